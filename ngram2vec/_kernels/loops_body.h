@@ -1,0 +1,229 @@
+/* The loops of loops.h for vectors of WIDTH floats. loops.c defines NAME, LABEL, TARGET, WIDTH and RSQRT. */
+
+#define vec NAME(vec)
+#define ivec NAME(ivec)
+typedef float vec __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef int32_t ivec __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLLED _Pragma("GCC unroll 16")
+#define AT(pointer) (*(vec *)(pointer))
+#define ZERO ((vec){0})
+#define SPLAT(x) ((x) - ZERO)
+#define SELECT(mask, yes, no) (((mask) & (ivec)(yes)) | (~(mask) & (ivec)(no)))
+
+#if WIDTH == 4
+#define LANES(a, b) b, a + b, 2 * a + b, 3 * a + b
+#elif WIDTH == 8
+#define LANES(a, b) b, a + b, 2 * a + b, 3 * a + b, 4 * a + b, 5 * a + b, 6 * a + b, 7 * a + b
+#else
+#define LANES(a, b)                                                                                 \
+    b, a + b, 2 * a + b, 3 * a + b, 4 * a + b, 5 * a + b, 6 * a + b, 7 * a + b, 8 * a + b, 9 * a + b, \
+        10 * a + b, 11 * a + b, 12 * a + b, 13 * a + b, 14 * a + b, 15 * a + b
+#endif
+#if defined(__clang__)
+#define EVERY_OTHER(a, b, first) __builtin_shufflevector(a, b, LANES(2, first))
+#else
+#define EVERY_OTHER(a, b, first) __builtin_shuffle(a, b, (ivec){LANES(2, first)})
+#endif
+
+/* Sums of neighbouring lanes: a's in the first half, b's in the second. */
+INLINE vec NAME(fold)(vec a, vec b) { return EVERY_OTHER(a, b, 0) + EVERY_OTHER(a, b, 1); }
+
+/* exp(-x) for x >= 0, as 2^n * 2^f with n whole and |f| <= 1/2. The cut at 30 keeps denormals out. */
+INLINE vec NAME(exp_minus)(vec x) {
+    const float round = 12582912.0f; /* adding 1.5 * 2^23 leaves the nearest integer in the low bits */
+    vec power = (vec)SELECT(x > 30.0f, SPLAT(30.0f), x) * -1.44269504f;
+    vec rounded = power + round;
+    vec f = power - (rounded - round);
+    vec series = 1.0f + f * (0.69314718f + f * (0.24022651f + f * (0.05550411f + f * (0.00961813f +
+                 f * 0.00133336f))));
+    return series * (vec)((((ivec)rounded + 127) & 0xFF) << 23);
+}
+
+/* scores[8 i + t] = inputs[i] . targets[t] for one or two inputs, all sums held in registers. */
+INLINE void NAME(tile_scores)(float **inputs, const int n_inputs, float **targets, const int n_targets,
+                              int stride, float *scores) {
+    vec sums[16] = {0};
+    for (int j = 0; j < stride; j += WIDTH) {
+        UNROLLED for (int t = 0; t < n_targets; t++) {
+            vec target = AT(targets[t] + j);
+            UNROLLED for (int i = 0; i < n_inputs; i++) sums[8 * i + t] += AT(inputs[i] + j) * target;
+        }
+    }
+    UNROLLED for (int n = 8; n >= 16 / WIDTH; n /= 2) {
+        UNROLLED for (int i = 0; i < n; i++) sums[i] = NAME(fold)(sums[2 * i], sums[2 * i + 1]);
+    }
+    UNROLLED for (int i = 0; i < 16 / WIDTH; i++) AT(scores + i * WIDTH) = sums[i];
+}
+
+/* Turns scores into steps. With s = +1 for the label 1, -1 for 0, and z = s * score:
+ *   loss = -ln sigmoid(z) = max(-z, 0) + ln(1 + e),  e = exp(-|z|)
+ *   step = -rate * dloss/dscore = rate * s * sigmoid(-z),  sigmoid(-z) = (z > 0 ? e : 1) / (1 + e) */
+INLINE void NAME(tile_steps)(Tile *tile, const int n_targets, float *scores) {
+    vec loss = AT(tile->loss);
+    for (int j = 0; j < 8 * tile->n_inputs; j += WIDTH) {
+        ivec lane = (ivec){LANES(1, 0)} + j;
+        ivec used = ((lane & 7) < n_targets) & (lane < 8 * tile->n_inputs);
+        vec sign = (vec)SELECT((lane & 7) < tile->positive, SPLAT(1.0f), SPLAT(-1.0f));
+        vec z = sign * AT(scores + j);
+        vec size = (vec)((ivec)z & 0x7FFFFFFF);
+        vec e = NAME(exp_minus)(size);
+        AT(scores + j) = tile->rate * sign * (vec)SELECT(z > 0.0f, e, SPLAT(1.0f)) / (1.0f + e);
+        /* ln(1 + e) within 1e-4 on [0, 1]; the loss is only reported. */
+        vec log1p = e * (0.9974442f + e * (-0.4712839f + e * (0.2256685f + e * -0.0587527f)));
+        loss += (vec)(used & (ivec)(0.5f * (size - z) + log1p));
+    }
+    AT(tile->loss) = loss;
+}
+
+/* gradients[i] += sum over t of steps[i, t] * targets[t];  targets[t] += sum over i of steps[i, t] * inputs[i] */
+INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_targets, const float *steps) {
+    float **inputs = tile->inputs, **gradients = tile->gradients, **ahead = tile->ahead;
+    const int n_inputs = tile->n_inputs, n_ahead = tile->n_ahead, stride = tile->stride;
+    for (int j = 0; j < stride; j += WIDTH) {
+        vec before[TILE_TARGETS], after[TILE_TARGETS];
+        UNROLLED for (int t = 0; t < n_targets; t++) before[t] = after[t] = AT(targets[t] + j);
+        if (j % LINE == 0)
+            for (int i = 0; i < n_ahead; i++) __builtin_prefetch(ahead[i] + j);
+        for (int i = 0; i < n_inputs; i++) {
+            vec input = AT(inputs[i] + j), gradient = AT(gradients[i] + j);
+            UNROLLED for (int t = 0; t < n_targets; t++) {
+                gradient += steps[8 * i + t] * before[t];
+                after[t] += steps[8 * i + t] * input;
+            }
+            AT(gradients[i] + j) = gradient;
+        }
+        UNROLLED for (int t = 0; t < n_targets; t++) AT(targets[t] + j) = after[t];
+    }
+}
+
+INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
+    float scores[8 * TILE_INPUTS] __attribute__((aligned(64)));
+    float *targets[TILE_TARGETS];
+    UNROLLED for (int t = 0; t < n_targets; t++) targets[t] = tile->targets[t];
+    int i = 0;
+    for (; i + 2 <= tile->n_inputs; i += 2)
+        NAME(tile_scores)(tile->inputs + i, 2, targets, n_targets, tile->stride, scores + 8 * i);
+    if (i < tile->n_inputs)
+        NAME(tile_scores)(tile->inputs + i, 1, targets, n_targets, tile->stride, scores + 8 * i);
+    NAME(tile_steps)(tile, n_targets, scores);
+    NAME(tile_update)(tile, targets, n_targets, scores);
+}
+
+/* A constant number of targets lets the compiler keep them in registers. */
+static TARGET void NAME(tile)(Tile *tile) {
+    switch (tile->n_targets) {
+        case 1: NAME(tile_of)(tile, 1); break;
+        case 2: NAME(tile_of)(tile, 2); break;
+        case 3: NAME(tile_of)(tile, 3); break;
+        case 4: NAME(tile_of)(tile, 4); break;
+        case 5: NAME(tile_of)(tile, 5); break;
+        case 6: NAME(tile_of)(tile, 6); break;
+    }
+}
+
+static TARGET void NAME(gather)(float *sum, float **rows, const float *weights, int n, int stride) {
+    memset(sum, 0, stride * sizeof(float));
+    int i = 0;
+    for (; i + 4 <= n; i += 4) {
+        const float *a = rows[i], *b = rows[i + 1], *c = rows[i + 2], *d = rows[i + 3];
+        const float wa = weights[i], wb = weights[i + 1], wc = weights[i + 2], wd = weights[i + 3];
+        for (int j = 0; j < stride; j += WIDTH)
+            AT(sum + j) = AT(sum + j) + wa * AT(a + j) + wb * AT(b + j) + wc * AT(c + j) + wd * AT(d + j);
+    }
+    for (; i < n; i++) {
+        const float *row = rows[i], weight = weights[i];
+        for (int j = 0; j < stride; j += WIDTH) AT(sum + j) += weight * AT(row + j);
+    }
+}
+
+static TARGET void NAME(scatter)(const float *step, float **rows, const float *weights, int n, int stride) {
+    for (int i = 0; i < n; i++) {
+        float *row = rows[i];
+        const float weight = weights[i];
+        for (int j = 0; j < stride; j += WIDTH) AT(row + j) += weight * AT(step + j);
+    }
+}
+
+static TARGET float NAME(dot)(const float *a, const float *b, int stride) {
+    vec sum = ZERO;
+    for (int j = 0; j < stride; j += WIDTH) sum += AT(a + j) * AT(b + j);
+    UNROLLED for (int n = WIDTH; n > 1; n /= 2) sum = NAME(fold)(sum, sum);
+    return sum[0];
+}
+
+/* One AdaGrad step on two rows, with the gradients scale * context and scale * word. Each row is followed
+ * by the sums of its squared gradients. They are stored without their initial 1, beside which float32
+ * would lose the small terms. RSQRT is good to twelve bits, which is plenty for a step size. */
+static TARGET void NAME(adagrad)(float *word, float *context, float scale, int stride, float **ahead) {
+    const float *next_word = ahead[0], *next_context = ahead[1];
+    for (int j = 0; j < stride; j += WIDTH) {
+        if (j % LINE == 0) {
+            __builtin_prefetch(next_word + j), __builtin_prefetch(next_word + stride + j);
+            __builtin_prefetch(next_context + j), __builtin_prefetch(next_context + stride + j);
+        }
+        vec w = AT(word + j), w_squares = AT(word + stride + j);
+        vec c = AT(context + j), c_squares = AT(context + stride + j);
+        vec w_gradient = scale * c, c_gradient = scale * w;
+        AT(word + j) = w - w_gradient * (vec)RSQRT(1.0f + w_squares);
+        AT(context + j) = c - c_gradient * (vec)RSQRT(1.0f + c_squares);
+        AT(word + stride + j) = w_squares + w_gradient * w_gradient;
+        AT(context + stride + j) = c_squares + c_gradient * c_gradient;
+    }
+}
+
+static TARGET void NAME(sparse_gather)(float *sum, const float *panel, const int32_t *columns,
+                                       const float *values, int64_t n) {
+    vec sums[PANEL / WIDTH] = {0};
+    for (int64_t i = 0; i < n; i++) {
+        const float *row = panel + (size_t)columns[i] * PANEL;
+        UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) sums[j] += values[i] * AT(row + j * WIDTH);
+    }
+    UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) AT(sum + j * WIDTH) = sums[j];
+}
+
+static TARGET void NAME(sparse_scatter)(const float *row, float *panel, const int32_t *columns,
+                                        const float *values, int64_t n) {
+    vec held[PANEL / WIDTH];
+    UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) held[j] = AT(row + j * WIDTH);
+    for (int64_t i = 0; i < n; i++) {
+        float *sum = panel + (size_t)columns[i] * PANEL;
+        const float value = values[i];
+        UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) AT(sum + j * WIDTH) += value * held[j];
+    }
+}
+
+/* A NaN never compares greater, which is how a column is ruled out. Ties go to the earliest column. */
+static TARGET void NAME(analogy)(const float *a, const float *a_star, const float *b, int n, int32_t first,
+                                 float epsilon, Best *best) {
+    vec top[2] = {SPLAT(-INFINITY), SPLAT(-INFINITY)};
+    ivec where[2] = {{0}, {0}}, column = (ivec){LANES(1, 0)} + first;
+    for (int j = 0; j < n; j += WIDTH, column += WIDTH) {
+        vec scores[2] = {AT(a_star + j) + AT(b + j) - AT(a + j),
+                         AT(a_star + j) * AT(b + j) / (AT(a + j) + epsilon)};
+        UNROLLED for (int m = 0; m < 2; m++) {
+            ivec better = scores[m] > top[m];
+            top[m] = (vec)SELECT(better, scores[m], top[m]);
+            where[m] = SELECT(better, column, where[m]);
+        }
+    }
+    for (int m = 0; m < 2; m++)
+        for (int lane = 0; lane < WIDTH; lane++) {
+            Best found = {top[m][lane], where[m][lane]};
+            if (found.score > best[m].score || (found.score == best[m].score && found.column < best[m].column))
+                best[m] = found;
+        }
+}
+
+static const Loops NAME(loops) = {
+    LABEL,         NAME(tile),          NAME(gather),         NAME(scatter), NAME(dot),
+    NAME(adagrad), NAME(sparse_gather), NAME(sparse_scatter), NAME(analogy),
+};
+
+#undef LANES
+#undef NAME
+#undef LABEL
+#undef TARGET
+#undef WIDTH
+#undef RSQRT

@@ -1,0 +1,63 @@
+"""Products of a block A of CSR rows, whose columns ascend in each row, with other matrices."""
+
+from libc.stdint cimport int32_t, int64_t
+
+from .simd cimport Loops, loops
+
+
+def times_panel(
+    const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
+    const float[:, ::1] panel, float[:, ::1] out,
+):
+    """out = A · panel, for [columns of A, PANEL] and [rows of A, PANEL]."""
+    cdef const Loops* simd = loops()
+    cdef Py_ssize_t row, at
+    with nogil:
+        for row in range(indptr.shape[0] - 1):
+            at = indptr[row]
+            if at < indptr[row + 1]:
+                simd.sparse_gather(&out[row, 0], &panel[0, 0], &columns[at], &values[at], indptr[row + 1] - at)
+            else:
+                out[row, :] = 0
+
+
+cdef inline int64_t first_from(const int32_t[::1] columns, int64_t lo, int64_t hi, int32_t column) noexcept nogil:
+    cdef int64_t middle
+    while lo < hi:
+        middle = (lo + hi) // 2
+        lo, hi = (middle + 1, hi) if columns[middle] < column else (lo, middle)
+    return lo
+
+
+def add_transposed_times_panel(
+    const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
+    const float[:, ::1] panel, float[:, ::1] out, int32_t lo, int32_t hi,
+):
+    """out[lo:hi] += (Aᵀ · panel)[lo:hi]. Threads that take different ranges do not collide."""
+    cdef const Loops* simd = loops()
+    cdef Py_ssize_t row, start, stop
+    with nogil:
+        for row in range(indptr.shape[0] - 1):
+            start = first_from(columns, indptr[row], indptr[row + 1], lo)
+            stop = first_from(columns, start, indptr[row + 1], hi)
+            if start < stop:
+                simd.sparse_scatter(&panel[row, 0], &out[0, 0], &columns[start], &values[start], stop - start)
+
+
+def add_times_sparse(
+    const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
+    const int64_t[::1] b_indptr, const int32_t[::1] b_columns, const float[::1] b_values, float[:, ::1] out,
+):
+    """out += A · B, where B is CSR too."""
+    cdef Py_ssize_t row, i, j
+    cdef float* sums
+    cdef float value
+    if not out.shape[1]:
+        return
+    with nogil:
+        for row in range(indptr.shape[0] - 1):
+            sums = &out[row, 0]
+            for i in range(indptr[row], indptr[row + 1]):
+                value = values[i]
+                for j in range(b_indptr[columns[i]], b_indptr[columns[i] + 1]):
+                    sums[b_columns[j]] += value * b_values[j]

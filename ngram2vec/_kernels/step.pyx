@@ -1,0 +1,94 @@
+"""The gradient step of negative sampling, which every model but GloVe shares."""
+
+import numpy as np
+
+from libc.string cimport memset
+
+from .bits cimport below, derive, happens
+from .simd cimport LINE, TILE_TARGETS, loops
+
+
+cdef class Learner:
+    """One thread's sampler, loss and scratch. A model's kernel extends it with how to find its rows.
+
+    outputs is [targets, stride] and noise their alias table. A negative that equals the target is
+    skipped, as in word2vec, or with `redraw` replaced, as in fastText.
+    """
+
+    def __init__(self, float[:, ::1] outputs, const Alias[::1] noise, int n_negatives, bint redraw):
+        self.loops = loops()
+        self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
+        self.stride = self.tile.stride = outputs.shape[1]
+        self.tile.ahead = self.ahead
+        self.drawn = np.zeros((2, n_negatives), np.int32)
+        self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
+
+    cdef void begin(self, uint64_t key, float rate) noexcept nogil:
+        """Starts a block. Its draws depend on the key alone."""
+        self.key, self.n_draws, self.tile.rate = key, 0, rate
+        self.n_examples, self.loss, self.n_ahead = 0, 0, 0
+        self.renew_negatives()
+
+    cdef tuple finish(self):
+        """The block's summed loss and its number of examples."""
+        for lane in range(LINE):
+            self.loss += self.tile.loss[lane]
+            self.tile.loss[lane] = 0
+        return self.loss, self.n_examples
+
+    cdef uint64_t random(self) noexcept nogil:
+        self.n_draws += 1
+        return derive(self.key, self.n_draws)
+
+    cdef int32_t draw(self) noexcept nogil:
+        cdef uint64_t random = Learner.random(self)
+        cdef int32_t slot = below(random, self.noise.shape[0])
+        cdef int32_t[2] choices = [self.noise[slot].other, slot]
+        return choices[happens(random, self.noise[slot].stay)]
+
+    cdef void renew_negatives(self) noexcept nogil:
+        """Negatives are drawn one turn early, so that their rows arrive while this turn computes."""
+        cdef int i
+        self.negatives, self.upcoming = self.upcoming, self.negatives
+        for i in range(self.n_negatives):
+            self.upcoming[i] = Learner.draw(self)
+            self.expect(&self.outputs[self.upcoming[i], 0])
+
+    cdef void learn(self, float** inputs, float** gradients, int n_inputs, int32_t target) noexcept nogil:
+        """Steps a tile of inputs against the target and the current negatives, six outputs at a time.
+
+        An output that is drawn twice starts a new six, so that it sees its own earlier update.
+        """
+        cdef float* rows[TILE_TARGETS]
+        cdef float* row
+        cdef Tile* tile = &self.tile
+        cdef int32_t negative
+        cdef int i, j, n = 1
+        cdef bint repeated
+        tile.inputs, tile.gradients, tile.n_inputs, tile.targets = inputs, gradients, n_inputs, rows
+        tile.positive, tile.n_ahead, rows[0] = True, self.n_ahead, &self.outputs[target, 0]
+        for i in range(self.n_negatives):
+            negative = self.negatives[i]
+            while negative == target and self.redraw:
+                negative = Learner.draw(self)
+            if negative == target:
+                continue
+            row, repeated = &self.outputs[negative, 0], False
+            for j in range(n):
+                repeated |= rows[j] == row
+            if repeated or n == TILE_TARGETS:
+                tile.n_targets = n
+                self.loops.tile(tile)
+                tile.positive, tile.n_ahead, n = False, 0, 0
+            rows[n] = row
+            n += 1
+        tile.n_targets = n
+        self.loops.tile(tile)
+        self.n_ahead = 0
+        self.n_examples += n_inputs
+
+    cdef void learn_one(self, float* hidden, float* gradient, int32_t target) noexcept nogil:
+        """The exact step: one vector against the target and negatives of its own. Sets `gradient`."""
+        memset(gradient, 0, self.stride * sizeof(float))
+        Learner.renew_negatives(self)
+        Learner.learn(self, &hidden, &gradient, 1, target)

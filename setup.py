@@ -1,0 +1,41 @@
+"""Builds the kernels. NGRAM2VEC_CHECKED=1 turns Cython's bounds checks on."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("ngram2vec/_kernels")
+# Cython's memoryview support, compiled once and not into each kernel.
+SHARED = "ngram2vec._kernels._memoryview"
+FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno"]
+CHECKED = os.environ.get("NGRAM2VEC_CHECKED") == "1"
+
+
+def kernel(source: Path) -> Extension:
+    return Extension(
+        f"ngram2vec._kernels.{source.stem}",
+        [str(source), *([str(KERNELS / "loops.c")] if source.stem == "simd" else [])],
+        depends=[str(header) for header in KERNELS.glob("*.h")],
+        include_dirs=[str(KERNELS)],
+        extra_compile_args=FLAGS,
+    )
+
+
+shared = Extension(SHARED, [str(KERNELS / "_memoryview.c")], extra_compile_args=["-O1", "-g0"])
+setup(
+    ext_modules=cythonize(
+        [shared, *map(kernel, sorted(KERNELS.glob("*.pyx")))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        shared_utility_qualified_name=SHARED,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
