@@ -23,7 +23,7 @@ cdef inline void step_bias(float* bias, float gradient) noexcept nogil:
     bias[1] += gradient * gradient
 
 
-def train(
+def train_cells(
     Cell[::1] cells, float[:, ::1] words, float[:, ::1] contexts, float[:, ::1] word_biases,
     float[:, ::1] context_biases, uint64_t key, float rate,
 ):

@@ -17,8 +17,8 @@ cdef class PairLearner(Learner):
     cdef float[::1] gradient
     cdef int lanes
 
-    def __init__(self, inputs, outputs, noise, n_negatives, redraw, lanes):
-        super().__init__(outputs, noise, n_negatives, redraw)
+    def __init__(self, inputs, outputs, noise, n_negatives, lanes):
+        super().__init__(outputs, noise, n_negatives, redraw=False)
         self.inputs, self.lanes = inputs, lanes
         self.gradient = np.empty(self.stride, np.float32)
 

@@ -302,7 +302,7 @@ def cut_last_words(const uint8_t[::1] text, const int64_t[::1] starts):
     cdef Py_ssize_t i, cut, n = 0, start, stop
     for i in range(starts.shape[0] - 1):
         start, stop = starts[i], starts[i + 1]
-        cut = stop - 3
+        cut = stop - 4  # a joiner counts only between two other characters
         while not (text[cut] == b"@" and text[cut + 1] == b"$"):
             cut -= 1
         memcpy(&out[n], &text[start], cut - start)

@@ -1,0 +1,1 @@
+"""The types that stages exchange, and their file formats."""

@@ -1,0 +1,132 @@
+"""The native format: a folder of .npy arrays, token lists and meta.json."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike
+
+from ngram2vec import __version__
+from ngram2vec.data.arrays import Array, DiskArray
+from ngram2vec.data.outputs import META_NAME, Output
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.workspace import Workspace
+from ngram2vec.errors import InputError
+
+FORMAT_VERSION = 1
+# NumPy pads the header of a plain array to this size, whatever its number of rows.
+NPY_HEADER_BYTES = 128
+
+
+@contextmanager
+def growing_npy(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[DiskArray]:
+    """A .npy file whose length is known only when the last rows have been appended."""
+    with path.open("w+b") as file:
+        array = DiskArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
+        yield array
+        header = {"descr": array.dtype.str, "fortran_order": False, "shape": (len(array), *row_shape)}
+        npy.write_array_header_1_0(file, header)
+        assert file.tell() == NPY_HEADER_BYTES
+
+
+class NativeWriter(ExitStack):
+    """`settings` are facts that a reader needs; `statistics` are for people."""
+
+    def __init__(self, output: Output, kind: str) -> None:
+        super().__init__()
+        self.folder = output.staged
+        self.folder.mkdir()
+        self.settings: dict[str, Any] = {}
+        self.statistics: dict[str, Any] = {}
+        meta = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"ngram2vec {__version__}"}
+        meta |= {**output.provenance, "settings": self.settings, "statistics": self.statistics}
+        self.callback(lambda: (self.folder / META_NAME).write_text(json.dumps(meta, indent=1) + "\n"))
+
+    def array(self, name: str, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> DiskArray:
+        return self.enter_context(growing_npy(self.folder / f"{name}.npy", dtype, row_shape))
+
+    def save(self, name: str, array: Array) -> None:
+        self.array(name, array.dtype, array.shape[1:]).append(array)
+
+    def save_tokens(self, name: str, tokens: Tokens) -> None:
+        (self.folder / f"{name}.txt").write_bytes(tokens.text)
+        self.statistics[name] = len(tokens)
+
+
+class NativeFile:
+    """Checks what it hands out: kind, version, types, shapes and sizes."""
+
+    def __init__(self, path: Path, kinds: list[str], workspace: Workspace) -> None:
+        self.path, self.workspace = path, workspace
+        if not (path / META_NAME).is_file():
+            raise InputError(f"{path}: is a folder without {META_NAME}; name a file or a native *.n2v folder")
+        try:
+            meta = json.loads((path / META_NAME).read_bytes())
+            newer = meta["format_version"] > FORMAT_VERSION
+            self.kind, self.settings = str(meta["kind"]), dict(meta["settings"])
+        except (ValueError, KeyError, TypeError):
+            raise self.damaged(META_NAME) from None
+        if newer:
+            raise InputError(
+                f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
+            )
+        if self.kind not in kinds:
+            raise InputError(f"{path}: holds {self.kind}, but this option takes {' or '.join(kinds)}")
+
+    def damaged(self, part: str) -> InputError:
+        return InputError(f"{self.path}: {part} is missing, cut off or damaged; make the file again")
+
+    def has(self, name: str) -> bool:
+        return any((self.path / f"{name}{suffix}").is_file() for suffix in (".npy", ".txt"))
+
+    def number(self, name: str, most: int = 2**31 - 1) -> int:
+        value = self.settings.get(name)
+        if not isinstance(value, int) or not 0 <= value <= most:
+            raise self.damaged(META_NAME)
+        return value
+
+    def array(self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray:
+        """None in `shape` stands for any size."""
+        try:
+            file = self.workspace.enter_context((self.path / f"{name}.npy").open("rb"))
+            npy.read_magic(file)
+            found, fortran_order, dtype = npy.read_array_header_1_0(file)
+        except (FileNotFoundError, ValueError):
+            raise self.damaged(f"{name}.npy") from None
+        if (
+            dtype in dtypes
+            and not fortran_order
+            and len(found) == len(shape)
+            and all(size >= 0 and wanted in (None, size) for size, wanted in zip(found, shape, strict=True))
+        ):
+            array = DiskArray(file, dtype, found[1:], found[0], file.tell())
+            if os.fstat(file.fileno()).st_size == array.offset + len(array) * array.row_bytes:
+                return array
+        raise self.damaged(f"{name}.npy")
+
+    def load(self, name: str, dtype: DTypeLike, length: int) -> Array:
+        return self.array(name, [dtype], (length,)).read(0, length)
+
+    def tokens(self, name: str) -> Tokens:
+        try:
+            text = (self.path / f"{name}.txt").read_bytes()
+            text.decode()
+        except (FileNotFoundError, UnicodeDecodeError):
+            raise self.damaged(f"{name}.txt") from None
+        tokens = Tokens(text)
+        if not text.endswith(b"\n") or np.diff(tokens.starts).min() < 2 or tokens.has_repeats():
+            raise self.damaged(f"{name}.txt")
+        return tokens
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the file does: a digest of its size and time, or of those of a folder's files."""
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    facts = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

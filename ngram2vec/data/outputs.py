@@ -1,0 +1,76 @@
+"""Outputs are written aside and renamed at the end, so that they appear whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ngram2vec.data.text import COMPRESSORS
+from ngram2vec.data.workspace import scratch_folder
+from ngram2vec.errors import InputError
+
+META_NAME = "meta.json"
+
+
+@dataclass(frozen=True)
+class Output:
+    """`path` is the name that the user gave, which picks the format. The bytes go to `staged`."""
+
+    path: Path
+    staged: Path
+    provenance: dict[str, Any]
+
+    @property
+    def is_native(self) -> bool:
+        return self.path.suffix.lower() == ".n2v"
+
+    @property
+    def is_binary(self) -> bool:
+        return format_suffix(self.path) == ".bin"
+
+    def open(self) -> IO[bytes]:
+        return COMPRESSORS.get(self.path.suffix.lower(), open)(self.staged, "wb")
+
+    def write(self, pieces: Iterable[Any]) -> None:
+        """Writes bytes or arrays, one after another."""
+        with self.open() as file:
+            for piece in pieces:
+                file.write(memoryview(piece))
+
+    def publish(self) -> None:
+        final = self.path.resolve()
+        if not self.staged.is_dir() or not final.exists():
+            self.staged.replace(final)
+            return
+        # A rename cannot replace a folder that has files, so the old one steps aside first.
+        earlier = self.staged.with_name("earlier")
+        try:
+            final.rename(earlier)
+            self.staged.rename(final)
+        finally:
+            if not final.exists():
+                earlier.rename(final)
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix under any compression: .bin for x.bin.gz."""
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
+
+
+@contextmanager
+def staging(path: Path, provenance: dict[str, Any]) -> Iterator[Output]:
+    """Checks that `path` can be written. What is not published before leaving is thrown away."""
+    final = path.resolve()
+    native = path.suffix.lower() == ".n2v"
+    if final.is_dir():
+        if not native or (any(final.iterdir()) and not (final / META_NAME).is_file()):
+            raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")
+    elif final.exists():
+        if not final.is_file():
+            raise InputError(f"{path}: is a device or a pipe; name an ordinary file")
+        if not os.access(final, os.W_OK):
+            raise InputError(f"{path}: is read-only; name another file")
+    with scratch_folder(final.parent) as folder:
+        yield Output(path, folder / "output", provenance)

@@ -1,0 +1,102 @@
+"""A CSR matrix whose cells stay on disk."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ngram2vec.data.arrays import Array, DiskArray, balanced_ranges, offsets_of
+from ngram2vec.data.native import NativeFile, NativeWriter
+from ngram2vec.errors import InputError
+
+
+class Rows(NamedTuple):
+    """The rows from `first` on: int64 indptr from 0, int32 columns that ascend in each row, values."""
+
+    first: int
+    indptr: Array
+    columns: Array
+    values: Array
+
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.indptr) - 1
+
+    def spread(self, per_row: Array) -> Array:
+        """For each cell, the entry of its row."""
+        return np.repeat(per_row, np.diff(self.indptr))
+
+    def row_ids(self) -> Array:
+        return self.spread(np.arange(self.first, self.stop, dtype=np.int32))
+
+    def sums(self, per_cell: Array) -> Array:
+        """For each row, the float64 sum over its cells."""
+        filled = np.diff(self.indptr) > 0
+        sums = np.zeros(len(filled))
+        sums[filled] = np.add.reduceat(per_cell, self.indptr[:-1][filled], dtype=np.float64)
+        return sums
+
+    def norms(self) -> Array:
+        return np.sqrt(self.sums(np.square(self.values, dtype=np.float64)))
+
+    def where(self, keep: Array) -> "Rows":
+        kept = np.flatnonzero(keep)
+        return Rows(self.first, np.searchsorted(kept, self.indptr), self.columns[kept], self.values[kept])
+
+
+@dataclass(frozen=True)
+class SparseMatrix:
+    path: Path  # for messages
+    indptr: Array
+    columns: DiskArray
+    values: DiskArray
+    n_columns: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.indptr) - 1, self.n_columns
+
+    def __len__(self) -> int:
+        """The number of cells."""
+        return int(self.indptr[-1])
+
+    def ranges(self, cells: int) -> list[tuple[int, int]]:
+        """Row ranges of about so many cells."""
+        return balanced_ranges(self.indptr, cells)
+
+    def rows(self, lo: int, hi: int) -> Rows:
+        """Kernels can trust the columns of the result."""
+        start, stop = int(self.indptr[lo]), int(self.indptr[hi])
+        columns = self.columns.view(start, stop)
+        if len(columns) and columns.view(np.uint32).max() >= self.n_columns:
+            raise InputError(f"{self.path}: has cells outside its {self.n_columns:,} columns; make it again")
+        return Rows(lo, self.indptr[lo : hi + 1] - start, columns, self.values.view(start, stop))
+
+    @classmethod
+    def load(cls, native: NativeFile, shape: tuple[int, int], dtypes: list[DTypeLike]) -> "SparseMatrix":
+        indptr = native.load("indptr", np.int64, shape[0] + 1)
+        if indptr[0] or indptr.min() < 0 or (np.diff(indptr) < 0).any():
+            raise native.damaged("indptr.npy")
+        cells = (int(indptr[-1]),)
+        columns, values = native.array("indices", [np.int32], cells), native.array("data", dtypes, cells)
+        return cls(native.path, indptr, columns, values, shape[1])
+
+
+def append_rows(blocks: Iterable[Rows], columns: DiskArray, values: DiskArray) -> Array:
+    """Returns the indptr of all the blocks together."""
+    sizes = [np.empty(0, np.int64)]
+    for rows in blocks:
+        sizes.append(np.diff(rows.indptr))
+        columns.append(rows.columns)
+        values.append(rows.values)
+    return offsets_of(np.concatenate(sizes))
+
+
+def save_rows(writer: NativeWriter, blocks: Iterable[Rows], dtype: DTypeLike) -> None:
+    """Under the names that scipy.sparse.csr_array gives them."""
+    indptr = append_rows(blocks, writer.array("indices", np.int32), writer.array("data", dtype))
+    writer.save("indptr", indptr)
+    writer.statistics["cells"] = int(indptr[-1])

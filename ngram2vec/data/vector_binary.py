@@ -1,0 +1,72 @@
+"""word2vec's binary format: a text header, then each token, a space and its float32 values."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec.data.arrays import Array
+from ngram2vec.data.text import CHUNK_BYTES, open_input
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vector_text import HEADER, Keys, check_size
+from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.data.workspace import Workspace
+from ngram2vec.errors import InputError
+
+PRINTABLE = bytes(range(32, 127)) + b"\t\r"
+
+
+def looks_binary(head: bytes) -> bool:
+    """The header is that of the text format, so the bytes after the first few tokens have to tell."""
+    header = HEADER.match(head)
+    lines = head[header.end() :].split(b"\n")[:3] if header else []
+    return any(
+        line.replace(b"\t", b" ").lstrip().partition(b" ")[2].translate(None, PRINTABLE) for line in lines
+    )
+
+
+def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
+    with open_input(path) as file:
+        data = file.read(CHUNK_BYTES)
+        header = HEADER.match(data)
+        assert header
+        keys, size, at = Keys(path, int(header[1])), int(header[2]), header.end()
+        check_size(size, path)
+        matrix = workspace.array(np.float32, (size,))
+        while True:
+            tokens: list[str] = []
+            rows = []
+            while 0 <= (space := data.find(b" ", at)) < len(data) - 4 * size:
+                # The line feed after a vector is optional.
+                tokens.append(
+                    _decoded(data[at:space].strip(), keys.n_read + len(tokens) + 1, path, workspace)
+                )
+                at = space + 1 + 4 * size
+                rows.append(data[space + 1 : at])
+            if not tokens:
+                break
+            block = np.frombuffer(b"".join(rows), np.float32).reshape(-1, size)
+            if not np.isfinite(block).all():
+                raise InputError(f"{path}: has values that are not finite; is it damaged?")
+            matrix.append(block[keys.add(Tokens.of(tokens))])
+            data, at = data[at:] + file.read(CHUNK_BYTES), 0
+    vectors = DenseVectors(keys.finish(), size, matrix.take)
+    if data[at:].strip():
+        raise InputError(f"{path}: has stray bytes after its {keys.n_read:,} vectors; is it damaged?")
+    return vectors
+
+
+def _decoded(token: bytes, number: int, path: Path, workspace: Workspace) -> str:
+    try:
+        text = token.decode(workspace.encoding, workspace.errors)
+    except UnicodeError:
+        raise InputError(
+            f"{path}, token {number}: is not valid {workspace.encoding}; name the file's encoding with "
+            "--encoding, or pass --errors replace"
+        ) from None
+    if len(text.encode(errors="replace").split()) != 1:
+        raise InputError(f"{path}, token {number}: is empty or has blanks; is the file damaged?")
+    return text
+
+
+def binary_rows(tokens: Tokens, first: int, matrix: Array) -> bytes:
+    return b"".join(b"%b %b\n" % (tokens[first + i].encode(), row.tobytes()) for i, row in enumerate(matrix))

@@ -1,0 +1,60 @@
+"""Vectors by token, dense or sparse. Their numbers stay on disk until rows are asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec.data.arrays import Array
+from ngram2vec.data.sparse import SparseMatrix
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.parallel import Result, in_order, ranges
+
+MAX_SIZE = 10_000
+BLOCK_VALUES = 1 << 20
+
+
+@dataclass(frozen=True)
+class DenseVectors:
+    """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors."""
+
+    tokens: Tokens
+    size: int
+    rows: Callable[[Array], Array]
+    contexts: "DenseVectors | None" = None
+
+    @classmethod
+    def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":
+        return cls(tokens, matrix.shape[1], matrix.__getitem__, contexts)
+
+    def blocks(self, encode: Callable[[int, Array], Result], threads: int) -> Iterator[Result]:
+        """All rows in order, a block at a time, through `encode(first row, matrix)`."""
+        return in_order(
+            lambda span: encode(span[0], self.rows(np.arange(*span))),
+            ranges(len(self.tokens), BLOCK_VALUES // self.size),
+            threads,
+            "writing vectors",
+        )
+
+
+@dataclass(frozen=True)
+class SparseVectors:
+    """`contexts` names the columns, where the file does."""
+
+    tokens: Tokens
+    matrix: SparseMatrix
+    contexts: Tokens | None
+
+
+Vectors = DenseVectors | SparseVectors
+
+
+def unit_rows(matrix: Array) -> Array:
+    """Scales rows to length 1 in place. Zero rows stay zero."""
+    matrix *= inverse(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
+    return matrix
+
+
+def inverse(values: Array) -> Array:
+    """1 / values, and 0 for 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)

@@ -1,0 +1,80 @@
+"""Ways to spread work over threads, all of which stop promptly on an error or on Ctrl-C."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from threading import Event
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _no_progress(label: str, total: int | None) -> AbstractContextManager[Callable[[], object]]:
+    return nullcontext(lambda: None)
+
+
+# Given a label and a number of steps, gives the function to call after each. The command line replaces it.
+progress = _no_progress
+
+
+def in_order(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, label: str
+) -> Iterator[Result]:
+    """Like map, with one result per thread, and one more, computed ahead of the consumer."""
+    pending: deque[Future[Result]] = deque()
+    total = len(items) if isinstance(items, list | range) else None
+    with ThreadPoolExecutor(threads) as pool, progress(label, total) as advance:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+                advance()
+        while pending:
+            yield pending.popleft().result()
+            advance()
+
+
+def share(
+    worker: Callable[[Iterator[Item]], Result], items: list[Item] | range, threads: int, label: str
+) -> list[Result]:
+    """Calls `worker` once on each thread. The workers draw from one iterator, so each item goes to one."""
+    remaining, stop = iter(items), Event()
+    threads = max(1, min(threads, len(items)))
+
+    def drawn() -> Iterator[Item]:
+        for item in remaining:
+            if stop.is_set():
+                return
+            yield item  # type: ignore[misc]
+            advance()
+
+    def work() -> Result:
+        try:
+            return worker(drawn())
+        except BaseException:
+            stop.set()
+            raise
+
+    with progress(label, len(items)) as advance, ThreadPoolExecutor(threads) as pool:
+        try:
+            return [future.result() for future in [pool.submit(work) for _ in range(threads)]]
+        finally:
+            stop.set()
+
+
+def for_each(
+    function: Callable[[int, int], Result], spans: list[tuple[int, int]], threads: int
+) -> list[Result]:
+    """`function(lo, hi)` for each span, for jobs too brief to show progress."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(lambda span: function(*span), spans))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def ranges(length: int, step: int) -> list[tuple[int, int]]:
+    """Cuts 0 … length into pieces of `step`."""
+    return [(lo, min(lo + step, length)) for lo in range(0, length, step)]
