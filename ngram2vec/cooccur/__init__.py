@@ -1,0 +1,1 @@
+"""From text to statistics: vocabularies, pairs and counts."""

@@ -1,0 +1,87 @@
+"""The n-gram vocabulary, and the index that finds its entries in a corpus."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ngram2vec._kernels.ngrams import NgramIndex
+from ngram2vec._kernels.tokens import TokenTable, cut_last_words
+from ngram2vec.cooccur.counting import count_pairs
+from ngram2vec.data.arrays import Array, DiskArray
+from ngram2vec.data.pairs import PairBlock
+from ngram2vec.data.tokens import JOINER, LINE_START, Tokens, join
+from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.data.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """`tokens` starts with a vocabulary's own. After them come the words and prefixes that its n-grams need
+    and it lacks, as one that was pruned or edited may."""
+
+    tokens: Tokens
+    index: NgramIndex
+
+    @classmethod
+    def of(cls, tokens: Tokens, order: int) -> "Lexicon":
+        links = [np.empty((0, 3), np.int32)]
+        if order > 1:
+            table = TokenTable(len(tokens))
+            tokens.add_to(table)
+            done = 0
+            while done < len(tokens):
+                ids = done + np.flatnonzero((tokens.orders[done:] > 1) & (tokens.orders[done:] <= order))
+                ngrams, done = tokens.take(ids), len(tokens)
+                parts = Tokens(cut_last_words(ngrams.text, ngrams.starts)).add_to(table)
+                links.append(np.column_stack([parts.reshape(-1, 2), ids.astype(np.int32)]))
+                if len(table) > done:
+                    tokens = Tokens(table.text())
+        return cls(tokens, NgramIndex(*np.concatenate(links).T))
+
+
+def add_ngrams(
+    words: Vocabulary, spool: DiskArray, workspace: Workspace, *, order: int, min_count: int, max_length: int
+) -> Vocabulary:
+    """Counts one order at a time, as pairs of a known prefix and a last word.
+
+    An n-gram is no more frequent, and no shorter, than its prefix or its suffix. So skipping those with an
+    unknown one loses nothing, and the counts are exact.
+    """
+    parts, first_id, links = [words], 0, np.empty((0, 3), np.int32)
+    step = max(1024, workspace.batch(8 * order + 32, 1 << 17))
+    for n in range(2, order + 1):
+        prefixes = parts[-1]
+        block = partial(_candidates, spool, step, NgramIndex(*links.T), n, first_id)
+        cells = [np.empty((3, 0), np.int64)]
+        for rows in count_pairs(block, -(-len(spool) // step), (len(prefixes), len(words)), workspace):
+            frequent = rows.where(rows.values >= min_count)
+            cells.append(np.stack([frequent.row_ids(), frequent.columns, frequent.values]))
+        prefix_ids, word_ids, counts = np.concatenate(cells, axis=1)
+        tokens = Tokens(join([(prefixes.tokens, prefix_ids), (words.tokens, word_ids)], JOINER))
+        ids = np.flatnonzero(tokens.lengths() <= max_length)
+        # Frequent prefixes first, so that the next order's dense corner is of use.
+        ids = ids[np.argsort(-counts[ids], kind="stable")]
+        log.info("kept %s %d-grams", f"{len(ids):,}", n)
+        if not len(ids):
+            break
+        parts.append(Vocabulary(tokens.take(ids), counts[ids]))
+        new_ids = first_id + len(prefixes) + np.arange(len(ids))
+        new_links = np.column_stack([first_id + prefix_ids[ids], word_ids[ids], new_ids])
+        links, first_id = np.concatenate([links, new_links], dtype=np.int32), first_id + len(prefixes)
+    whole = Vocabulary.concatenated(parts)
+    return Vocabulary.ranked(whole.tokens, whole.counts)[0]
+
+
+def _candidates(
+    spool: DiskArray, step: int, index: NgramIndex, n: int, first_id: int, block: int
+) -> PairBlock:
+    tokens = spool.read(block * step, (block + 1) * step + n - 1)
+    spans: Array = index.spans(tokens, n - 1)
+    size = max(0, len(tokens) - n + 1)
+    prefixes, suffixes = spans[-1, :size], spans[-1, 1 : size + 1]
+    at = np.flatnonzero(((prefixes | suffixes) >= 0) & (tokens[1 : size + 1] < LINE_START))
+    return np.column_stack([prefixes[at] - first_id, spans[0, at + n - 1]]), None
