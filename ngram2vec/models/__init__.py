@@ -1,0 +1,1 @@
+"""The models that turn pairs, counts or a corpus into vectors."""

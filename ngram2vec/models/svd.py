@@ -1,0 +1,106 @@
+"""The truncated SVD of a sparse matrix that is streamed from disk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec._kernels.products import add_transposed_times_panel, times_panel
+from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
+from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of
+from ngram2vec.data.sparse import SparseMatrix
+from ngram2vec.data.vectors import inverse
+from ngram2vec.data.workspace import Workspace, require_memory
+from ngram2vec.errors import InputError
+from ngram2vec.models.lanczos import basis_widths, top_eigenvectors
+from ngram2vec.models.training import zero_matrix
+from ngram2vec.parallel import for_each, ranges
+
+SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
+
+
+@dataclass(frozen=True)
+class Factors:
+    """matrix ≈ left · diag(values) · rightᵀ, with the values descending."""
+
+    left: Array
+    values: Array
+    right: Array
+
+
+class Products:
+    """Multiplies panels by the matrix, whose rows are scaled to length 1 first if `normalize`."""
+
+    def __init__(self, matrix: SparseMatrix, normalize: bool, threads: int) -> None:
+        self.matrix, self.threads, self.spans = matrix, threads, matrix.ranges(1 << 20)
+        cells_in_column, norms = np.zeros(matrix.n_columns, np.int64), []
+        for span in self.spans:
+            rows = matrix.rows(*span)
+            np.add.at(cells_in_column, rows.columns, 1)
+            norms.append(rows.norms())
+        lengths = np.concatenate(norms)
+        if not 0 < lengths.max() < np.inf:
+            raise InputError(
+                f"{matrix.path}: has only zeros, or values that are not finite; is --neg too high?"
+            )
+        self.scales = inverse(lengths).astype(np.float32)[:, None] if normalize else None
+        self.column_spans = balanced_ranges(offsets_of(cells_in_column), -(-len(matrix) // threads))
+        # The kernels read and write these at random, so they are aligned to cache lines.
+        self.by_column = zero_matrix(matrix.n_columns, PANEL)
+
+    def times(self, panel: Array) -> Array:
+        if panel is not self.by_column:
+            self.by_column[:] = panel
+        result = np.empty((self.matrix.shape[0], PANEL), np.float32)
+
+        def chunk(lo: int, hi: int) -> None:
+            times_panel(*self.matrix.rows(lo, hi)[1:], self.by_column, result[lo:hi])
+
+        for_each(chunk, self.spans, self.threads)
+        return result if self.scales is None else result * self.scales
+
+    def transposed_times(self, panel: Array) -> Array:
+        """The result is valid until the next product."""
+        panel = panel if self.scales is None else panel * self.scales
+
+        def columns(first: int, stop: int) -> None:
+            self.by_column[first:stop] = 0
+            for lo, hi in self.spans:
+                add_transposed_times_panel(
+                    *self.matrix.rows(lo, hi)[1:], panel[lo:hi], self.by_column, first, stop
+                )
+
+        for_each(columns, self.column_spans, self.threads)
+        return self.by_column
+
+
+def truncated_svd(
+    matrix: SparseMatrix, workspace: Workspace, *, rank: int, normalize: bool, tolerance: float, seed: int
+) -> Factors:
+    """Finds the shorter side's vectors as eigenvectors of its Gram matrix, and the other side's from them."""
+    short, long = sorted(matrix.shape)
+    if rank > short:
+        raise InputError(
+            f"{matrix.path}: is {matrix.shape[0]:,} × {matrix.shape[1]:,}; --size can be at most {short}"
+        )
+    nbytes = 4 * (short * (basis_widths(rank)[1] + 4 * PANEL) + long * (rank + 2 * PANEL))
+    require_memory(nbytes, "SVD", "lower --size or raise --min_count")
+    products = Products(matrix, normalize, workspace.threads)
+    wide = matrix.shape[0] == short
+    across, back = (products.transposed_times, products.times)[:: 1 if wide else -1]
+    near = top_eigenvectors(
+        lambda panel: back(across(panel)).copy(), short, rank, tolerance, seed, workspace.threads
+    )
+    # A singular vector's sign is free: its largest entry is made positive.
+    near *= np.where(near.max(axis=0) >= -near.min(axis=0), 1, -1).astype(np.float32)
+
+    far, squares = np.empty((long, rank), np.float32), np.empty(rank)
+    for lo, hi in ranges(rank, PANEL):
+        panel = np.zeros((short, PANEL), np.float32)
+        panel[:, : hi - lo] = near[:, lo:hi]
+        far[:, lo:hi] = across(panel)[:, : hi - lo]
+        squares[lo:hi] = np.einsum("ij,ij->j", far[:, lo:hi], far[:, lo:hi], dtype=np.float64)
+    # Rounding may disorder values that are equal.
+    values = np.minimum.accumulate(np.sqrt(squares))
+    values[values < SMALLEST * values[0]] = 0
+    far *= inverse(values).astype(np.float32)
+    return Factors(near, values, far) if wide else Factors(far, values, near)
