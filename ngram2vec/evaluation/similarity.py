@@ -1,0 +1,41 @@
+"""Spearman's correlation between cosines and people's ratings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec.data.arrays import Array
+from ngram2vec.evaluation.spaces import Space, ids_of
+from ngram2vec.evaluation.testsets import SimilaritySet
+from ngram2vec.parallel import ranges
+
+
+@dataclass(frozen=True)
+class SimilarityScore:
+    """`spearman` is None where it is undefined, as for fewer than two pairs."""
+
+    seen: int
+    total: int
+    spearman: float | None
+
+
+def score_similarity(space: Space, test: SimilaritySet) -> SimilarityScore:
+    """Over the pairs whose words are both known."""
+    ids = ids_of(space.vectors.tokens, test.pairs)
+    seen = (ids >= 0).all(axis=1)
+    known = ids[seen]
+    products = [space.pair_products(*known[lo:hi].T) for lo, hi in ranges(len(known), 4096)]
+    rho = spearman(np.concatenate([[], *products]), np.array(test.ratings)[seen])
+    return SimilarityScore(len(known), len(ids), rho)
+
+
+def spearman(first: Array, second: Array) -> float | None:
+    x, y = _centred_ranks(first), _centred_ranks(second)
+    scale = np.sqrt((x @ x) * (y @ y))
+    return float(x @ y / scale) if scale else None
+
+
+def _centred_ranks(values: Array) -> Array:
+    """Equal values share the mean of their ranks."""
+    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes + len(values)) / 2)[groups]

@@ -1,0 +1,106 @@
+"""One view of dense and sparse vectors for the evaluators: dot products, in blocks of bounded size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec._kernels.buckets import by_bucket
+from ngram2vec._kernels.products import add_times_sparse
+from ngram2vec.data.arrays import Array
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vectors import DenseVectors, SparseVectors, Vectors, inverse, unit_rows
+
+# products(lo, hi) gives float32 [queries, rows lo … hi − 1], with NaN for a zero row, so that it never ranks.
+Products = Callable[[int, int], Array]
+ENTRY = np.dtype([("query", np.int32), ("value", np.float32)])
+
+
+@dataclass(frozen=True)
+class DenseSpace:
+    vectors: DenseVectors
+    normalize: bool
+
+    def _rows(self, ids: Array) -> Array:
+        rows = self.vectors.rows(ids)
+        return unit_rows(rows) if self.normalize else rows
+
+    def pair_products(self, left: Array, right: Array) -> Array:
+        return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)
+
+    def products_with(self, queries: Array) -> Products:
+        query_rows = self._rows(queries)
+
+        def products(lo: int, hi: int) -> Array:
+            rows = self._rows(np.arange(lo, hi))
+            rows[~rows.any(axis=1)] = np.nan
+            return query_rows @ rows.T
+
+        return products
+
+
+@dataclass(frozen=True)
+class SparseSpace:
+    vectors: SparseVectors
+    normalize: bool
+
+    def _row(self, index: int) -> tuple[Array, Array]:
+        row = self.vectors.matrix.rows(index, index + 1)
+        return row.columns.copy(), row.values * (inverse(row.norms()) if self.normalize else np.ones(1))
+
+    def pair_products(self, left: Array, right: Array) -> Array:
+        def product(first: int, second: int) -> float:
+            (columns, values), (other_columns, other_values) = self._row(first), self._row(second)
+            _, here, there = np.intersect1d(columns, other_columns, assume_unique=True, return_indices=True)
+            return float(values[here] @ other_values[there])
+
+        return np.array(list(map(product, left.tolist(), right.tolist())))
+
+    def products_with(self, queries: Array) -> Products:
+        columns, values = zip(*map(self._row, queries.tolist()), strict=True)
+        entries = np.empty(sum(map(len, columns)), ENTRY)
+        entries["query"] = np.repeat(np.arange(len(queries)), list(map(len, columns)))
+        entries["value"] = np.concatenate(values)
+        entries, starts = by_bucket(entries, np.concatenate(columns), self.vectors.matrix.n_columns)
+        by_column = starts, entries["query"].copy(), entries["value"].copy()
+
+        def products(lo: int, hi: int) -> Array:
+            rows, result = self.vectors.matrix.rows(lo, hi), np.zeros((hi - lo, len(queries)), np.float32)
+            add_times_sparse(*rows[1:], *by_column, result)
+            norms = rows.norms()
+            result *= np.where(norms > 0, inverse(norms) if self.normalize else 1, np.nan).astype(np.float32)[
+                :, None
+            ]
+            return result.T
+
+        return products
+
+
+Space = DenseSpace | SparseSpace
+
+
+def space_of(vectors: Vectors, normalize: bool) -> Space:
+    return (
+        DenseSpace(vectors, normalize)
+        if isinstance(vectors, DenseVectors)
+        else SparseSpace(vectors, normalize)
+    )
+
+
+def ensembled(words: DenseVectors, contexts: DenseVectors, ensemble: str) -> DenseVectors:
+    """Joins by token, over the words. A word that is not a context has a zero context vector."""
+    context_ids = contexts.tokens.find(words.tokens)
+
+    def rows(ids: Array) -> Array:
+        found, matched = context_ids[ids] >= 0, np.zeros((len(ids), contexts.size), np.float32)
+        matched[found] = contexts.rows(context_ids[ids][found])
+        if ensemble == "output":
+            return matched
+        return words.rows(ids) + matched if ensemble == "add" else np.hstack([words.rows(ids), matched])
+
+    return DenseVectors(words.tokens, contexts.size + words.size * (ensemble == "concat"), rows)
+
+
+def ids_of(tokens: Tokens, items: list[tuple[str, ...]]) -> Array:
+    """[items, words in each], with −1 for an unknown word."""
+    return tokens.find(Tokens.of(word for item in items for word in item)).reshape(len(items), -1)

@@ -1,0 +1,145 @@
+"""Reads similarity and analogy sets, as their authors publish them and as a spreadsheet saves them."""
+
+import csv
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ngram2vec.data.text import read_lines, shown
+from ngram2vec.data.tokens import as_token
+from ngram2vec.data.workspace import Workspace
+from ngram2vec.errors import InputError
+
+log = logging.getLogger(__name__)
+
+MAX_LINES = 2_000_000
+MAX_LINE_LENGTH = 10_000
+SEPARATORS = ["\t", ";", ",", "|", " "]
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?")
+RATING_NAME = re.compile(
+    r"simlex-?999|human ?\(mean\)|(gold|mean|average)|(sim(ilarity)?|relatedness|score|rating)s?"
+)
+WORD_NAME = re.compile(r"(w|word|term)[ _]?[1-4a-d]")
+
+
+@dataclass(frozen=True)
+class SimilaritySet:
+    pairs: list[tuple[str, ...]]
+    ratings: list[float]
+
+
+@dataclass(frozen=True)
+class AnalogySet:
+    questions: list[tuple[str, ...]]
+    sections: list[str]  # each question's, or ""
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    number: int
+    line: str
+    cells: list[str]
+
+    def error(self, layout: str) -> InputError:
+        return InputError(
+            f"{self.path}, line {self.number}: expected '{layout}' but found {shown(self.line)}; "
+            "if words have spaces, put tabs between the columns"
+        )
+
+
+def read_similarity(path: Path, workspace: Workspace) -> SimilaritySet:
+    """Two words and a rating. A header may name other columns; without one, later ones must be numbers."""
+
+    def is_data(cells: list[str]) -> bool:
+        named = any(RATING_NAME.fullmatch(cell) for cell in cells[2:])
+        return not named and any(NUMBER.fullmatch(cell) for cell in cells[2:])
+
+    layout = "word word rating"
+    heading, rows = _table(path, is_data, layout, workspace)
+    header = heading[-1].cells if heading else []
+    words = [index for index, name in enumerate(header) if WORD_NAME.fullmatch(name)]
+    words = words if len(words) == 2 else [0, 1]
+    named = [index for index, name in enumerate(header) if index not in words and RATING_NAME.fullmatch(name)]
+    if len(named) > 1:
+        raise InputError(f"{path}, line {heading[-1].number}: several columns could be the rating; keep one")
+    rating = named[0] if named else max(words) + 1
+    pairs, ratings = [], []
+    for row in rows:
+        cells = row.cells
+        if len(cells) <= max(rating, *words) or not NUMBER.fullmatch(cells[rating]):
+            raise row.error(layout)
+        # A decimal comma between commas, or a number in a phrase, would shift the columns.
+        shifted = len(cells) > len(header) if named else len(cells) == rating + 2
+        if shifted or not all(cells[index] for index in words):
+            raise row.error(layout)
+        pairs.append(tuple(as_token(cells[index]) for index in words))
+        ratings.append(float(cells[rating].replace(",", ".")))
+    return SimilaritySet(pairs, ratings)
+
+
+def read_analogies(path: Path, workspace: Workspace) -> AnalogySet:
+    """Four words a line. A line that starts with a colon names a section."""
+
+    def is_section(cells: list[str]) -> bool:
+        return cells[0].startswith(":") and (len(cells) != 4 or cells[0] == ":")
+
+    def is_question(cells: list[str]) -> bool:
+        header = all(map(WORD_NAME.fullmatch, cells)) or cells == ["a", "a*", "b", "b*"]
+        return len(cells) == 4 and all(cells) and not header
+
+    layout = "a a* b b*"
+    _, rows = _table(path, lambda cells: is_section(cells) or is_question(cells), layout, workspace)
+    test, section = AnalogySet([], []), ""
+    for row in rows:
+        if is_section(row.cells):
+            section = " ".join(row.cells)[1:].strip()
+        elif is_question(row.cells):
+            test.questions.append(tuple(map(as_token, row.cells)))
+            test.sections.append(section)
+        else:
+            raise row.error(layout)
+    if not test.questions:
+        raise InputError(f"{path}: has no line like '{layout}'")
+    return test
+
+
+def _table(
+    path: Path, is_data: Callable[[list[str]], bool], layout: str, workspace: Workspace
+) -> tuple[list[Row], list[Row]]:
+    """The lower-cased rows above the data, and the rest. The separator is the one that fits most."""
+    lines = []
+    for number, line in enumerate(read_lines(path, workspace), 1):
+        if number > MAX_LINES or len(line) > MAX_LINE_LENGTH:
+            limit = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
+            raise InputError(f"{path}, line {number}: a test set has at most {limit}; is this one?")
+        if line.strip():
+            lines.append((number, line.strip(" ")))
+    sample = [line for _, line in lines[:200]]
+    separator = max(SEPARATORS, key=lambda mark: sum(is_data(_cells(line, mark) or [""]) for line in sample))
+    rows = [Row(path, number, line, cells) for number, line in lines if (cells := _cells(line, separator))]
+    # A row of data may start with a hashtag.
+    rows = [
+        row
+        for row in rows
+        if not re.match(r"#(\s|#|$)", row.cells[0]) and (row.line[0] != "#" or is_data(row.cells))
+    ]
+    first = next((index for index, row in enumerate(rows) if is_data(row.cells)), None)
+    if first is None:
+        raise InputError(f"{path}: has no line like '{layout}'; is it the other kind of test set?")
+    for row in rows[:first]:
+        log.info("%s, line %d: taken for a heading: %s", path, row.number, shown(row.line))
+    return rows[:first], rows[first:]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.lower().split()
+    cells = [
+        cell.strip() for cell in next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True))
+    ]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
