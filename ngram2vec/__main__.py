@@ -1,0 +1,3 @@
+from ngram2vec.cli.main import run
+
+run()

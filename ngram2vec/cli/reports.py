@@ -1,0 +1,60 @@
+"""What the stages return, as text."""
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import zip_longest
+
+from ngram2vec.evaluation.datasets import Dataset
+from ngram2vec.evaluation.neighbours import Neighbours
+from ngram2vec.evaluation.similarity import SimilarityScore
+from ngram2vec.stages.evaluation import Evaluation
+
+
+def report(result: object, as_json: bool) -> str:
+    if isinstance(result, Evaluation):
+        if as_json:
+            return json.dumps({"test": result.test, **asdict(result.score), "settings": result.settings})
+        return _score_lines(result)
+    if isinstance(result, Neighbours):
+        return _neighbour_table(result)
+    if isinstance(result, Dataset):
+        return f"{result.name:<19}{result.kind:<12}{result.citation}"
+    return str(result)
+
+
+def _score_lines(result: Evaluation) -> str:
+    score = result.score
+    figures = [score.spearman] if isinstance(score, SimilarityScore) else [score.add, score.mul]
+    shown = " ".join("nan" if figure is None else f"{figure:.3f}" for figure in figures)
+    return f"seen/total: {score.seen}/{score.total}\n{result.test}: {shown}"
+
+
+def _neighbour_table(result: Neighbours) -> str:
+    if not result.known:
+        return f"{_printable(result.query)}: not in the vocabulary"
+    columns = [
+        [heading, *(f"{_printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
+        for heading, found in (("words", result.words), ("n-grams", result.ngrams))
+        if found
+    ]
+    rows = zip_longest(*columns, fillvalue="")
+    lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
+    return "\n".join([f"{_printable(result.query)}:", *lines])
+
+
+def _printable(text: str) -> str:
+    """Control characters in a token would steer the terminal."""
+    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in text)
+
+
+def prompted_queries() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("Enter a word or an n-gram (EXIT to leave): ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line or line.strip() == "EXIT":
+            return
+        if line.strip():
+            yield line.strip()

@@ -1,0 +1,101 @@
+"""Every option, with its one meaning and its range. Types and defaults are in the stages' signatures."""
+
+from dataclasses import dataclass
+
+from ngram2vec.data.tokens import MAX_ORDER
+from ngram2vec.data.vectors import MAX_SIZE
+from ngram2vec.errors import UsageError
+
+TINY, HUGE = 1e-30, 1e30
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def check(self, name: str, value: object) -> None:
+        if self.choices and value not in self.choices:
+            raise UsageError(f"--{name} is {value!r}; it can be {', '.join(self.choices)}")
+        if self.limits and isinstance(value, int | float) and not self.limits[0] <= value <= self.limits[1]:
+            low, high = self.limits
+            span = "above 0" if low == TINY else f"at least {low:,}"
+            raise UsageError(f"--{name} is {value}; it must be {span} and at most {high:,}")
+
+
+OPTIONS = {
+    # Files
+    "corpus_file": Option("text with blanks between tokens and a sentence a line; - is standard input."),
+    "vocab_file": Option("the corpus's words and n-grams, with their counts."),
+    "pairs_file": Option("(centre, context) pairs."),
+    "input_vocab_file": Option("the centres, with their counts in the pairs."),
+    "output_vocab_file": Option("the contexts, with their counts in the pairs."),
+    "counts_file": Option("the matrix of co-occurrence counts."),
+    "ppmi_file": Option("the PPMI matrix, as sparse vectors."),
+    "svd_file": Option(
+        "P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy."
+    ),
+    "input_vector_file": Option("the word vectors."),
+    "output_vector_file": Option("the context vectors."),
+    "vector_file": Option("the vectors."),
+    "input_file": Option("the source."),
+    "output_file": Option("the result."),
+    "test_file": Option("A test set's path, or a name that `ngram2vec data` lists. May be repeated."),
+    # Vocabulary
+    "feature": Option("Count words, or n-grams too.", choices=("word", "ngram")),
+    "order": Option("The most words in an n-gram.", (1, MAX_ORDER)),
+    "min_count": Option("Leave out what occurs less often.", (0, 2**53)),
+    "max_length": Option("Leave out tokens of more characters, an n-gram's joiners included.", (1, 2**31)),
+    # Pairs
+    "cooccur": Option("Pair words, or n-grams too.", choices=("word_word", "ngram_ngram")),
+    "input_order": Option("The most words in a centre.", (1, MAX_ORDER)),
+    "output_order": Option("The most words in a context; 2 with ngram_ngram unless given.", (1, MAX_ORDER)),
+    "win": Option("The window: how far apart the far ends of a centre and a context may be.", (1, 255)),
+    "sub": Option("The threshold t of subsampling, which thins out frequent tokens; 0 turns it off.", (0, 1)),
+    "overlap": Option("Also pair n-grams that share words."),
+    "dirty": Option("Close the gaps that unknown and subsampled tokens leave."),
+    "dynamic_win": Option("Draw each position's window from 1 to --win."),
+    # Counts
+    "output_id": Option("Write text counts as ids, not as tokens."),
+    "aggregate": Option("Accepted for old scripts; the result is the same.", choices=("stripes", "pairs")),
+    "distance_weight": Option("Count a pair as 1 / distance, as Stanford's GloVe does."),
+    "cds": Option("Raise the contexts' counts to this power.", (0, 4)),
+    "neg": Option("Shift PMI down by the logarithm of this.", (TINY, HUGE)),
+    # Models
+    "size": Option("Dimensions.", (1, MAX_SIZE)),
+    "iter": Option("Epochs.", (1, 10**6)),
+    "lr": Option("The first learning rate.", (TINY, HUGE)),
+    "negative": Option("Negative samples for each example.", (1, 1000)),
+    "ns_exponent": Option("Draw negatives by their count to this power.", (-4, 4)),
+    "exact": Option("Take the textbook step for each example, with no sharing between examples. Slower."),
+    "x_max": Option("The count from which a cell has full weight.", (TINY, HUGE)),
+    "alpha": Option("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4)),
+    "eig": Option("Weigh each dimension by its singular value to this power.", (-4, 4)),
+    "tolerance": Option(
+        "Stop when each residual is within this share of its squared singular value.", (1e-5, 1)
+    ),
+    "seed": Option("Of all random draws.", (0, 2**63 - 1)),
+    # Evaluation
+    "normalize": Option("Scale rows to length 1 first. The evaluators and distance do so by default."),
+    "no_normalize": Option("Use dot products, not cosines."),
+    "sparse": Option("Insist that the vectors are sparse. They are recognised without it."),
+    "ensemble": Option(
+        "Word vectors, context vectors, or both.", choices=("input", "output", "add", "concat")
+    ),
+    "protocol": Option(
+        "zhao counts an unknown answer as wrong, with ε = 0.01; gupta skips the question, with ε = 0.0001.",
+        choices=("zhao", "gupta"),
+    ),
+    "query": Option("A word, or an n-gram with spaces. May be repeated. Without it there is a prompt."),
+    "top_num": Option("How many words, and how many n-grams, to list.", (1, 2**31)),
+    "characters": Option("Make each Chinese character a token."),
+    # Resources, none of which changes what is computed from the text
+    "memory_size": Option(
+        "Gigabytes for buffers. The interpreter and the vocabulary come on top.", (0.01, 10**6)
+    ),
+    "threads_num": Option("Threads; all cores unless given. Also spelt --processes_num.", (1, 1024)),
+    "temp_dir": Option("The folder for temporary files; the output's own unless given."),
+    "encoding": Option("Of the text that is read; UTF-8 unless given. Output is always UTF-8."),
+    "errors": Option("What to do with bytes that do not decode.", choices=("strict", "replace", "ignore")),
+}
