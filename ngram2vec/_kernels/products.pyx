@@ -11,17 +11,19 @@ def times_panel(
 ):
     """out = A · panel, for [columns of A, PANEL] and [rows of A, PANEL]."""
     cdef const Loops* simd = loops()
-    cdef Py_ssize_t row, at
+    cdef Py_ssize_t row, at, n
     with nogil:
         for row in range(indptr.shape[0] - 1):
-            at = indptr[row]
-            if at < indptr[row + 1]:
-                simd.sparse_gather(&out[row, 0], &panel[0, 0], &columns[at], &values[at], indptr[row + 1] - at)
+            at, n = indptr[row], indptr[row + 1] - indptr[row]
+            if n:
+                simd.sparse_gather(&out[row, 0], &panel[0, 0], &columns[at], &values[at], n)
             else:
                 out[row, :] = 0
 
 
-cdef inline int64_t first_from(const int32_t[::1] columns, int64_t lo, int64_t hi, int32_t column) noexcept nogil:
+cdef inline int64_t first_from(
+    const int32_t[::1] columns, int64_t lo, int64_t hi, int32_t column
+) noexcept nogil:
     cdef int64_t middle
     while lo < hi:
         middle = (lo + hi) // 2

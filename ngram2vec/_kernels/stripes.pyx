@@ -74,7 +74,7 @@ cdef class PairCounter:
     cdef Py_ssize_t size, side
     cdef int shift  # a pending pair is row << 32 | column << shift | (d − 1)
 
-    def __init__(self, Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t capacity, Py_ssize_t side, weights):
+    def __init__(self, n_rows, n_columns, capacity, side, weights):
         self.corner = np.zeros((side, side), np.uint64)
         self.cells, self.side, self.weights = self.corner.ravel(), side, weights
         self.pending, self.by_row = np.empty(capacity, np.uint64), np.empty(capacity, np.uint32)
@@ -138,11 +138,11 @@ cdef class PairCounter:
         cdef int32_t[::1] columns = np.empty(self.row_starts[hi] - self.row_starts[lo] + 1, np.int32)
         cdef int64_t[::1] sums = np.empty(columns.shape[0], np.int64)
         cdef Py_ssize_t row, i, n = 0
-        cdef int shift = self.shift
+        cdef int shift = self.shift, mask = (1 << shift) - 1
         with nogil:
             for row in range(lo, hi):
                 for i in range(self.row_starts[row], self.row_starts[row + 1]):
-                    self.stripe.add(self.by_row[i] >> shift, self.weights[self.by_row[i] & ((1U << shift) - 1)])
+                    self.stripe.add(self.by_row[i] >> shift, self.weights[self.by_row[i] & mask])
                 if self.row_starts[row] < self.row_starts[row + 1]:
                     n += self.stripe.empty_into(&columns[n], &sums[n])
                 indptr[row - lo + 1] = n
@@ -168,9 +168,13 @@ cdef inline const uint8_t* get(const uint8_t* p, uint64_t* number) noexcept nogi
     return p + 1
 
 
-def encode(Py_ssize_t lo, const int64_t[::1] indptr, const int32_t[::1] columns, const int64_t[::1] sums, int64_t unit):
+def encode(
+    Py_ssize_t lo, const int64_t[::1] indptr, const int32_t[::1] columns, const int64_t[::1] sums,
+    int64_t unit,
+):
     """The bytes of the rows from `lo` on, and the offset of each row in them."""
-    cdef uint8_t[::1] out = np.empty(15 * columns.shape[0] + 10 * min(indptr.shape[0], columns.shape[0]) + 1, np.uint8)
+    cdef Py_ssize_t most = 15 * columns.shape[0] + 10 * min(indptr.shape[0], columns.shape[0])
+    cdef uint8_t[::1] out = np.empty(most + 1, np.uint8)
     cdef int64_t[::1] offsets = np.empty(indptr.shape[0] - 1, np.int64)
     cdef uint8_t* p = &out[0]
     cdef Py_ssize_t row, i, last
@@ -187,9 +191,10 @@ def encode(Py_ssize_t lo, const int64_t[::1] indptr, const int32_t[::1] columns,
 
 
 def merge(
-    const uint8_t[::1] data, const int64_t[::1] bounds, Py_ssize_t lo, Py_ssize_t hi, int64_t unit, Stripe stripe
+    const uint8_t[::1] data, const int64_t[::1] bounds, Py_ssize_t lo, Py_ssize_t hi, int64_t unit,
+    Stripe stripe,
 ):
-    """Sums the rows lo … hi − 1 of several runs; run r's bytes for them are data[bounds[r]:bounds[r + 1]]."""
+    """Sums the rows lo … hi − 1 of several runs; run r's bytes are data[bounds[r]:bounds[r + 1]]."""
     cdef int64_t[::1] indptr = np.zeros(hi - lo + 1, np.int64)
     cdef int32_t[::1] columns = np.empty(data.shape[0] + 1, np.int32)
     cdef int64_t[::1] sums = np.empty(data.shape[0] + 1, np.int64)

@@ -42,7 +42,8 @@ cdef inline Token hashed(const uint8_t* p, size_t length, const uint8_t* end) no
     token.bytes, token.length, token.head = p, length, load(p, length, end)
     token.hash = token.head * 0x9E3779B97F4A7C15ULL
     while at < length:
-        token.hash = (token.hash ^ (token.hash >> 29) ^ load(p + at, length - at, end)) * 0xBF58476D1CE4E5B9ULL
+        token.hash ^= (token.hash >> 29) ^ load(p + at, length - at, end)
+        token.hash *= 0xBF58476D1CE4E5B9ULL
         at += 8
     return token
 
@@ -91,7 +92,7 @@ cdef class TokenTable:
         cdef Py_ssize_t i
         cdef Token token
         for i in range(self.size):
-            token = hashed(self.bytes + starts[i], starts[i + 1] - starts[i] - 1, self.bytes + starts[self.size])
+            token = hashed(self.bytes + starts[i], starts[i + 1] - starts[i] - 1, self.bytes + self.room)
             self.slot(&token)[0] = Slot(token.head, token.length, i)
         return 0
 
@@ -208,7 +209,7 @@ cdef inline const uint8_t* token_end(
     cdef uint64_t word, special
     while p < end:
         if p + 8 <= end:
-            # Skips printable ASCII eight bytes at a time: the lowest byte under 33 or over 127 sets its top bit.
+            # Skips printable ASCII eight bytes at a time: a byte under 33 or over 127 sets its top bit.
             memcpy(&word, p, 8)
             special = ((word - 0x2121212121212121ULL) | word) & 0x8080808080808080ULL
             if not special:

@@ -34,7 +34,8 @@ cdef class PairMaker:
     cdef bint overlap, dirty, dynamic, fresh
 
     def __init__(
-        self, keep, centre_ids, context_ids, *, win, centre_order, context_order, overlap, dirty, dynamic, fresh
+        self, keep, centre_ids, context_ids, *, win, centre_order, context_order, overlap, dirty, dynamic,
+        fresh,
     ):
         self.keep, self.centre_ids, self.context_ids = keep, centre_ids, context_ids
         self.win, self.centre_order, self.context_order = win, centre_order, context_order
@@ -102,7 +103,7 @@ cdef class PairMaker:
         const float[:, ::1] context_keep, int start, int stop, int32_t* pairs, uint8_t* distances,
     ) noexcept nogil:
         cdef Py_ssize_t found = 0
-        cdef int win = self.win, a, b, c, d, m, n, distance
+        cdef int win = self.win, a, b, c, d, m, n, distance, draw
         cdef int32_t context
         cdef const int32_t* row
         cdef bint overlap = self.overlap, fresh, paired
@@ -124,7 +125,8 @@ cdef class PairMaker:
                         paired = (row[a] >= 0) & (distance <= positions[a].radius)
                         paired &= (b < c) | (d < a) | (overlap & ((a != c) | (n != m)))
                         if fresh:
-                            paired &= happens(derive(positions[a].key, FRESH + (c - a) * 4096 + n * 64 + m), keep)
+                            draw = FRESH + (c - a) * 4096 + n * 64 + m
+                            paired &= happens(derive(positions[a].key, draw), keep)
                         pairs[2 * found], pairs[2 * found + 1], distances[found] = row[a], context, distance
                         found += paired
         return found

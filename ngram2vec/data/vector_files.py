@@ -16,7 +16,7 @@ from ngram2vec.data.text import open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_binary import binary_rows, looks_binary, read_binary_vectors
 from ngram2vec.data.vector_text import check_size, read_text_vectors
-from ngram2vec.data.vectors import DenseVectors, SparseVectors, Vectors
+from ngram2vec.data.vectors import MAX_COLUMNS, DenseVectors, SparseVectors, Vectors
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.parallel import in_order
@@ -37,7 +37,7 @@ def _load(native: NativeFile) -> Vectors:
     tokens = native.tokens("tokens")
     contexts = native.tokens("contexts") if native.has("contexts") else None
     if native.kind == "sparse vectors":
-        shape = len(tokens), native.number("columns")
+        shape = len(tokens), native.number("columns", MAX_COLUMNS)
         if contexts is not None and len(contexts) != shape[1]:
             raise native.damaged("contexts.txt")
         return SparseVectors(tokens, SparseMatrix.load(native, shape, [np.float32]), contexts)

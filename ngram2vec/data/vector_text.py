@@ -15,7 +15,7 @@ from ngram2vec.data.arrays import Array, offsets_of
 from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.data.text import Chunk, read_chunks, shown
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import MAX_SIZE, DenseVectors, SparseVectors, Vectors
+from ngram2vec.data.vectors import MAX_COLUMNS, MAX_SIZE, DenseVectors, SparseVectors, Vectors
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.parallel import in_order
@@ -80,8 +80,8 @@ def read_text_vectors(path: Path, workspace: Workspace) -> Vectors:
             len(first.text.lstrip().partition(b"\n")[0].split()) - 1,
             False,
         )
-    if sparse and width >= 2**31:
-        raise InputError(f"{path}: has {width:,} columns; the limit is {2**31 - 1:,}")
+    if sparse and width > MAX_COLUMNS:
+        raise InputError(f"{path}: has {width:,} columns; the limit is {MAX_COLUMNS:,}")
     if not sparse:
         check_size(width, path)
 

@@ -11,6 +11,7 @@ from ngram2vec.data.tokens import Tokens
 from ngram2vec.parallel import Result, in_order, ranges
 
 MAX_SIZE = 10_000
+MAX_COLUMNS = 200_000_000  # of sparse vectors
 BLOCK_VALUES = 1 << 20
 
 

@@ -1,7 +1,6 @@
 """GloVe, on cells that are sorted into tiles on disk."""
 
 import math
-import os
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.models.training import Schedule, finite, randomise, stride_of, train, zero_matrix
 from ngram2vec.parallel import in_order
 
-TILE_CELLS = int(os.environ.get("TILE", 1 << 14))
+TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
 
 

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# set_up [EXTRA]: builds the checkout into its own .venv, unless that is up to date, and puts it on the PATH.
+set_up() {
+    local venv=$ROOT/.venv extra=${1:-}
+    local stamp=$venv/installed-$extra
+    [[ -x $venv/bin/pip ]] || "${PYTHON:-python3}" -m venv "$venv"
+    if [[ ! -e $stamp || -n $(find "$ROOT"/{pyproject.toml,setup.py,ngram2vec/_kernels} -newer "$stamp" \
+        \( -name '*.toml' -o -name '*.py' -o -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]' \)) ]]; then
+        echo "Installing into $venv and building the kernels; this takes about a minute." >&2
+        (cd "$ROOT" && "$venv/bin/pip" install --quiet --disable-pip-version-check --editable ".${extra:+[$extra]}")
+        touch "$stamp"
+    fi
+    export PATH=$venv/bin:$PATH
+}
+
+# Reads tab-separated rows and prints them in columns.
+align() {
+    awk -F '\t' '
+        { for (i = 1; i <= NF; i++) { cell[NR, i] = $i; if (length($i) > width[i]) width[i] = length($i) }
+          count[NR] = NF }
+        END { for (row = 1; row <= NR; row++)
+                  for (i = 1; i <= count[row]; i++)
+                      printf(i < count[row] ? "%-" width[i] + 2 "s" : "%s\n", cell[row, i]) }'
+}
+
+# score_rows MODEL VECTORS: a tab-separated row for each of SIMILARITY_SETS and ANALOGY_SETS.
+score_rows() {
+    local command sets name tests
+    for command in similarity_eval analogy_eval; do
+        if [[ $command == similarity_eval ]]; then sets=$SIMILARITY_SETS; else sets=$ANALOGY_SETS; fi
+        tests=()
+        while IFS= read -r name; do
+            [[ -z $name ]] || tests+=(--test_file "$name")
+        done < <(tr , '\n' <<<"$sets")
+        ((${#tests[@]})) || continue
+        ngram2vec "$command" --input_vector_file "$2" "${tests[@]}" | awk -v model="$1" -v OFS='\t' '
+            NR % 2 { seen = $2; next }
+            { test = score = $0; sub(/: [^:]*$/, "", test); sub(/.*\//, "", test); sub(/.*: /, "", score)
+              sub(/ /, " / ", score); print model, test, seen, score }'
+    done
+}

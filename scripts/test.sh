@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Installs what the checks need, and runs them all. Arguments go to pytest.
+# The tests against the peers' recorded outputs run if NGRAM2VEC_TEST_DATA names the folder that has those.
+set -euo pipefail
+# shellcheck source=scripts/environment.sh
+source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
+
+set_up test
+cd "$ROOT"
+ruff check .
+ruff format --check .
+cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
+shellcheck --external-sources scripts/*.sh .ci/run
+mypy
+pytest --quiet --numprocesses auto "$@"

@@ -1,0 +1,113 @@
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import contents, fields, vocabulary_in, zipf_text
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import counting
+
+from ngram2vec.cooccur.contexts import Window, WindowPairs
+from ngram2vec.cooccur.ngrams import Lexicon
+from ngram2vec.data.corpus import spool_corpus
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.workspace import Workspace
+
+FILES = "--corpus_file corpus --vocab_file vocab"
+
+
+@st.composite
+def windows(draw):
+    dirty, orders = draw(st.booleans()), st.integers(1, 3)
+    return Window(
+        draw(st.integers(1, 5)),
+        draw(orders),
+        draw(orders),
+        overlap=draw(st.booleans()),
+        dirty=dirty,
+        dynamic=draw(st.booleans()),
+        fresh=not dirty and draw(st.booleans()),
+    )
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 999), windows(), st.sampled_from([0, 0.0005, 0.03]), st.sampled_from([1, 200, 10**5]))
+def test_pairs_match_brute_force_for_any_block_size(seed, window, sub, candidates):
+    text = zipf_text(150, 25, seed)
+    text = text if seed % 2 else text.replace("\n", " ")
+    # A vocabulary with holes: some n-grams lack their words or their prefix.
+    counts = dict(entry for i, entry in enumerate(counting.vocabulary(text, 3, 2)) if i % 5 != 3)
+    Path("corpus").write_text(text)
+    total = sum(count for token, count in counts.items() if "@$" not in token)
+    lexicon = Lexicon.of(Tokens.of(counts), window.order)
+    keep = np.zeros(len(lexicon.tokens))
+    keep[: len(counts)] = [(sub * total / count) ** 0.5 if sub else 1 for count in counts.values()]
+    ids, found = np.where(keep > 0, np.arange(len(keep)), -1), Counter()
+    with Workspace(threads=1) as workspace:
+        spool, _ = spool_corpus(Path("corpus"), lexicon.tokens, workspace)
+        source = WindowPairs(spool, lexicon.index, window, keep, (ids, ids), seed, candidates)
+        for number in range(source.n_blocks):
+            for (centre, context), distance in zip(*source.block(number, 2), strict=True):
+                found[lexicon.tokens[centre], lexicon.tokens[context], distance] += 1
+    assert found == Counter(counting.pairs(text, counts, window, sub, seed, epoch=2))
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("--overlap", 12), ("", 8)])
+def test_an_ngram_never_pairs_with_itself(run, flag, expected):
+    Path("corpus").write_text("a b c")
+    run(f"corpus2vocab {FILES} --feature ngram --min_count 1")
+    run(f"corpus2pairs {FILES} --pairs_file pairs --cooccur ngram_ngram --sub 0 {flag}")
+    assert len(fields("pairs")) == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "window"),
+    [
+        ("--win 3 --dirty --dynamic_win", Window(3, dirty=True, dynamic=True)),
+        ("--cooccur ngram_ngram --input_order 2 --overlap", Window(2, 2, 2, overlap=True, fresh=True)),
+    ],
+)
+def test_the_flags_reach_the_window(run, flags, window):
+    text = zipf_text(1500, 60)
+    Path("corpus").write_text(text)
+    run(f"corpus2vocab {FILES} --feature ngram --min_count 3")
+    run(f"corpus2pairs {FILES} --pairs_file pairs --sub 0.01 --seed 3 {flags}")
+    run("pairs2vocab --pairs_file pairs --input_vocab_file centres --output_vocab_file contexts")
+    expected = counting.pairs(text, vocabulary_in("vocab"), window, 0.01, 3)
+    assert sorted(fields("pairs")) == sorted([centre, context] for centre, context, _ in expected)
+    assert vocabulary_in("centres") == Counter(centre for centre, _, _ in expected)
+    assert vocabulary_in("contexts") == Counter(context for _, context, _ in expected)
+
+
+def test_every_route_thread_count_and_budget_gives_the_same_bytes(run):
+    Path("corpus").write_text(zipf_text(150_000, 30_000))
+    run(f"corpus2vocab {FILES} --feature ngram --min_count 2")
+    window = f"{FILES} --cooccur ngram_ngram --input_order 2 --overlap --win 4 --sub 1e-2 --dynamic_win"
+    run(f"corpus2pairs {window} --pairs_file pairs --processes_num 1")
+    run(f"corpus2pairs {window} --pairs_file other --threads_num 5")
+    run(f"corpus2pairs {window} --pairs_file pairs.n2v")
+    assert contents("pairs") == contents("other")
+    run("pairs2vocab --pairs_file pairs --input_vocab_file centres --output_vocab_file contexts")
+    run(
+        "pairs2counts --pairs_file pairs --input_vocab_file centres --output_vocab_file contexts --counts_file a.n2v"
+    )
+    for command in [
+        "pairs2counts --pairs_file pairs.n2v --memory_size 0.01 --threads_num 3",
+        f"corpus2counts {window} --threads_num 1",
+        f"corpus2counts {window} --memory_size 0.01 --threads_num 4 --input_vocab_file i --output_vocab_file o",
+    ]:
+        assert "spilled" in run(f"{command} --counts_file b.n2v").err
+        assert contents("b.n2v") == contents("a.n2v")
+    assert contents("i") + contents("o") == contents("centres") + contents("contexts")
+
+
+def test_distance_weights(run):
+    text = zipf_text(1500, 60)
+    Path("corpus").write_text(text)
+    run(f"corpus2vocab {FILES} --min_count 3")
+    run(f"corpus2counts {FILES} --counts_file counts --win 5 --sub 0 --distance_weight")
+    expected = Counter()
+    for centre, context, distance in counting.pairs(text, vocabulary_in("vocab"), Window(5)):
+        expected[centre, context] += 1 / distance
+    assert {(row, column): float(count) for row, column, count in fields("counts")} == pytest.approx(expected)

@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ngram2vec.data.vector_files import read_vectors
+from ngram2vec.errors import InputError
+
+ONE_TWO, THREE_FOUR = np.float32([1, 2]).tobytes(), np.float32([3, 4]).tobytes()
+
+
+def read(data, workspace):
+    Path("vectors").write_bytes(data)
+    return read_vectors(Path("vectors"), workspace)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"2 2\na 1 2\nb 3 4\n",
+        b"a 1 2\nb 3 4",
+        b"\xef\xbb\xbf2 2\r\n\r\na\t1.0\t2e0 \r\nb 3 4\r\n\r\n",
+        b"3 2\na 1 2\na 5 6\nb 3 4\n",
+        b"2 2\na " + ONE_TWO + b"\nb " + THREE_FOUR + b"\n",
+        b"2 2\na " + ONE_TWO + b"b " + THREE_FOUR,
+    ],
+)
+def test_dense_vectors_in_each_form(workspace, data):
+    vectors = read(data, workspace)
+    assert vectors.tokens.tolist() == ["a", "b"]
+    assert vectors.rows(np.arange(2)).tolist() == [[1, 2], [3, 4]]
+
+
+def test_wide_spaces_stay_in_keys(workspace):
+    assert read("3 1\na 1\na\u3000 2\n\xa0 3\n".encode(), workspace).tokens.tolist() == [
+        "a",
+        "a\u3000",
+        "\xa0",
+    ]
+
+
+def test_sparse_rows_may_be_unsorted_or_empty(workspace):
+    rows = read(b"2 635970\na\nb 6:0.5 2:1\n", workspace).matrix.rows(0, 2)
+    assert [part.tolist() for part in rows[1:]] == [[0, 0, 2], [2, 6], [1, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "no vectors"),
+        (b"3 2\na 1 2\nb 3", "line 3: expected 2 values but found 1"),
+        (b"3 2\na 1 2\nb 3 4\n", "says 3 vectors, but it has 2"),
+        (b"2 2\na " + ONE_TWO + b"\nb " + THREE_FOUR[:5], "says 2 vectors, but it has 1"),
+        (b"635969 635970\na 6:0.5\n", "says 635,969 vectors"),
+        (b"1 999999999999\na 1\n", "dimensions"),
+        (b"1 999999999999\na 1:1\n", "columns"),
+        (b"1 2\na 1,5 2\n", "decimal point"),
+        (b"1 2\na nan 2\n", "finite"),
+        (b"1 5\na 5:1\n", "column 5 of only 5"),
+        (b"1 1\n\xe4\xb8 1\n", "line 2.*--errors replace"),
+    ],
+)
+def test_damaged_vectors_are_named(workspace, data, message):
+    with pytest.raises(InputError, match=message):
+        read(data, workspace)
+
+
+def test_keys_cut_inside_a_character_load_on_request(workspace):
+    workspace.errors = "replace"
+    assert read(b"1 1\na\xe4\xb8 1\n", workspace).tokens.tolist() == ["a\ufffd"]
+
+
+def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
+    Path("counts").write_text("a x 3\nb y 1\n")
+    run("counts2ppmi --counts_file counts --ppmi_file ppmi.n2v")
+    assert Path("ppmi.n2v/contexts.txt").read_text() == "x\ny\n"
+    np.testing.assert_allclose(np.load("ppmi.n2v/data.npy", mmap_mode="r"), np.log([4 / 3, 4]))
+    meta = json.loads(Path("ppmi.n2v/meta.json").read_text())
+    assert (meta["format_version"], meta["command"], meta["options"]["cds"]) == (1, "counts2ppmi", 1)
+
+    np.save("ppmi.n2v/indices.npy", np.int32([0, 2]))
+    assert "outside its 2 columns" in refused("distance --vector_file ppmi.n2v --query a")
+    np.save("ppmi.n2v/indices.npy", np.array([{}, {}]))
+    assert "indices.npy" in refused("distance --vector_file ppmi.n2v --query a")
+    Path("ppmi.n2v/meta.json").write_text(json.dumps(meta | {"format_version": 2}))
+    assert "upgrade" in refused("distance --vector_file ppmi.n2v --query a")

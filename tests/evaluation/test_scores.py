@@ -1,0 +1,112 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import write_dense
+from hypothesis import given
+from hypothesis import strategies as st
+from reference.evaluation import analogy_answers
+from scipy.stats import spearmanr
+
+from ngram2vec.data.vector_files import read_vectors
+from ngram2vec.evaluation.analogy import best_answers
+from ngram2vec.evaluation.similarity import spearman
+from ngram2vec.evaluation.spaces import space_of
+
+ROYAL = {
+    "man": [1, 0, 0],
+    "woman": [1, 0, 1],
+    "king": [1, 1, 0],
+    "queen": [1, 1, 0.9],
+    "the@$queen": [1, 1, 1],
+    "o'er": [1, -1, -1],
+    "void": [0, 0, 0],
+}
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=30))
+def test_spearman_with_ties(points):
+    x, y = np.array(points).reshape(-1, 2).T
+    defined = len(set(x)) > 1 and len(set(y)) > 1
+    assert spearman(x, y) == (pytest.approx(spearmanr(x, y)[0]) if defined else None)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_answers_match_their_twin_across_blocks(workspace, instruction_set, monkeypatch, sparse):
+    monkeypatch.setattr("ngram2vec.evaluation.analogy.BLOCK_PRODUCTS", 1)
+    generator = np.random.default_rng(1)
+    matrix = generator.random((701, 40)) * (generator.random((701, 40)) < 0.5) - (0 if sparse else 0.25)
+    matrix[600] = 0
+    rows = [[f"{j}:{row[j]}" for j in np.flatnonzero(row)] if sparse else map(str, row) for row in matrix]
+    Path("v").write_text("701 40\n" + "".join(f"w{i} {' '.join(row)}\n" for i, row in enumerate(rows)))
+    questions, candidates = generator.integers(500, size=(200, 3)), generator.random(701) < 0.8
+    answers = best_answers(space_of(read_vectors(Path("v"), workspace), True), questions, candidates, 0.01, 2)
+    assert answers.tolist() == analogy_answers(matrix, questions, candidates, 0.01, not sparse).tolist()
+
+
+def test_protocols_and_sections(run):
+    write_dense("v", ROYAL)
+    Path("t.txt").write_text(
+        ": royal\nMan Woman King Queen\n: odd\nman woman king empress\nx woman king queen\n"
+    )
+    command = "analogy_eval --input_vector_file v --test_file t.txt"
+    assert run(command).out == "seen/total: 2/3\nt.txt: 0.500 0.500\n"
+    result = json.loads(run(f"{command} --protocol gupta --json").out)
+    assert (result["seen"], result["add"], result["candidates"], result["settings"]["epsilon"]) == (
+        1,
+        1,
+        6,
+        0.0001,
+    )
+    assert result["sections"]["odd"] == {"seen": 0, "total": 2, "add": None, "mul": None}
+
+
+def test_no_known_word_is_no_crash(run):
+    write_dense("v", ROYAL)
+    Path("s.txt").write_text("x y 1\n")
+    Path("a.txt").write_text("w x y z\n")
+    assert (
+        run("similarity_eval --input_vector_file v --test_file s.txt").out == "seen/total: 0/1\ns.txt: nan\n"
+    )
+    assert (
+        run("analogy_eval --input_vector_file v --test_file a.txt").out == "seen/total: 0/1\na.txt: nan nan\n"
+    )
+
+
+@pytest.mark.parametrize("ensemble", ["input", "output", "add", "concat"])
+@pytest.mark.parametrize("flag", ["", "--no_normalize"])
+def test_ensembles_join_by_token(run, ensemble, flag):
+    generator = np.random.default_rng(0)
+    (words, contexts), ratings = generator.normal(size=(2, 40, 5)), generator.random(39)
+    write_dense("words", {f"w{i}": words[i] for i in range(40)})
+    write_dense("contexts", {f"w{i}": contexts[i] for i in range(39, 0, -1)})
+    Path("t.txt").write_text("".join(f"w{i} w{i + 1} {ratings[i]}\n" for i in range(39)))
+    contexts[0] = 0
+    rows = {
+        "input": words,
+        "output": contexts,
+        "add": words + contexts,
+        "concat": np.hstack([words, contexts]),
+    }[ensemble]
+    rows = rows if flag else rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    files = "--input_vector_file words --output_vector_file contexts --test_file t.txt"
+    result = json.loads(run(f"similarity_eval {files} --ensemble {ensemble} --json {flag}").out)
+    assert result["spearman"] == pytest.approx(spearmanr((rows[1:] * rows[:-1]).sum(axis=1), ratings)[0])
+
+
+def test_distance_lists_words_and_ngrams_apart(run, monkeypatch):
+    write_dense("v", ROYAL)
+    lines = [
+        line.split() for line in run("distance --vector_file v --query King --top_num 2").out.splitlines()
+    ]
+    assert lines == [
+        ["King:"],
+        ["words", "n-grams"],
+        ["queen", "0.844", "the", "queen", "0.816"],
+        ["man", "0.707"],
+    ]
+    monkeypatch.setattr("sys.stdin", io.StringIO("the queen\n\nemperor\nEXIT\nking\n"))
+    first_fields = [line.split()[0] for line in run("distance --vector_file v").out.splitlines()]
+    assert first_fields == ["the", "words", "queen", "woman", "king", "man", "o'er", "emperor:"]

@@ -1,0 +1,64 @@
+"""What many tests share: small corpora, and plain readers of the text formats."""
+
+import lzma
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+TOPICS = [[f"{stem}{letter}" for letter in "abcdefgh"] for stem in ("red", "blue", "green", "pink")]
+
+
+def zipf_text(n_tokens, n_words, seed=0):
+    generator = np.random.default_rng(seed)
+    words = (n_words ** generator.random(n_tokens)).astype(int)
+    return "".join(
+        f"w{word}" + ("\n" if end < 0.08 else " ")
+        for word, end in zip(words, generator.random(n_tokens), strict=True)
+    )
+
+
+def topic_text(n_lines=3000, seed=0):
+    """Each line draws its words from one topic."""
+    generator = np.random.default_rng(seed)
+    return "".join(" ".join(generator.choice(TOPICS[line % 4], 8)) + "\n" for line in range(n_lines))
+
+
+def topic_purity(vectors):
+    """The share of the words whose nearest word is of their own topic."""
+    matrix = np.array([vectors[word] for topic in TOPICS for word in topic])
+    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
+    nearest = (matrix @ matrix.T - 9 * np.eye(len(matrix))).argmax(axis=1)
+    return np.mean(nearest // 8 == np.arange(len(matrix)) // 8)
+
+
+def fields(path):
+    data = Path(path).read_bytes()
+    data = lzma.decompress(data) if str(path).endswith(".xz") else data
+    return [[field.decode() for field in line.split()] for line in data.splitlines()]
+
+
+def vocabulary_in(path):
+    return {token: int(count) for token, count in fields(path)}
+
+
+def dense_in(path):
+    return {token: np.array(values, float) for token, *values in fields(path)[1:]}
+
+
+def sparse_in(path, columns):
+    cells = ((token, cell.split(":")) for token, *row in fields(path)[1:] for cell in row)
+    return {(token, columns[int(column)]): float(value) for token, (column, value) in cells}
+
+
+def write_dense(path, vectors):
+    size = len(next(iter(vectors.values())))
+    lines = [f"{len(vectors)} {size}", *(" ".join([token, *map(str, row)]) for token, row in vectors.items())]
+    Path(path).write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def contents(path):
+    """The bytes of a file, or of a native folder's arrays and token lists."""
+    path = Path(path)
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    return [file.read_bytes() for file in files if file.name != "meta.json"]

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import counting, draws, learning
+
+from ngram2vec._kernels.draws import alias_table, fill_uniform, make_key
+from ngram2vec._kernels.glove import CELL, train_cells
+from ngram2vec._kernels.sgns import PairLearner
+from ngram2vec._kernels.windows import group_by_context
+from ngram2vec.models.training import stride_of
+
+
+def padded(matrix, width):
+    return np.pad(matrix, [(0, 0), (0, width - matrix.shape[1])]).astype(np.float32)
+
+
+def test_initial_weights_are_a_function_of_key_row_and_column():
+    matrix = np.zeros((5, 16), np.float32)
+    fill_uniform(matrix, 0, 5, 3, 0.25, make_key(7, 1, 2))
+    bits = np.array([[draws.derive(7, 1, 2, row, j) >> 32 for j in range(3)] for row in range(5)], np.uint32)
+    np.testing.assert_allclose(matrix, padded(bits.view(np.int32) / 2**33, 16), rtol=1e-6)
+
+
+@given(st.lists(st.integers(0, 10**9), min_size=1, max_size=50).filter(any))
+def test_the_alias_table_holds_the_distribution(weights):
+    table = alias_table(np.array(weights))
+    mass = table["stay"] + np.bincount(table["other"], 1 - table["stay"], len(weights))
+    np.testing.assert_allclose(mass / len(weights), np.array(weights) / sum(weights), atol=1e-7)
+    assert not mass[np.array(weights) == 0].any()
+
+
+@given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 20)), max_size=200), st.integers(1, 40))
+def test_regrouping_matches_its_twin(pairs, reach):
+    grouped = group_by_context(np.array(pairs, np.int32).reshape(-1, 2), reach)
+    assert list(map(tuple, grouped.tolist())) == counting.grouped_by_context(pairs, reach)
+
+
+@pytest.mark.parametrize("lanes", [0, 1, 4])
+@pytest.mark.parametrize(("size", "n_negatives"), [(1, 1), (10, 5), (50, 3), (300, 13)])
+def test_sgns_matches_its_twin(instruction_set, size, n_negatives, lanes):
+    generator = np.random.default_rng(size)
+    inputs, outputs = generator.normal(0, size**-0.25, (2, 30, size))
+    contexts = np.repeat(generator.integers(30, size=20), generator.integers(1, 20, 20))
+    pairs = np.column_stack([generator.integers(30, size=len(contexts)), contexts]).astype(np.int32)
+    noise, ours = (
+        alias_table(1 / np.arange(1, 31)),
+        [padded(side, stride_of(size)) for side in (inputs, outputs)],
+    )
+
+    loss, n_examples = PairLearner(*ours, noise, n_negatives, lanes).train(pairs, 99, 0.02)
+    sampler = learning.Sampler(outputs, noise, n_negatives, 99, 0.02)
+    if lanes:
+        learning.sgns_tiles(sampler, inputs, pairs.tolist(), lanes)
+    else:
+        learning.sgns_exact(sampler, inputs, pairs.tolist())
+    np.testing.assert_allclose(ours, [padded(side, stride_of(size)) for side in (inputs, outputs)], atol=5e-5)
+    assert (loss, n_examples) == (pytest.approx(sampler.loss, rel=1e-3), len(pairs))
+
+
+@pytest.mark.parametrize("size", [1, 20, 300])
+def test_glove_matches_its_twin(instruction_set, size):
+    generator, stride = np.random.default_rng(size), stride_of(size)
+    words, contexts = (generator.normal(0, 0.2, (n, size + 1)) for n in (7, 11))
+    cells = np.array([(i % 7, i % 11, generator.uniform(0, 5), generator.random()) for i in range(77)], CELL)
+    before = cells.tolist()
+    vectors = [padded(side[:, :-1], 2 * stride) for side in (words, contexts)]
+    biases = [padded(side[:, -1:], 2) for side in (words, contexts)]
+
+    cost, n_cells = train_cells(cells, *vectors, *biases, 5, 0.05)
+    assert sorted(cells.tolist()) == sorted(before)
+    assert cells.tolist() != before
+    assert (cost, n_cells) == (pytest.approx(learning.glove(cells.tolist(), words, contexts, 0.05), 1e-3), 77)
+    for ours, bias, twin in zip(vectors, biases, (words, contexts), strict=True):
+        np.testing.assert_allclose(np.column_stack([ours[:, :size], bias[:, 0]]), twin, atol=5e-4)

@@ -1,0 +1,1 @@
+"""Plain twins of the kernels: slow, short and written from the definitions."""

@@ -1,0 +1,97 @@
+import numpy as np
+
+from reference.draws import below, derive, happens
+
+
+class Sampler:
+    """Negative sampling for one block. Negatives are drawn one turn before their use."""
+
+    def __init__(self, outputs, noise, n_negatives, key, rate, redraw=False):
+        self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
+        self.key, self.rate, self.n_draws, self.loss, self.upcoming = key, rate, 0, 0.0, []
+        self.renew()
+
+    def random(self):
+        self.n_draws += 1
+        return derive(self.key, self.n_draws)
+
+    def draw(self):
+        random = self.random()
+        slot = below(random, len(self.noise))
+        return slot if happens(random, self.noise[slot]["stay"]) else int(self.noise[slot]["other"])
+
+    def renew(self):
+        self.negatives, self.upcoming = self.upcoming, [self.draw() for _ in range(self.n_negatives)]
+
+    def targets(self, target):
+        labelled = [(target, 1)]
+        for negative in self.negatives:
+            while self.redraw and negative == target:
+                negative = self.draw()
+            if negative != target:
+                labelled.append((negative, 0))
+        return labelled
+
+    def step_size(self, score, label):
+        self.loss += np.logaddexp(0, -score if label else score)
+        return self.rate * (label - 1 / (1 + np.exp(-score)))
+
+    def exact_step(self, hidden, target):
+        """word2vec's update. Returns the gradient for `hidden`."""
+        self.renew()
+        gradient = np.zeros_like(hidden)
+        for output, label in self.targets(target):
+            g = self.step_size(self.outputs[output] @ hidden, label)
+            gradient += g * self.outputs[output]
+            self.outputs[output] += g * hidden
+        return gradient
+
+    def tile_step(self, inputs, centres, target):
+        """All scores of up to six distinct outputs are taken before any of them is applied."""
+        groups = [{}]
+        for output, label in self.targets(target):
+            if output in groups[-1] or len(groups[-1]) == 6:
+                groups.append({})
+            groups[-1][output] = label
+        for group in groups:
+            before = self.outputs[list(group)]
+            steps = [
+                [self.step_size(inputs[c] @ self.outputs[o], y) for o, y in group.items()] for c in centres
+            ]
+            for centre, row in zip(centres, np.array(steps), strict=True):
+                self.outputs[list(group)] += np.outer(row, inputs[centre])
+                inputs[centre] += row @ before
+
+
+def sgns_exact(sampler, inputs, pairs):
+    for centre, context in pairs:
+        inputs[centre] += sampler.exact_step(inputs[centre].copy(), context)
+
+
+def sgns_tiles(sampler, inputs, pairs, lanes):
+    tiles = []
+    for centre, context in pairs:
+        if not tiles or tiles[-1][1] != context or len(tiles[-1][0]) == 16:
+            tiles.append(([], context))
+        tiles[-1][0].append(centre)
+    n_turns = -(-len(tiles) // lanes)
+    for turn in range(n_turns):
+        sampler.renew()
+        for centres, context in tiles[turn::n_turns]:
+            sampler.tile_step(inputs, centres, context)
+
+
+def glove(cells, words, contexts, rate):
+    """A row is a vector and then its bias. Returns the cost."""
+    squares, cost = [np.ones_like(words), np.ones_like(contexts)], 0
+    for row, column, log_count, weight in cells:
+        w, c = words[row], contexts[column]
+        error = w[:-1] @ c[:-1] + w[-1] + c[-1] - log_count
+        cost += weight * error**2 / 2
+        gradients = [rate * weight * error * np.append(other[:-1], 1) for other in (c, w)]
+        for vector, gradient, sums in zip(
+            (w, c), gradients, (squares[0][row], squares[1][column]), strict=True
+        ):
+            vector -= gradient / np.sqrt(sums)
+            sums += gradient**2
+    return cost

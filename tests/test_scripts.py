@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, topic_text
+
+
+def run_script(name, *arguments, **settings):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path} | settings
+    return subprocess.run(
+        [ROOT / "scripts" / name, *arguments], env=environment, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize(("name", "n_centres"), [("uni_uni.sh", 32), ("uni_bi.sh", 32), ("bi_bi.sh", 288)])
+def test_a_pipeline_trains_and_scores_all_four_models(name, n_centres):
+    Path("my corpus").write_text(topic_text())
+    Path("sim.txt").write_text("reda redb 9\nreda bluea 1\n")
+    Path("an alogy.txt").write_text("reda redb bluea blueb\n")
+    settings = {"SUB": "0", "SIZE": "8", "SIMILARITY_SETS": "sim.txt", "ANALOGY_SETS": "an alogy.txt"}
+    result = run_script(name, "my corpus", "my out", **settings)
+    assert result.returncode == 0, result.stderr
+    rows = [line.split("\t") for line in Path("my out/scores.tsv").read_text().splitlines()]
+    assert [row[:3] for row in rows[1::2]] == [
+        [model, "sim.txt", "2/2"] for model in ("sgns", "glove", "ppmi", "svd")
+    ]
+    assert rows[5][3] == rows[7][3] == "1.000"
+    assert [row[1:3] for row in rows[2::2]] == [["an alogy.txt", "1/1"]] * 4
+    assert len(Path("my out/sgns.n2v/tokens.txt").read_text().split()) == n_centres
+
+
+def test_a_pipeline_stops_at_the_first_failure():
+    Path("corpus").write_text("")
+    result = run_script("uni_bi.sh", "corpus", "out", SIMILARITY_SETS="", ANALOGY_SETS="")
+    assert result.returncode == 1
+    assert "has no tokens" in result.stderr.splitlines()[-1]
+    assert not list(Path("out").iterdir())
