@@ -9,7 +9,8 @@ from setuptools import Extension, setup
 KERNELS = Path("ngram2vec/_kernels")
 # Cython's memoryview support, compiled once and not into each kernel.
 SHARED = "ngram2vec._kernels._memoryview"
-FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno"]
+# Python's own -fwrapv keeps the compiler from simplifying indices, which slows the SGNS tile by a tenth.
+FLAGS = ["-O3", "-g0", "-fno-wrapv", "-ffp-contract=fast", "-fno-math-errno"]
 CHECKED = os.environ.get("NGRAM2VEC_CHECKED") == "1"
 
 
