@@ -77,30 +77,24 @@ INLINE void NAME(tile_steps)(Tile *tile, const int n_targets, float *scores) {
     AT(tile->loss) = loss;
 }
 
-/* For one or two inputs from `first` on, with their steps held in registers:
- * gradients[i] += sum over t of steps[i, t] * targets[t];  targets[t] += sum over i of steps[i, t] * inputs[i] */
-INLINE void NAME(tile_update)(const Tile *tile, int first, const int n_inputs, float **targets,
-                              const int n_targets, const float *scores, float **ahead, int n_ahead) {
-    float *inputs[2], *gradients[2];
-    vec steps[2][TILE_TARGETS];
-    UNROLLED for (int i = 0; i < n_inputs; i++) {
-        inputs[i] = tile->inputs[first + i], gradients[i] = tile->gradients[first + i];
-        UNROLLED for (int t = 0; t < n_targets; t++) steps[i][t] = SPLAT(scores[8 * (first + i) + t]);
-    }
-    for (ptrdiff_t line = 0, stride = tile->stride; line < stride; line += LINE) {
-        for (int i = 0; i < n_ahead; i++) __builtin_prefetch(ahead[i] + line);
-        UNROLLED for (ptrdiff_t j = line; j < line + LINE; j += WIDTH) {
-            vec input[2], sum[2];
-            UNROLLED for (int i = 0; i < n_inputs; i++) input[i] = AT(inputs[i] + j);
+/* gradients[i] += sum over t of steps[i, t] * targets[t];  targets[t] += sum over i of steps[i, t] * inputs[i] */
+INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_targets, const float *steps) {
+    float **inputs = tile->inputs, **gradients = tile->gradients, **ahead = tile->ahead;
+    const int n_inputs = tile->n_inputs, n_ahead = tile->n_ahead, stride = tile->stride;
+    for (int j = 0; j < stride; j += WIDTH) {
+        vec before[TILE_TARGETS], after[TILE_TARGETS];
+        UNROLLED for (int t = 0; t < n_targets; t++) before[t] = after[t] = AT(targets[t] + j);
+        if (j % LINE == 0)
+            for (int i = 0; i < n_ahead; i++) __builtin_prefetch(ahead[i] + j);
+        for (int i = 0; i < n_inputs; i++) {
+            vec input = AT(inputs[i] + j), gradient = AT(gradients[i] + j);
             UNROLLED for (int t = 0; t < n_targets; t++) {
-                vec target = AT(targets[t] + j);
-                UNROLLED for (int i = 0; i < n_inputs; i++)
-                    sum[i] = t ? sum[i] + steps[i][t] * target : steps[i][t] * target;
-                UNROLLED for (int i = 0; i < n_inputs; i++) target += steps[i][t] * input[i];
-                AT(targets[t] + j) = target;
+                gradient += steps[8 * i + t] * before[t];
+                after[t] += steps[8 * i + t] * input;
             }
-            UNROLLED for (int i = 0; i < n_inputs; i++) AT(gradients[i] + j) += sum[i];
+            AT(gradients[i] + j) = gradient;
         }
+        UNROLLED for (int t = 0; t < n_targets; t++) AT(targets[t] + j) = after[t];
     }
 }
 
@@ -114,14 +108,7 @@ INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
     if (i < tile->n_inputs)
         NAME(tile_scores)(tile->inputs + i, 1, targets, n_targets, tile->stride, scores + 8 * i);
     NAME(tile_steps)(tile, n_targets, scores);
-    /* The prefetches are spread over all the passes. */
-    for (int n = tile->n_inputs, lo = i = 0, hi; i < n; i += 2, lo = hi) {
-        hi = i + 2 < n ? tile->n_ahead * (i + 2) / n : tile->n_ahead;
-        if (i + 1 < n)
-            NAME(tile_update)(tile, i, 2, targets, n_targets, scores, tile->ahead + lo, hi - lo);
-        else
-            NAME(tile_update)(tile, i, 1, targets, n_targets, scores, tile->ahead + lo, hi - lo);
-    }
+    NAME(tile_update)(tile, targets, n_targets, scores);
 }
 
 /* A constant number of targets lets the compiler keep them in registers. */

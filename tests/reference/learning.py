@@ -47,18 +47,20 @@ class Sampler:
         return gradient
 
     def tile_step(self, inputs, centres, target):
-        """All scores of up to six distinct outputs are taken first, and then applied two centres at a time."""
+        """All scores of up to six distinct outputs are taken before any of them is applied."""
         groups = [{}]
         for output, label in self.targets(target):
             if output in groups[-1] or len(groups[-1]) == 6:
                 groups.append({})
             groups[-1][output] = label
         for group in groups:
-            steps = np.array([[self.step_size(inputs[c] @ self.outputs[o], y) for o, y in group.items()] for c in centres])
-            for at in range(0, len(centres), 2):
-                before = self.outputs[list(group)]
-                self.outputs[list(group)] += steps[at : at + 2].T @ inputs[centres[at : at + 2]]
-                np.add.at(inputs, centres[at : at + 2], steps[at : at + 2] @ before)
+            before = self.outputs[list(group)]
+            steps = [
+                [self.step_size(inputs[c] @ self.outputs[o], y) for o, y in group.items()] for c in centres
+            ]
+            for centre, row in zip(centres, np.array(steps), strict=True):
+                self.outputs[list(group)] += np.outer(row, inputs[centre])
+                inputs[centre] += row @ before
 
 
 def sgns_exact(sampler, inputs, pairs):
