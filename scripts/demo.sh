@@ -31,6 +31,10 @@ for contexts in uni_uni uni_bi; do
     logged bash "$ROOT/scripts/$contexts.sh" "$corpus" "$contexts"
     awk -v contexts="$contexts" 'NR > 1 { print contexts " " $0 }' "$contexts/scores.tsv"
 done >rows.tsv
+echo "Training CBOW with character n-grams and word bigrams" >&2
+logged ngram2vec corpus2cbow --corpus_file "$corpus" --model_file cbow.n2v --size "$SIZE" --min_count "$MIN_COUNT" \
+    --sub "$SUB" --iter 15 --lr 0.2 --order 2 --char_buckets 200000 --ngram_buckets 200000
+score_rows "cbow-char-bi" cbow.n2v 2>>"$log" >>rows.tsv
 echo "Training vectors for bigrams too" >&2
 MODELS=sgns logged bash "$ROOT/scripts/bi_bi.sh" "$corpus" bi_bi
 
@@ -45,5 +49,6 @@ echo "uni_uni has words as contexts; uni_bi has bigrams too."
 (($#)) || echo "Scores on half a million words are low; the papers use a billion. Try scripts/demo.sh YOUR_CORPUS."
 echo
 ngram2vec distance --vector_file bi_bi/sgns.n2v --top_num 5 --query water --query "united states"
+ngram2vec distance --vector_file cbow.n2v --top_num 3 --query philosofical
 echo
 echo "The vectors, and the log of every command, are in $out."

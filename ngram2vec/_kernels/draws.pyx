@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from .bits cimport derive
+from .bits cimport below, derive, happens
 
 
 def make_key(uint64_t seed, *indices):
@@ -23,6 +23,19 @@ def fill_uniform(float[:, ::1] matrix, Py_ssize_t lo, Py_ssize_t hi, int size, f
             row_key = derive(key, row)
             for j in range(size):
                 matrix[row, j] = <int32_t>(derive(row_key, j) >> 32) * scale
+
+
+def thin_out(const int32_t[::1] words, const float[::1] keep, int win, Py_ssize_t first_index, uint64_t key):
+    """For each word, 0 if subsampling drops it, or else its window's radius, from 1 to `win`."""
+    result = np.empty(words.shape[0], np.uint8)
+    cdef uint8_t[::1] radii = result
+    cdef Py_ssize_t i
+    cdef uint64_t random
+    with nogil:
+        for i in range(words.shape[0]):
+            random = derive(key, first_index + i)
+            radii[i] = happens(random, keep[words[i]]) * (1 + below(random, win))
+    return result
 
 
 ALIAS = np.dtype([("stay", np.float32), ("other", np.int32)])

@@ -17,11 +17,16 @@ GROUPS = {
         "counts2glove": ("matrices", "GloVe"),
         "counts2ppmi": ("matrices", "positive pointwise mutual information"),
         "ppmi2svd": ("matrices", "truncated SVD of PPMI"),
+        "corpus2cbow": ("subword", "CBOW, with character and word n-grams"),
+        "corpus2skipgram": ("subword", "skip-gram, with character n-grams"),
+        "corpus2sent2vec": ("subword", "Sent2Vec, with word n-grams"),
     },
     "Using vectors": {
         "similarity_eval": ("evaluation", "score on word similarity"),
         "analogy_eval": ("evaluation", "score on analogies"),
         "distance": ("evaluation", "list neighbours"),
+        "embed": ("vectors", "vectors for sentences or unknown words"),
+        "convert": ("vectors", "between the formats of vectors and models"),
         "data": ("evaluation", "list or fetch the test sets and text8"),
     },
 }

@@ -32,16 +32,15 @@ def _score_lines(result: Evaluation) -> str:
 
 
 def _neighbour_table(result: Neighbours) -> str:
-    if not result.known:
-        return f"{_printable(result.query)}: not in the vocabulary"
     columns = [
         [heading, *(f"{_printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
         for heading, found in (("words", result.words), ("n-grams", result.ngrams))
         if found
     ]
+    remark = "" if result.known else " not in the vocabulary" + "; by its character n-grams" * bool(columns)
     rows = zip_longest(*columns, fillvalue="")
     lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
-    return "\n".join([f"{_printable(result.query)}:", *lines])
+    return "\n".join([f"{_printable(result.query)}:{remark}", *lines])
 
 
 def _printable(text: str) -> str:

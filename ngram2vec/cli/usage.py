@@ -13,6 +13,7 @@ from docopt import DocoptExit, docopt
 from ngram2vec.errors import UsageError
 from ngram2vec.stages.job import Resources, role_of
 from ngram2vec.stages.options import OPTIONS, Option
+from ngram2vec.stages.presets import PRESETS
 
 WIDTH, HELP_COLUMN = 100, 30
 SPELLINGS = {"--processes_num": "--threads_num"}
@@ -39,11 +40,11 @@ class Flag:
     def spelt(self) -> str:
         return f"--{self.name}" if self.type is bool else f"--{self.name}={PLACEHOLDERS[self.type]}"
 
-    def help(self) -> str:
+    def help(self, command: str) -> str:
         option, role = (OPTIONS | PRINTING_OPTIONS)[self.name], role_of(self.annotation)
         text = f"{role}: {option.help}" if role else option.help
-        if option.choices:
-            text += f" One of {', '.join(option.choices)}."
+        if choices := PRESETS[command] if self.name == "preset" else option.choices:
+            text += f" One of {', '.join(choices)}."
         if self.default not in (REQUIRED, None, ()) and self.type is not bool:
             text += f" Default:\0{self.default}."
         # docopt takes a line that starts with a dash for another option, so none may.
@@ -86,7 +87,7 @@ class Usage:
             elif flag.repeats:
                 words.append(f"[{flag.spelt}]...")
         words += ["[options]", *([f"[{self.positional}...]"] if self.positional else [])]
-        options = [flag.help() for flag in self.flags] + [
+        options = [flag.help(self.command) for flag in self.flags] + [
             "  -h, --help".ljust(HELP_COLUMN) + "Show this text."
         ]
         example_lines = textwrap.wrap(

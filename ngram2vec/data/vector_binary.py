@@ -38,7 +38,7 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
             while 0 <= (space := data.find(b" ", at)) < len(data) - 4 * size:
                 # The line feed after a vector is optional.
                 tokens.append(
-                    _decoded(data[at:space].strip(), keys.n_read + len(tokens) + 1, path, workspace)
+                    decoded_token(data[at:space].strip(), keys.n_read + len(tokens) + 1, path, workspace)
                 )
                 at = space + 1 + 4 * size
                 rows.append(data[space + 1 : at])
@@ -55,7 +55,7 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
     return vectors
 
 
-def _decoded(token: bytes, number: int, path: Path, workspace: Workspace) -> str:
+def decoded_token(token: bytes, number: int, path: Path, workspace: Workspace) -> str:
     try:
         text = token.decode(workspace.encoding, workspace.errors)
     except UnicodeError:

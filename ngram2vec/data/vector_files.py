@@ -1,6 +1,8 @@
 """Opens vectors in any format by their content, and writes them in the format that a name picks."""
 
+import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -9,9 +11,12 @@ import numpy as np
 
 from ngram2vec._kernels.decimals import format_rows
 from ngram2vec.data.arrays import Array
+from ngram2vec.data.fasttext_files import MAGIC, read_fasttext, write_fasttext
 from ngram2vec.data.native import NativeFile, NativeWriter
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.sparse import Rows, SparseMatrix, save_rows
+from ngram2vec.data.subword_model import KIND as MODEL_KIND
+from ngram2vec.data.subword_model import SubwordModel, load_model, save_model
 from ngram2vec.data.text import open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_binary import binary_rows, looks_binary, read_binary_vectors
@@ -21,16 +26,40 @@ from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.parallel import in_order
 
+log = logging.getLogger(__name__)
 
-def read_vectors(path: Path, workspace: Workspace) -> Vectors:
+KINDS = ["dense vectors", "sparse vectors", MODEL_KIND]
+
+
+def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | Vectors:
     if path.is_dir():
-        return _load(NativeFile(path, ["dense vectors", "sparse vectors"], workspace))
+        native = NativeFile(path, KINDS, workspace)
+        return load_model(native) if native.kind == MODEL_KIND else _load(native)
     if path.is_file():  # a pipe cannot be read twice, so it is taken for text
         with open_input(path) as file:
             head = file.read(1 << 16)
+        if head.startswith(MAGIC):
+            return read_fasttext(path, workspace)
         if looks_binary(head):
             return read_binary_vectors(path, workspace)
     return read_text_vectors(path, workspace)
+
+
+def read_vectors(path: Path, workspace: Workspace) -> Vectors:
+    """Of a model, its word vectors. They are composed once, unless the file holds them."""
+    found = read_model_or_vectors(path, workspace)
+    if not isinstance(found, SubwordModel):
+        return found
+    vectors = found.vectors()
+    if path.is_dir():
+        stored = NativeFile(path, KINDS, workspace).array(
+            "vectors", [np.float32], (len(found.words), found.size)
+        )
+    else:
+        stored = workspace.array(np.float32, (found.size,))
+        for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
+            stored.append(block)
+    return replace(vectors, rows=stored.take)
 
 
 def _load(native: NativeFile) -> Vectors:
@@ -58,6 +87,24 @@ def write_dense(output: Output, vectors: DenseVectors, workspace: Workspace, *, 
     encode = partial(binary_rows if output.is_binary else dense_lines, vectors.tokens)
     head = [b"%d %d\n" % (len(vectors.tokens), vectors.size)] if header else []
     output.write(chain(head, vectors.blocks(encode, workspace.threads)))
+
+
+def write_word_vectors(
+    output: Output, vectors: DenseVectors, workspace: Workspace, *, header: bool = True
+) -> None:
+    """Without their context vectors, which a native file would otherwise hold too."""
+    write_dense(output, replace(vectors, contexts=None), workspace, header=header)
+
+
+def write_model(output: Output, model: SubwordModel, workspace: Workspace) -> None:
+    if output.is_native:
+        save_model(output, model, workspace)
+        return
+    if model.layout.first_word:
+        log.warning(
+            "%s has the word vectors, but fastText's format has no word n-grams; *.n2v has all", output.path
+        )
+    write_fasttext(output, model)
 
 
 def save_dense(writer: NativeWriter, vectors: DenseVectors, workspace: Workspace) -> None:

@@ -17,12 +17,14 @@ BLOCK_VALUES = 1 << 20
 
 @dataclass(frozen=True)
 class DenseVectors:
-    """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors."""
+    """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors.
+    `compose`, where the model has character n-grams, gives vectors for any words, known or not."""
 
     tokens: Tokens
     size: int
     rows: Callable[[Array], Array]
     contexts: "DenseVectors | None" = None
+    compose: Callable[[Tokens], Array] | None = None
 
     @classmethod
     def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":

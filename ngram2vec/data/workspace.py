@@ -75,7 +75,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def require_memory(nbytes: int, purpose: str, remedy: str) -> None:
+def require_memory(nbytes: int, purpose: str, remedy: str, *, announce: bool = True) -> None:
     """Says what a model needs, and refuses at once what the machine cannot hold."""
     limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with suppress(OSError, ValueError):
@@ -85,4 +85,5 @@ def require_memory(nbytes: int, purpose: str, remedy: str) -> None:
             f"{purpose} needs {nbytes / 1e9:,.1f} GB of memory and this machine has {limit / 1e9:,.1f}; "
             f"{remedy}"
         )
-    log.info("%s needs %s MB of memory", purpose, f"{nbytes / 1e6:,.0f}")
+    if announce:
+        log.info("%s needs %s MB of memory", purpose, f"{nbytes / 1e6:,.0f}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngram2vec.data.tokens import JOINER, Tokens, as_token
-from ngram2vec.evaluation.spaces import Space
+from ngram2vec.evaluation.spaces import DenseSpace, Space
 from ngram2vec.parallel import for_each, ranges
 
 
@@ -20,18 +20,21 @@ class Neighbours:
 
 
 def nearest(space: Space, query: str, top: int, threads: int) -> Neighbours:
-    """A query that is unknown as typed is tried in lower case."""
+    """A query that is unknown as typed is tried in lower case, and then by its character n-grams."""
     tokens, token = space.vectors.tokens, as_token(query)
     ids = tokens.find(Tokens.of([token, token.lower()] if token else []))
     found = ids[ids >= 0][:1]
-    if not len(found):
+    if len(found):
+        products = space.products_with(found)
+    elif token and isinstance(space, DenseSpace) and space.vectors.compose:
+        products = space.products_with_rows(space.vectors.compose(Tokens.of([token])))
+    else:
         return Neighbours(query, False, [], [])
-    products = space.products_with(found)
     cosines = np.concatenate(for_each(lambda lo, hi: products(lo, hi)[0], ranges(len(tokens), 4096), threads))
     # The query is left out, and a zero vector is near nothing.
-    cosines[slice(None) if np.isnan(cosines[found]) else found] = np.nan
+    cosines[found if np.nan_to_num(cosines).any() else slice(None)] = np.nan
     order = np.argsort(-cosines, kind="stable")[: np.count_nonzero(~np.isnan(cosines))]
     is_word = tokens.orders[order] == 1
     words = [(tokens[index], float(cosines[index])) for index in order[is_word][:top]]
     ngrams = [(tokens[index].replace(JOINER, " "), float(cosines[index])) for index in order[~is_word][:top]]
-    return Neighbours(query, True, words, ngrams)
+    return Neighbours(query, bool(len(found)), words, ngrams)

@@ -29,7 +29,10 @@ class DenseSpace:
         return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)
 
     def products_with(self, queries: Array) -> Products:
-        query_rows = self._rows(queries)
+        return self.products_with_rows(self.vectors.rows(queries))
+
+    def products_with_rows(self, queries: Array) -> Products:
+        query_rows = unit_rows(queries) if self.normalize else queries
 
         def products(lo: int, hi: int) -> Array:
             rows = self._rows(np.arange(lo, hi))

@@ -14,7 +14,8 @@ from ngram2vec.data.text import STANDARD_INPUT
 from ngram2vec.data.vocabulary import Vocabulary, read_vocabulary
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.stages.options import OPTIONS
+from ngram2vec.stages.options import OPTIONS, Option
+from ngram2vec.stages.presets import PRESETS
 
 Read = Annotated[Path, "Read"]
 Written = Annotated[Path, "Written"]
@@ -42,6 +43,7 @@ class Job:
         self, command: str, options: dict[str, Any], roles: dict[str, str], workspace: Workspace
     ) -> None:
         self.options, self.workspace = options, workspace
+        self.given: set[str] = set()  # the options that came from the caller, not from a preset or a default
         self.inputs: list[Path] = []
         self.outputs: list[Output] = []
         read = {name: self.input(options[name]) for name, role in roles.items() if role == "Read"}
@@ -105,7 +107,12 @@ def _workspace(options: dict[str, Any]) -> Workspace:
 
 @contextmanager
 def _running(function: Callable[..., Any], arguments: dict[str, Any]) -> Iterator[Job]:
-    parameters = inspect.signature(function).parameters
+    """Adds to `arguments` what their preset sets."""
+    parameters, given = inspect.signature(function).parameters, set(arguments)
+    if preset := arguments.get("preset"):
+        presets = PRESETS[function.__name__]
+        Option("", choices=tuple(presets)).check("preset", preset.lower())
+        arguments.update(presets[preset.lower()] | arguments)
     defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
     options = {name: value for name, value in (defaults | arguments).items() if value is not None}
     for name, value in options.items():
@@ -115,6 +122,7 @@ def _running(function: Callable[..., Any], arguments: dict[str, Any]) -> Iterato
     }
     with _workspace(options) as workspace:
         job = Job(function.__name__, options, roles, workspace)
+        job.given = given
         yield job
         for output in job.outputs:
             output.publish()

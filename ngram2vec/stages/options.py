@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ngram2vec.data.subword_model import MAX_CHARACTERS
 from ngram2vec.data.tokens import MAX_ORDER
 from ngram2vec.data.vectors import MAX_SIZE
 from ngram2vec.errors import UsageError
@@ -36,6 +37,7 @@ OPTIONS = {
     "svd_file": Option(
         "P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy."
     ),
+    "model_file": Option("the whole model, as *.n2v or as fastText's *.bin."),
     "input_vector_file": Option("the word vectors."),
     "output_vector_file": Option("the context vectors."),
     "vector_file": Option("the vectors."),
@@ -45,8 +47,9 @@ OPTIONS = {
     # Vocabulary
     "feature": Option("Count words, or n-grams too.", choices=("word", "ngram")),
     "order": Option("The most words in an n-gram.", (1, MAX_ORDER)),
-    "min_count": Option("Leave out what occurs less often.", (0, 2**53)),
+    "min_count": Option("Leave out what occurs less often.", (0, 2**31 - 1)),
     "max_length": Option("Leave out tokens of more characters, an n-gram's joiners included.", (1, 2**31)),
+    "max_vocab": Option("Keep only so many of the most frequent words.", (1, 2**31)),
     # Pairs
     "cooccur": Option("Pair words, or n-grams too.", choices=("word_word", "ngram_ngram")),
     "input_order": Option("The most words in a centre.", (1, MAX_ORDER)),
@@ -76,6 +79,19 @@ OPTIONS = {
         "Stop when each residual is within this share of its squared singular value.", (1e-5, 1)
     ),
     "seed": Option("Of all random draws.", (0, 2**63 - 1)),
+    # Subword models
+    "preset": Option("The second paper's settings; other flags take precedence."),
+    "minn": Option("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS)),
+    "maxn": Option("The most characters in a character n-gram; 0 turns them off.", (0, MAX_CHARACTERS)),
+    "char_buckets": Option("Rows that character n-grams are hashed to.", (1, 2**53)),
+    "ngram_buckets": Option("Rows that word n-grams are hashed to.", (1, 2**53)),
+    "dropout": Option(
+        "For each target, leave out the word n-grams over so many random positions.", (0, 10**6)
+    ),
+    "stop_at": Option("Stop after this share of the schedule, while the rate is still above 0.", (TINY, 1)),
+    "words": Option("Each line is one word. An unknown one gets the mean of its character n-grams."),
+    "no_header": Option("Write text with no header line, as GloVe does."),
+    "vectors_only": Option("Write only the word vectors, so that *.bin is word2vec's format."),
     # Evaluation
     "normalize": Option("Scale rows to length 1 first. The evaluators and distance do so by default."),
     "no_normalize": Option("Use dot products, not cosines."),

@@ -9,7 +9,7 @@ from ngram2vec.cooccur.counting import count_pairs
 from ngram2vec.data.counts import write_counts
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.pairs import PairSource, read_pairs, write_pairs
-from ngram2vec.data.vector_files import write_dense
+from ngram2vec.data.vector_files import write_word_vectors
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.vocabulary import read_vocabulary, write_vocabulary
 from ngram2vec.errors import UsageError
@@ -257,6 +257,6 @@ def vector_writer(job: Job, words: Path, contexts: Path | None) -> Callable[[Den
     def write(model: DenseVectors) -> None:
         for output, side in zip(outputs, (model, model.contexts), strict=True):
             if output and side:
-                write_dense(output, DenseVectors(side.tokens, side.size, side.rows), job.workspace)
+                write_word_vectors(output, side, job.workspace)
 
     return write

@@ -7,7 +7,8 @@ import pytest
     ("raw", "flags", "expected"),
     [
         (
-            '<doc id="1" url="http://x" title="T">\nDr. Lee doesn’t pay 1,000 (or 2.5). Café &amp; tea!\n</doc>',
+            '<doc id="1" url="http://x" title="T">\n'
+            "Dr. Lee doesn’t pay 1,000 (or 2.5). Café &amp; tea!\n</doc>",
             "",
             "dr lee doesn't pay 1,000 or 2.5\ncafé tea\n",
         ),

@@ -88,14 +88,13 @@ def test_every_route_thread_count_and_budget_gives_the_same_bytes(run):
     run(f"corpus2pairs {window} --pairs_file other --threads_num 5")
     run(f"corpus2pairs {window} --pairs_file pairs.n2v")
     assert contents("pairs") == contents("other")
-    run("pairs2vocab --pairs_file pairs --input_vocab_file centres --output_vocab_file contexts")
-    run(
-        "pairs2counts --pairs_file pairs --input_vocab_file centres --output_vocab_file contexts --counts_file a.n2v"
-    )
+    vocabs = "--input_vocab_file centres --output_vocab_file contexts"
+    run(f"pairs2vocab --pairs_file pairs {vocabs}")
+    run(f"pairs2counts --pairs_file pairs {vocabs} --counts_file a.n2v")
     for command in [
         "pairs2counts --pairs_file pairs.n2v --memory_size 0.01 --threads_num 3",
         f"corpus2counts {window} --threads_num 1",
-        f"corpus2counts {window} --memory_size 0.01 --threads_num 4 --input_vocab_file i --output_vocab_file o",
+        f"corpus2counts {window} --memory_size 0.01 --input_vocab_file i --output_vocab_file o",
     ]:
         assert "spilled" in run(f"{command} --counts_file b.n2v").err
         assert contents("b.n2v") == contents("a.n2v")

@@ -1,0 +1,123 @@
+"""Stages that apply and convert models and vectors."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from ngram2vec.data.arrays import Array
+from ngram2vec.data.native import growing_npy
+from ngram2vec.data.outputs import format_suffix
+from ngram2vec.data.sentences import sentence_vectors, word_vectors
+from ngram2vec.data.subword_model import SubwordModel
+from ngram2vec.data.text import read_lines, shown
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vector_files import (
+    check_takes_sparse,
+    dense_lines,
+    read_model_or_vectors,
+    write_dense,
+    write_model,
+    write_sparse,
+    write_word_vectors,
+)
+from ngram2vec.data.vectors import BLOCK_VALUES, SparseVectors
+from ngram2vec.data.workspace import Workspace
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.parallel import in_order
+from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+
+BATCH_WORDS = 1 << 16
+
+
+@stage
+def embed(
+    job: Job,
+    *,
+    model_file: Read,
+    corpus_file: Read,
+    vector_file: Written,
+    words: bool = False,
+    **_: Unpack[Resources],
+) -> None:
+    """Writes one vector for each line, empty lines too: as a matrix if the output is named *.npy, and
+    otherwise as a line of numbers. The model may also be any file of dense vectors.
+
+    Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
+    """
+    output, as_npy = job.output(vector_file), vector_file.suffix.lower() == ".npy"
+    if format_suffix(vector_file) in (".n2v", ".bin", ".npy") and not as_npy:
+        raise UsageError(f"{vector_file}: embed writes *.npy or text")
+    model = read_model_or_vectors(model_file, job.workspace)
+    if isinstance(model, SparseVectors):
+        raise InputError(f"{model_file}: holds sparse vectors; embed takes a model or dense vectors")
+
+    def matrix(lines: list[list[str]]) -> Array:
+        if words:
+            vectors = np.zeros((len(lines), model.size), np.float32)
+            vectors[[bool(line) for line in lines]] = word_vectors(
+                model, Tokens.of(line[0] for line in lines if line)
+            )
+        else:
+            vectors = sentence_vectors(model, lines)
+        return vectors if as_npy else dense_lines(None, 0, vectors)
+
+    batches = _batches(corpus_file, BLOCK_VALUES // model.size, words, job.workspace)
+    blocks = in_order(matrix, batches, job.workspace.threads, "embedding")
+    if not as_npy:
+        output.write(blocks)
+        return
+    with growing_npy(output.staged, np.float32, (model.size,)) as stored:
+        for block in blocks:
+            stored.append(block)
+
+
+def _batches(
+    path: Path, most_lines: int, single_words: bool, workspace: Workspace
+) -> Iterator[list[list[str]]]:
+    batch: list[list[str]] = []
+    n_words = 0
+    for number, line in enumerate(read_lines(path, workspace), 1):
+        batch.append(line.split())
+        n_words += len(batch[-1])
+        if single_words and len(batch[-1]) > 1:
+            raise InputError(f"{path}, line {number}: {shown(line)} is not one word; leave out --words")
+        if len(batch) == most_lines or n_words >= BATCH_WORDS:
+            yield batch
+            batch, n_words = [], 0
+    if batch:
+        yield batch
+
+
+@stage
+def convert(
+    job: Job,
+    *,
+    input_file: Read,
+    output_file: Written,
+    no_header: bool = False,
+    vectors_only: bool = False,
+    **_: Unpack[Resources],
+) -> None:
+    """Converts vectors or a model. The output's name picks its format: *.n2v is native; *.bin is fastText's
+    for a model and word2vec's for vectors; anything else is text, which holds a model's word vectors.
+
+    Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
+    """
+    output, workspace = job.output(output_file), job.workspace
+    as_text = not (output.is_native or output.is_binary)
+    found = read_model_or_vectors(input_file, workspace)
+    if no_header and (not as_text or isinstance(found, SparseVectors)):
+        raise UsageError("--no_header is only for dense vectors as text")
+    if isinstance(found, SparseVectors):
+        check_takes_sparse(output)
+        blocks = (found.matrix.rows(*span) for span in found.matrix.ranges(BLOCK_VALUES))
+        write_sparse(output, found.tokens, found.matrix.n_columns, found.contexts, blocks, workspace)
+    elif as_text or vectors_only:
+        vectors = found.vectors() if isinstance(found, SubwordModel) else found
+        write_word_vectors(output, vectors, workspace, header=not no_header)
+    elif isinstance(found, SubwordModel):
+        write_model(output, found, workspace)
+    else:
+        write_dense(output, found, workspace)

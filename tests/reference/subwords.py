@@ -1,0 +1,81 @@
+import numpy as np
+
+from reference.draws import below
+
+
+def fnv(text):
+    code = 2166136261
+    for byte in text.encode():
+        code = ((code ^ (byte + 0xFFFFFF00 * (byte >= 128))) * 16777619) % 2**32
+    return code
+
+
+def char_ngrams(word, minn, maxn):
+    marked = f"<{word}>"
+    spans = [
+        (a, b) for a in range(len(marked)) for b in range(a + 1, len(marked) + 1) if minn <= b - a <= maxn
+    ]
+    return [
+        marked[a:b]
+        for a, b in spans
+        if word != "</s>" and (a, b) not in [(0, 1), (len(marked) - 1, len(marked))]
+    ]
+
+
+def ngram_rows(words, order, first_bucket, n_buckets, dropped=()):
+    return [
+        first_bucket
+        + sum(word * 116049371 ** (n - 1 - k) for k, word in enumerate(words[a : a + n])) % 2**64 % n_buckets
+        for n in range(2, order + 1)
+        for a in range(len(words) - n + 1)
+        if not any(a <= position < a + n for position in dropped)
+    ]
+
+
+def context_ngrams(sampler, words, target, order, n_buckets, dropout):
+    dropped = set()
+    while order > 1 and len(dropped) < min(dropout, len(words) - 2):
+        dropped.add(below(sampler.random(), len(words)))
+    masked = [0 if position == target else word for position, word in enumerate(words)]
+    return masked, ngram_rows(masked, order, len(sampler.outputs), n_buckets, dropped)
+
+
+def sent2vec(sampler, inputs, sentence, is_target, *ngram_settings):
+    for position, word in enumerate(sentence):
+        if is_target[position] and len(sentence) > 1:
+            masked, ngrams = context_ngrams(sampler, sentence, position, *ngram_settings)
+            rows = masked + ngrams
+            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), word) / len(rows))
+
+
+def neighbours(i, radius, lines):
+    return [j for j in range(len(lines)) if 0 < abs(j - i) <= radius and lines[j] == lines[i]]
+
+
+def cbow(sampler, inputs, rows_of, words, at, lines, radii, *ngram_settings):
+    for i, position in enumerate(at):
+        if near := neighbours(i, radii[i], lines):
+            first, last = at[min(i, *near)], at[max(i, *near)]
+            _, rows = context_ngrams(sampler, words[first : last + 1], position - first, *ngram_settings)
+            rows += [row for j in near for row in rows_of[words[at[j]]]]
+            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[position]))
+
+
+def skipgram(sampler, inputs, rows_of, words, at, lines, radii):
+    for i, position in enumerate(at):
+        for j in neighbours(i, radii[i], lines):
+            rows = rows_of[words[position]]
+            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[at[j]]))
+
+
+def skipgram_tiles(sampler, inputs, rows_of, words, at, lines, radii):
+    """Holds only where no two tokens share a row, so that a mean can be trained apart from its rows."""
+    means = np.array([inputs[rows_of[words[position]]].mean(axis=0) for position in at])
+    before = means.copy()
+    for i, position in enumerate(at):
+        centres = [j for j in range(len(at)) if i in neighbours(j, radii[j], lines)]
+        for start in range(0, len(centres), 16):
+            sampler.renew()
+            sampler.tile_step(means, centres[start : start + 16], words[position])
+    for position, gain in zip(at, means - before, strict=True):
+        inputs[rows_of[words[position]]] += gain
