@@ -1,4 +1,5 @@
-"""Builds the kernels. NGRAM2VEC_CHECKED=1 turns Cython's bounds checks on."""
+"""Builds the kernels. NGRAM2VEC_CHECKED=1 turns Cython's bounds checks on, and NGRAM2VEC_QUICK_BUILD=1 the
+optimiser off."""
 
 import os
 from pathlib import Path
@@ -10,15 +11,17 @@ KERNELS = Path("ngram2vec/_kernels")
 # Cython's memoryview support, compiled once and not into each kernel.
 SHARED = "ngram2vec._kernels._memoryview"
 # Python's own -fwrapv keeps the compiler from simplifying indices, which slows the SGNS tile by a tenth.
-FLAGS = ["-O3", "-g0", "-fno-wrapv", "-ffp-contract=fast", "-fno-math-errno"]
+FLAGS = ["-g0", "-fno-wrapv", "-ffp-contract=fast", "-fno-math-errno"]
 CHECKED = os.environ.get("NGRAM2VEC_CHECKED") == "1"
+FLAGS += ["-O0" if os.environ.get("NGRAM2VEC_QUICK_BUILD") == "1" else "-O3"]
 
 
 def kernel(source: Path) -> Extension:
+    has_loops = source.stem == "simd"
     return Extension(
         f"ngram2vec._kernels.{source.stem}",
-        [str(source), *([str(KERNELS / "loops.c")] if source.stem == "simd" else [])],
-        depends=[str(header) for header in KERNELS.glob("*.h")],
+        [str(source), *[str(KERNELS / "loops.c")] * has_loops],
+        depends=[str(header) for header in KERNELS.glob("*.h" if has_loops else "loops.h")],
         include_dirs=[str(KERNELS)],
         extra_compile_args=FLAGS,
     )

@@ -28,7 +28,8 @@ def from_git():
 
 
 @pytest.mark.parametrize("requirement", [from_sdist, from_git])
-def test_an_install_runs_outside_the_checkout(requirement):
+def test_an_install_runs_outside_the_checkout(requirement, monkeypatch):
+    monkeypatch.setenv("NGRAM2VEC_QUICK_BUILD", "1")
     shutil.copytree(ROOT, "source", ignore=LEFT_OUT)
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
     call(sys.executable, "-m", "pip", "install", *offline, "--target", "site", requirement())

@@ -7,6 +7,7 @@ typedef int32_t ivec __attribute__((vector_size(4 * WIDTH), aligned(4), may_alia
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
+#define EACH(i, n) UNROLLED for (int i = 0; i < (n); i++)
 #define AT(pointer) (*(vec *)(pointer))
 #define ZERO ((vec){0})
 #define SPLAT(x) ((x) - ZERO)
@@ -46,15 +47,15 @@ INLINE void NAME(tile_scores)(float **inputs, const int n_inputs, float **target
                               int stride, float *scores) {
     vec sums[16] = {0};
     for (int j = 0; j < stride; j += WIDTH) {
-        UNROLLED for (int t = 0; t < n_targets; t++) {
+        EACH(t, n_targets) {
             vec target = AT(targets[t] + j);
-            UNROLLED for (int i = 0; i < n_inputs; i++) sums[8 * i + t] += AT(inputs[i] + j) * target;
+            EACH(i, n_inputs) sums[8 * i + t] += AT(inputs[i] + j) * target;
         }
     }
     UNROLLED for (int n = 8; n >= 16 / WIDTH; n /= 2) {
-        UNROLLED for (int i = 0; i < n; i++) sums[i] = NAME(fold)(sums[2 * i], sums[2 * i + 1]);
+        EACH(i, n) sums[i] = NAME(fold)(sums[2 * i], sums[2 * i + 1]);
     }
-    UNROLLED for (int i = 0; i < 16 / WIDTH; i++) AT(scores + i * WIDTH) = sums[i];
+    EACH(i, 16 / WIDTH) AT(scores + i * WIDTH) = sums[i];
 }
 
 /* Turns scores into steps. With s = +1 for the label 1, -1 for 0, and z = s * score:
@@ -77,38 +78,43 @@ INLINE void NAME(tile_steps)(Tile *tile, const int n_targets, float *scores) {
     AT(tile->loss) = loss;
 }
 
-/* gradients[i] += sum over t of steps[i, t] * targets[t];  targets[t] += sum over i of steps[i, t] * inputs[i] */
-INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_targets, const float *steps) {
-    float **inputs = tile->inputs, **gradients = tile->gradients, **ahead = tile->ahead;
-    const int n_inputs = tile->n_inputs, n_ahead = tile->n_ahead, stride = tile->stride;
-    for (int j = 0; j < stride; j += WIDTH) {
-        vec before[TILE_TARGETS], after[TILE_TARGETS];
-        UNROLLED for (int t = 0; t < n_targets; t++) before[t] = after[t] = AT(targets[t] + j);
-        if (j % LINE == 0)
-            for (int i = 0; i < n_ahead; i++) __builtin_prefetch(ahead[i] + j);
-        for (int i = 0; i < n_inputs; i++) {
-            vec input = AT(inputs[i] + j), gradient = AT(gradients[i] + j);
-            UNROLLED for (int t = 0; t < n_targets; t++) {
-                gradient += steps[8 * i + t] * before[t];
-                after[t] += steps[8 * i + t] * input;
-            }
-            AT(gradients[i] + j) = gradient;
+/* For `n` vectors of each row, from column j on:
+ * gradients[i] += sum over t of steps[i, t] * targets[t];  targets[t] += sum over i of steps[i, t] * inputs[i] */
+INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_targets, const float *steps,
+                              ptrdiff_t j, const int n) {
+    vec before[TILE_TARGETS][2], after[TILE_TARGETS][2];
+    EACH(t, n_targets) EACH(k, n) before[t][k] = after[t][k] = AT(targets[t] + j + k * WIDTH);
+    if (j % LINE == 0)
+        for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE);
+    for (int i = 0; i < tile->n_inputs; i++) {
+        float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j;
+        vec input[2], gradient[2];
+        EACH(k, n) input[k] = AT(input_row + k * WIDTH), gradient[k] = AT(gradient_row + k * WIDTH);
+        EACH(t, n_targets) EACH(k, n) {
+            gradient[k] += steps[8 * i + t] * before[t][k];
+            after[t][k] += steps[8 * i + t] * input[k];
         }
-        UNROLLED for (int t = 0; t < n_targets; t++) AT(targets[t] + j) = after[t];
+        EACH(k, n) AT(gradient_row + k * WIDTH) = gradient[k];
     }
+    EACH(t, n_targets) EACH(k, n) AT(targets[t] + j + k * WIDTH) = after[t][k];
 }
 
 INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
     float scores[8 * TILE_INPUTS] __attribute__((aligned(64)));
     float *targets[TILE_TARGETS];
-    UNROLLED for (int t = 0; t < n_targets; t++) targets[t] = tile->targets[t];
+    EACH(t, n_targets) targets[t] = tile->targets[t];
     int i = 0;
     for (; i + 2 <= tile->n_inputs; i += 2)
         NAME(tile_scores)(tile->inputs + i, 2, targets, n_targets, tile->stride, scores + 8 * i);
     if (i < tile->n_inputs)
         NAME(tile_scores)(tile->inputs + i, 1, targets, n_targets, tile->stride, scores + 8 * i);
     NAME(tile_steps)(tile, n_targets, scores);
-    NAME(tile_update)(tile, targets, n_targets, scores);
+    const Tile held = *tile; /* a copy, which no store to a row can be taken to change */
+    ptrdiff_t j = 0;
+    /* AVX-512 has the registers for two vectors at a time, which halves the loads of steps and pointers. */
+    for (; WIDTH == 16 && j + 2 * WIDTH <= held.stride; j += 2 * WIDTH)
+        NAME(tile_update)(&held, targets, n_targets, scores, j, 2);
+    for (; j < held.stride; j += WIDTH) NAME(tile_update)(&held, targets, n_targets, scores, j, 1);
 }
 
 /* A constant number of targets lets the compiler keep them in registers. */
@@ -178,19 +184,19 @@ static TARGET void NAME(sparse_gather)(float *sum, const float *panel, const int
     vec sums[PANEL / WIDTH] = {0};
     for (int64_t i = 0; i < n; i++) {
         const float *row = panel + (size_t)columns[i] * PANEL;
-        UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) sums[j] += values[i] * AT(row + j * WIDTH);
+        EACH(j, PANEL / WIDTH) sums[j] += values[i] * AT(row + j * WIDTH);
     }
-    UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) AT(sum + j * WIDTH) = sums[j];
+    EACH(j, PANEL / WIDTH) AT(sum + j * WIDTH) = sums[j];
 }
 
 static TARGET void NAME(sparse_scatter)(const float *row, float *panel, const int32_t *columns,
                                         const float *values, int64_t n) {
     vec held[PANEL / WIDTH];
-    UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) held[j] = AT(row + j * WIDTH);
+    EACH(j, PANEL / WIDTH) held[j] = AT(row + j * WIDTH);
     for (int64_t i = 0; i < n; i++) {
         float *sum = panel + (size_t)columns[i] * PANEL;
         const float value = values[i];
-        UNROLLED for (int j = 0; j < PANEL / WIDTH; j++) AT(sum + j * WIDTH) += value * held[j];
+        EACH(j, PANEL / WIDTH) AT(sum + j * WIDTH) += value * held[j];
     }
 }
 
@@ -202,7 +208,7 @@ static TARGET void NAME(analogy)(const float *a, const float *a_star, const floa
     for (int j = 0; j < n; j += WIDTH, column += WIDTH) {
         vec scores[2] = {AT(a_star + j) + AT(b + j) - AT(a + j),
                          AT(a_star + j) * AT(b + j) / (AT(a + j) + epsilon)};
-        UNROLLED for (int m = 0; m < 2; m++) {
+        EACH(m, 2) {
             ivec better = scores[m] > top[m];
             top[m] = (vec)SELECT(better, scores[m], top[m]);
             where[m] = SELECT(better, column, where[m]);

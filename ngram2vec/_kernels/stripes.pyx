@@ -113,6 +113,11 @@ cdef class PairCounter:
         self.size = size
         return taken
 
+    def unsorted(self):
+        """Gives up the pending pairs as they are, so that the benchmark can measure counting without stripes."""
+        size, self.size = self.size, 0
+        return np.asarray(self.pending)[:size]
+
     def sort(self):
         """Moves the pending pairs into their rows by a counting sort. Returns where each row starts."""
         cdef Py_ssize_t i, size = self.size

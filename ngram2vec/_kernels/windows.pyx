@@ -20,7 +20,18 @@ cdef enum:
 
 cdef struct Position:
     uint64_t key
-    int32_t line_start, line_stop, radius
+    int32_t line_start, line_stop
+
+cdef struct Centre:
+    uint64_t key
+    int32_t id, first, last  # it pairs with the contexts that lie within first … last
+
+cdef struct Context:
+    int32_t id, start, extra  # it has 1 + extra words
+    float keep  # its chance with each centre
+
+cdef struct Place:
+    int32_t offset, distance, draw  # of a centre, seen from its context
 
 
 @cython.final
@@ -51,85 +62,123 @@ cdef class PairMaker:
         Returns None if the margin is too narrow, as it can be when a dirty window closes a long gap.
         """
         cdef int size = tokens.shape[0], order = spans.shape[0], n = 0, start = 0, stop = 0, t, m
-        cdef int line_start = 0, covered_to = 0, span
-        cdef Py_ssize_t none = self.keep.shape[0] - 1, found
+        cdef int line_start = 0, line_stop, covered_to = 0, span, none = self.keep.shape[0] - 1
         cdef uint8_t[::1] storage = np.empty((size + 1) * sizeof(Position), np.uint8)
         cdef Position* positions = <Position*>&storage[0]
-        cdef int32_t[:, ::1] centres = np.empty((order, size + 1), np.int32)
-        cdef int32_t[:, ::1] contexts = np.empty((order, size + 1), np.int32)
-        cdef float[:, ::1] context_keep = np.empty((order, size + 1), np.float32)
+        # [position, order]: a span's id, or its complement if subsampling drops it.
+        cdef int32_t[:, ::1] ids = np.empty((size + 1, order), np.int32)
+        cdef const float* keep = &self.keep[0]
         cdef uint64_t token_key
-        cdef bint kept
+        cdef bint clean = not self.dirty
         with nogil:
+            # A loop with no stores that hang on chance, so that the misses in `keep` overlap.
             for t in range(size):
-                if tokens[t] & LINE_START:
-                    line_start = n
-                token_key = derive(key, first_index + t)
-                positions[n].key, positions[n].line_start = token_key, line_start
-                positions[n].radius = 1 + below(derive(token_key, 0), self.win) if self.dynamic else self.win
+                token_key = positions[t].key = derive(key, first_index + t)
                 for m in range(order):
                     span = spans[m, t] if spans[m, t] >= 0 else none
-                    kept = happens(derive(token_key, m + 1), self.keep[span])
-                    centres[m, n] = self.centre_ids[span] | (kept - 1)
-                    contexts[m, n] = self.context_ids[span] | ((kept | self.fresh) - 1)
-                    context_keep[m, n] = self.keep[span]
-                    covered_to = max(covered_to, kept * (t + m + 1))
+                    ids[t, m] = span ^ (happens(derive(token_key, m + 1), keep[span]) - 1)
+            for t in range(size):
+                line_start = max(line_start, n * (tokens[t] >= LINE_START))
+                positions[n] = Position(positions[t].key, line_start, 0)
+                for m in range(order):
+                    span = ids[n, m] = ids[t, m]
+                    covered_to = max(covered_to, (span >= 0) * (t + m + 1))
                 # A dirty window closes up each position that no surviving span covers.
-                n += (not self.dirty) | (t < covered_to)
+                n += clean | (t < covered_to)
                 start, stop = n if t < lo else start, n if t < hi else stop
+            line_stop = n
             for t in range(n - 1, -1, -1):
-                positions[t].line_stop = (
-                    positions[t + 1].line_stop if t + 1 < n and positions[t + 1].line_start <= t else t + 1
-                )
+                positions[t].line_stop = line_stop
+                line_stop = t if positions[t].line_start == t else line_stop
         if start < stop and (
             (cut_left and positions[start].line_start == 0 and start < self.win + order)
             or (cut_right and line_start < stop and n - stop < self.win + order)
         ):
             return None
+        return self.emit(positions, ids[:n], start, stop)
 
-        cdef Py_ssize_t most = <Py_ssize_t>(stop - start) * (2 * self.win + 1)
-        pairs = np.empty((most * self.centre_order * self.context_order + 1, 2), np.int32)
-        distances = np.empty(len(pairs), np.uint8)
-        cdef int32_t[:, ::1] pairs_view = pairs
-        cdef uint8_t[::1] distances_view = distances
-        with nogil:
-            found = self.emit(
-                positions, centres, contexts, context_keep, start, stop, &pairs_view[0, 0], &distances_view[0]
-            )
-        return pairs[:found], distances[:found]
-
-    cdef Py_ssize_t emit(
-        self, const Position* positions, const int32_t[:, ::1] centres, const int32_t[:, ::1] contexts,
-        const float[:, ::1] context_keep, int start, int stop, int32_t* pairs, uint8_t* distances,
+    cdef void find_centres(
+        self, const Position* positions, const int32_t[:, ::1] ids, Centre* centres
     ) noexcept nogil:
-        cdef Py_ssize_t found = 0
-        cdef int win = self.win, a, b, c, d, m, n, distance, draw
+        cdef int a, n, radius = self.win
+        cdef int32_t centre
+        for a in range(ids.shape[0]):
+            if self.dynamic:
+                radius = 1 + below(derive(positions[a].key, 0), self.win)
+            for n in range(self.centre_order):
+                centre = self.centre_ids[max(ids[a, n], 0)]
+                centres.key, centres.id = positions[a].key, centre
+                centres.first = max(positions[a].line_start, a + n - radius)
+                centres.last = min(positions[a].line_stop - 1, a + radius) | ((centre | ids[a, n]) >> 31)
+                centres += 1
+
+    cdef int list_places(self, int m, Place* places) noexcept nogil:
+        """Where the centres of the context [0, m] can be, in find_centres' table. Returns their number."""
+        cdef int a, n, count = 0
+        for n in range(self.centre_order):
+            for a in range(m - self.win, self.win - n + 1):
+                if a + n < 0 or m < a or (self.overlap and (a != 0 or n != m)):
+                    places[count].offset = a * self.centre_order + n
+                    places[count].distance = max(m - a, a + n)
+                    places[count].draw = FRESH - a * 4096 + n * 64 + m
+                    count += 1
+        return count
+
+    cdef int find_contexts(
+        self, const int32_t[:, ::1] ids, int start, int stop, Context* contexts
+    ) noexcept nogil:
+        """Returns their number."""
+        cdef int c, m, i, span, count = 0, listed = 0
         cdef int32_t context
-        cdef const int32_t* row
-        cdef bint overlap = self.overlap, fresh, paired
-        cdef float keep
+        # The tables are read in a loop of their own, so that their cache misses overlap.
         for c in range(start, stop):
             for m in range(self.context_order):
-                context, d, keep = contexts[m, c], c + m, context_keep[m, c]
-                if context < 0:
-                    continue
-                fresh = self.fresh and keep < 1
-                for n in range(self.centre_order):
-                    row = &centres[n, 0]
-                    for a in range(
-                        max(positions[c].line_start, d - win), min(positions[c].line_stop, c + win - n + 1)
-                    ):
-                        # Written without branches: which candidates pair is a matter of chance.
-                        b = a + n
-                        distance = max(d - a, b - c)
-                        paired = (row[a] >= 0) & (distance <= positions[a].radius)
-                        paired &= (b < c) | (d < a) | (overlap & ((a != c) | (n != m)))
-                        if fresh:
-                            draw = FRESH + (c - a) * 4096 + n * 64 + m
-                            paired &= happens(derive(positions[a].key, draw), keep)
-                        pairs[2 * found], pairs[2 * found + 1], distances[found] = row[a], context, distance
-                        found += paired
-        return found
+                span = ids[c, m] ^ (ids[c, m] >> 31)
+                context = self.context_ids[span] | (ids[c, m] >> 31) * (not self.fresh)
+                contexts[listed] = Context(context, c, m, self.keep[span] if self.fresh else 1)
+                listed += 1
+        for i in range(listed):
+            context = contexts[i].id
+            contexts[count] = contexts[i]
+            count += context >= 0
+        return count
+
+    cdef emit(self, const Position* positions, const int32_t[:, ::1] ids, int start, int stop):
+        """Every context tries the same places, with no branches: which of them pair is a matter of chance."""
+        cdef int width = (2 * self.win + 1) * self.centre_order, i, m, k
+        cdef Py_ssize_t most = <Py_ssize_t>(stop - start) * self.context_order, found = 0
+        cdef int32_t[:, :, ::1] places = np.empty((self.context_order, width, 3), np.int32)
+        cdef int32_t[::1] n_places = np.empty(self.context_order, np.int32)
+        cdef uint8_t[:, ::1] contexts = np.empty((most + 1, sizeof(Context)), np.uint8)
+        # A window's breadth of centres that reach nothing lies on either side.
+        cdef uint8_t[:, ::1] centres = np.full(
+            (ids.shape[0] * self.centre_order + 2 * width, sizeof(Centre)), 255, np.uint8
+        )
+        pairs, distances = np.empty((most * width + 1, 2), np.int32), np.empty(most * width + 1, np.uint8)
+        cdef int32_t[::1] flat_pairs = pairs.ravel()
+        cdef uint8_t[::1] flat_distances = distances
+        cdef const Centre* here
+        cdef const Centre* centre
+        cdef const Place* place
+        cdef Context context
+        cdef bint paired
+        with nogil:
+            self.find_centres(positions, ids, <Centre*>&centres[width, 0])
+            for m in range(self.context_order):
+                n_places[m] = self.list_places(m, <Place*>&places[m, 0, 0])
+            for i in range(self.find_contexts(ids, start, stop, <Context*>&contexts[0, 0])):
+                context = (<Context*>&contexts[0, 0])[i]
+                here = <Centre*>&centres[width + context.start * self.centre_order, 0]
+                place = <Place*>&places[context.extra, 0, 0]
+                for k in range(n_places[context.extra]):
+                    centre = here + place[k].offset
+                    paired = (centre.first <= context.start) & (context.start + context.extra <= centre.last)
+                    if context.keep < 1:
+                        paired &= happens(derive(centre.key, place[k].draw), context.keep)
+                    flat_pairs[2 * found], flat_pairs[2 * found + 1] = centre.id, context.id
+                    flat_distances[found] = place[k].distance
+                    found += paired
+        return pairs[:found], distances[:found]
 
 
 def group_by_context(const int32_t[:, ::1] pairs, Py_ssize_t reach):

@@ -64,7 +64,11 @@ class Basis:
         """A panel with the same span, in which directions shorter than `floor` become random ones."""
         squares, directions = np.linalg.eigh(self.inner(panel, panel, np.float64))
         lost = squares <= floor**2
-        result = panel @ (directions / np.sqrt(np.where(lost, np.inf, squares))).astype(np.float32)
+        scaling = (directions / np.sqrt(np.where(lost, np.inf, squares))).astype(np.float32)
+        result = np.empty_like(panel)
+        for_each(
+            lambda lo, hi: np.matmul(panel[lo:hi], scaling, out=result[lo:hi]), self.chunks, self.threads
+        )
         result[:, lost] = self.random(lost.sum()) / np.sqrt(len(panel))
         return result
 

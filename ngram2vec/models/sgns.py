@@ -8,10 +8,9 @@ from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError
 from ngram2vec.models.training import Schedule, Step, finite, randomise, stride_of, train, zero_matrix
-import os
 
-LANES = int(os.environ.get("LANES", 4))  # tiles, from far apart in a block, that share one set of negatives
-REGROUP_REACH = int(os.environ.get("REACH", 256))  # pairs: a few sentences
+LANES = 4  # tiles, from far apart in a block, that share one set of negatives
+REGROUP_REACH = 256  # pairs: a few sentences
 
 
 def train_sgns(

@@ -15,6 +15,7 @@ from ngram2vec.models.lanczos import basis_widths, top_eigenvectors
 from ngram2vec.models.training import zero_matrix
 from ngram2vec.parallel import for_each, ranges
 
+SPANS_PER_THREAD = 3
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
 
 
@@ -43,7 +44,9 @@ class Products:
                 f"{matrix.path}: has only zeros, or values that are not finite; is --neg too high?"
             )
         self.scales = inverse(lengths).astype(np.float32)[:, None] if normalize else None
-        self.column_spans = balanced_ranges(offsets_of(cells_in_column), -(-len(matrix) // threads))
+        # Rare columns miss the cache, so they cost more than their cells and come first.
+        share = -(-len(matrix) // (SPANS_PER_THREAD * threads))
+        self.column_spans = balanced_ranges(offsets_of(cells_in_column), share)[::-1]
         # The kernels read and write these at random, so they are aligned to cache lines.
         self.by_column = zero_matrix(matrix.n_columns, PANEL)
 
