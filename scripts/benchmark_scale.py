@@ -1,0 +1,77 @@
+"""Measures the counting stages on a large corpus within a small memory budget. It needs 15 GB of disk.
+
+Usage: benchmark_scale.py CORPUS OUTPUT_DIR [options]
+
+Options:
+  --tokens=N       The size of the corpus that is grown from CORPUS. [default: 160000000]
+  --memory_size=X  In gigabytes. [default: 1]
+  --threads_num=N  [default: 2]
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from docopt import docopt
+from measuring import Cost, markdown, ngram2vec, run
+
+PARTS = str(Path(__file__).resolve().with_name("benchmark_parts.py"))
+BI_BI = "--cooccur ngram_ngram --input_order 2 --output_order 2 --overlap --win 2 --sub 0"
+
+
+def count(corpus: Path, folder: Path, resources: str, with_ppmi: bool) -> dict[str, Cost]:
+    source = f"--corpus_file {shlex.quote(str(corpus))}"
+    vocab, counts, ppmi = (shlex.quote(str(folder / f"{name}.n2v")) for name in ("vocab", "counts", "ppmi"))
+    commands = {
+        "Vocabulary": f"corpus2vocab {source} --vocab_file {vocab} --feature ngram --min_count 10",
+        "bi_bi counts": f"corpus2counts {source} --vocab_file {vocab} --counts_file {counts} {BI_BI}",
+    } | ({"PPMI": f"counts2ppmi --counts_file {counts} --ppmi_file {ppmi}"} if with_ppmi else {})
+    costs = {name: ngram2vec(f"{command} {resources}") for name, command in commands.items()}
+    for name in ("counts", "ppmi"):
+        shutil.rmtree(folder / f"{name}.n2v", ignore_errors=True)
+    return costs
+
+
+def number(pattern: str, costs: dict[str, Cost]) -> int:
+    found = re.search(pattern.replace("#", r"([\d,]+)"), "".join(cost.output for cost in costs.values()))
+    assert found
+    return int(found[1].replace(",", ""))
+
+
+def summary(costs: dict[str, Cost]) -> str:
+    patterns = "read # tokens", "# pairs of", "of # centres", "spilled # runs", "runs, # bytes"
+    tokens, pairs, centres, runs, spilled = (number(pattern, costs) for pattern in patterns)
+    return (
+        f"{tokens:,} tokens, {centres:,} words and bigrams, {pairs:,} pairs; "
+        f"{runs} runs of {spilled / 1e6:,.0f} MB in all, {spilled / tokens:.1f} bytes a token"
+    )
+
+
+def main() -> None:
+    given = docopt(__doc__)
+    corpus, folder, tokens = Path(given["CORPUS"]), Path(given["OUTPUT_DIR"]), int(given["--tokens"])
+    folder.mkdir(parents=True)
+    budget = [given["--memory_size"], given["--threads_num"]]
+    resources = "--memory_size {} --threads_num {}".format(*budget)
+
+    measured = []
+    for size in (tokens // 10, tokens):
+        run([PARTS, "grow", str(corpus), str(folder / "grown.txt"), str(size)])
+        measured.append(count(folder / "grown.txt", folder, resources, with_ppmi=True))
+        print("Grown corpus:", summary(measured[-1]), flush=True)
+    (folder / "grown.txt").unlink()
+    tenth, whole = measured
+    rows = [
+        [name, f"{tenth[name].seconds:.1f}", f"{cost.seconds:.1f}", f"{cost.seconds / tenth[name].seconds:.1f}",
+         f"{tenth[name].megabytes:,.0f}", f"{cost.megabytes:,.0f}"]
+        for name, cost in whole.items()
+    ]  # fmt: skip
+    print(markdown(["Stage", "A tenth, s", "All, s", "Ratio", "A tenth, peak MB", "All, peak MB"], rows))
+
+    print(f"{corpus.name}:", summary(count(corpus, folder, resources, with_ppmi=False)), flush=True)
+    print(run([PARTS, "ablate", str(corpus), str(folder / "vocab.n2v"), *budget]).output)
+
+
+if __name__ == "__main__":
+    main()
