@@ -3,6 +3,8 @@
 A target's context is nearly the whole sentence. So the sum S of all the sentence's rows is kept, and a
 step only corrects it for the rows that the context lacks or adds. Likewise the gradient that all rows gain
 waits in P until the sentence ends: a row that the sentence holds m times stands for row + m · P.
+
+Unless `exact`, a sentence's targets share one draw of dropout, so the dropped n-grams never enter S.
 """
 
 import numpy as np
@@ -19,12 +21,14 @@ cdef class SentenceLearner(BagLearner):
     cdef float[:, ::1] sums  # S and P
     cdef uint16_t[::1] times  # m, by row
     cdef int32_t[::1] words
-    cdef int32_t[:, ::1] rows  # [t, n] is that of the n + 1 words from t on
+    cdef int32_t[:, ::1] rows  # [t, n] is that of the n + 1 words from t on, or −1 if they are left out
     cdef int n_entries, sum_of_times  # over the sentence
     cdef int extra_entries, extra_times  # the context's, less the sentence's
+    cdef bint exact
 
-    def __init__(self, inputs, outputs, noise, *, n_negatives, order, n_buckets, dropout):
+    def __init__(self, inputs, outputs, noise, *, n_negatives, order, n_buckets, dropout, exact):
         super().__init__(inputs, outputs, noise, n_negatives, order, n_buckets, dropout)
+        self.exact = exact
         self.sums = np.zeros((2, self.stride), np.float32)
         self.times = np.zeros(len(inputs), np.uint16)
 
@@ -50,11 +54,17 @@ cdef class SentenceLearner(BagLearner):
         cdef int start, n
         cdef int32_t row
         cdef uint64_t code
+        cdef bint left_out
         self.sum_of_times = 0
+        self.drop_positions(first, first if self.exact else stop)
         for start in range(first, stop):
-            code = 0
+            code, left_out = 0, False
             for n in range(min(self.order, stop - start)):
                 code = extend(code, self.words[start + n])
+                left_out |= self.is_dropped[start + n]
+                if n and left_out:
+                    self.rows[start, n] = -1
+                    continue
                 row = self.rows[start, n] = self.bucket(code) if n else self.words[start]
                 self.add(&self.inputs[row, 0], 1, 1)
                 self.sum_of_times += 2 * self.times[row] + 1  # (m + 1)² − m²
@@ -67,8 +77,9 @@ cdef class SentenceLearner(BagLearner):
         cdef int start, n
         for start in range(first, stop):
             for n in range(min(self.order, stop - start)):
-                self.add(&self.inputs[self.rows[start, n], 0], 1, 1)
-                self.times[self.rows[start, n]] = 0
+                if self.rows[start, n] >= 0:
+                    self.add(&self.inputs[self.rows[start, n], 0], 1, 1)
+                    self.times[self.rows[start, n]] = 0
         self.loops.scatter(&self.sums[1, 0], <float**>&self.bag[0], &self.gains[0], self.n_rows, self.stride)
         self.n_rows = 0
 
@@ -83,9 +94,10 @@ cdef class SentenceLearner(BagLearner):
         self.extra_entries = self.extra_times = 0
         self.correct(target, -1)
         self.correct(0, 1)
-        self.drop_positions(first, stop)
-        for i in range(self.n_dropped):
-            self.remove_ngrams_over(self.dropped[i], first, stop)
+        if self.exact:
+            self.drop_positions(first, stop)
+            for i in range(self.n_dropped):
+                self.remove_ngrams_over(self.dropped[i], first, stop)
         if not self.is_dropped[t]:
             self.replace_ngrams_over(t, first, stop)
         self.add(&self.sums[0, 0], 1, self.sum_of_times + self.extra_times)

@@ -114,7 +114,7 @@ cdef class PairCounter:
         return taken
 
     def unsorted(self):
-        """Gives up the pending pairs as they are, so that the benchmark can measure counting without stripes."""
+        """Gives up the pending pairs as they are, for the benchmark of counting without stripes."""
         size, self.size = self.size, 0
         return np.asarray(self.pending)[:size]
 

@@ -21,6 +21,7 @@ cdef class WindowLearner(BagLearner):
 
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] rows
+    cdef const float[::1] write_back_gains  # by word
     cdef float[:, :, ::1] slots  # the mean, and the mean as it was taken
     cdef int32_t[::1] held  # the survivor in each slot, or −1
     cdef size_t[::1] parts
@@ -33,11 +34,12 @@ cdef class WindowLearner(BagLearner):
     cdef const uint8_t[::1] radii
 
     def __init__(
-        self, inputs, outputs, noise, indptr, rows, *, n_negatives, win, order, n_buckets, dropout,
-        skipgram, exact,
+        self, inputs, outputs, noise, indptr, rows, write_back_gains, *, n_negatives, win, order, n_buckets,
+        dropout, skipgram, exact,
     ):
         super().__init__(inputs, outputs, noise, n_negatives, order, n_buckets, dropout)
         self.indptr, self.rows, self.win, self.skipgram, self.exact = indptr, rows, win, skipgram, exact
+        self.write_back_gains = write_back_gains
         self.slot_mask = (1 << (2 * win).bit_length()) - 1
         lines = np.empty((self.slot_mask + 1) * 2 * self.stride + 16, np.float32)
         aligned = lines[-lines.ctypes.data % 64 // 4:][:len(lines) - 16]
@@ -111,7 +113,7 @@ cdef class WindowLearner(BagLearner):
         cdef int n
         if self.held[slot] >= 0:
             self.loops.scatter(taken, &mean, &minus_one, 1, self.stride)
-            n = self.list_parts(self.held[slot], 1)
+            n = self.list_parts(self.held[slot], self.write_back_gains[self.word(self.held[slot])])
             self.loops.scatter(mean, <float**>&self.parts[0], &self.weights[0], n, self.stride)
             self.held[slot] = -1
 

@@ -13,7 +13,7 @@ from ngram2vec.data.vector_text import check_size
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.data.workspace import Workspace
-from ngram2vec.parallel import ranges
+from ngram2vec.parallel import in_order, ranges
 
 KIND = "subword model"
 ARCHITECTURES = ("cbow", "skipgram", "cbow-ngrams", "sent2vec")
@@ -132,7 +132,9 @@ def save_model(output: Output, model: SubwordModel, workspace: Workspace) -> Non
         composed = model.vectors().blocks(lambda _, matrix: matrix, workspace.threads)
         parts = {
             "vectors": composed,
-            "inputs": model.blocks(model.inputs),
+            "inputs": in_order(
+                np.ascontiguousarray, model.blocks(model.inputs), workspace.threads, "writing"
+            ),
             "outputs": model.blocks(model.outputs),
         }
         for name, blocks in parts.items():

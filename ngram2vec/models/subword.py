@@ -1,6 +1,6 @@
 """Trains the second paper's models: CBOW, skip-gram and Sent2Vec, with character and word n-grams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,11 +18,8 @@ from ngram2vec.models.training import Schedule, Step, finite, randomise, stride_
 from ngram2vec.parallel import ranges
 
 MAX_SENTENCE = 1024  # known words; Sent2Vec cuts a longer line into sentences of this length
-MAX_BLOCK, MIN_BLOCK, MIN_BLOCKS = (
-    1 << 13,
-    64,
-    100,
-)  # the rate falls once a block, so a small corpus has small ones
+# The rate falls once a block, so a small corpus has small ones.
+MAX_BLOCK, MIN_BLOCK, MIN_BLOCKS = 1 << 13, 64, 100
 MARGIN = 64  # words read beyond a block for each step of the window, which subsampling stretches
 NOISE_EXPONENT = 0.5
 COMPACTION_BATCH = 1 << 20
@@ -70,11 +67,13 @@ class Text:
         return learner.train(words, bounds[first : last + 1], is_target, key, rate)
 
 
-def drop_unknown(spool: DiskArray, first_word: int, longest: int | None) -> None:
-    """Closes the spool up in place, shifts its ids to rows, and cuts lines after `longest` words."""
-    n_kept, starts_line, in_line = 0, False, 0
+def drop_unknown(spool: DiskArray, first_word: int, longest: int | None) -> int:
+    """Closes the spool up in place, shifts its ids to rows, and cuts lines after `longest` words. Returns the
+    number of lines that it had."""
+    n_kept, n_lines, starts_line, in_line = 0, 0, False, 0
     for lo, hi in ranges(len(spool), COMPACTION_BATCH):
         tokens = spool.read(lo, hi)
+        n_lines += int(np.count_nonzero(tokens >= LINE_START))
         known = np.flatnonzero(tokens & UNKNOWN != UNKNOWN)
         lines = np.cumsum(tokens >= LINE_START, dtype=np.int32) + starts_line
         starts = np.diff(lines[known], prepend=0) > 0
@@ -86,6 +85,17 @@ def drop_unknown(spool: DiskArray, first_word: int, longest: int | None) -> None
         spool.write(n_kept, (tokens[known] & UNKNOWN) + np.uint32(first_word) | starts * LINE_START)
         n_kept += len(known)
     spool.length = n_kept
+    return n_lines
+
+
+def write_back_gains(indptr: Array, rows: Array) -> Array:
+    """For each word, what its rows must gain for their mean to gain 1: n / Σm², if it has a row m times.
+
+    Without it, the held mean of a token like -------- would overshoot manyfold.
+    """
+    sizes = np.diff(indptr)
+    keys, times = np.unique(np.repeat(np.arange(len(sizes)) << 32, sizes) | rows, return_counts=True)
+    return (sizes / np.maximum(1, np.bincount(keys >> 32, times**2, len(sizes)))).astype(np.float32)
 
 
 def check_memory(layout: Layout, size: int, n_words: int) -> None:
@@ -117,8 +127,12 @@ def train_subword_model(
         )
     check_memory(layout, size, len(words))
     first, whole_sentences = layout.first_word, layout.architecture == "sent2vec"
-    drop_unknown(spool, first, MAX_SENTENCE if whole_sentences else None)
-    ratios = training.sub * training.n_tokens / words.counts if training.sub else np.ones(len(words))
+    n_lines = drop_unknown(spool, first, MAX_SENTENCE if whole_sentences else None)
+    # In fastText and sent2vec an epoch is as long as all tokens and line ends, but only known words use it
+    # up, and in fastText line ends. So they make a few per cent more passes than they are asked for.
+    total = training.n_tokens + n_lines
+    schedule = replace(schedule, epochs=schedule.epochs * total / (len(spool) + n_lines * (not first)))
+    ratios = training.sub * total / words.counts if training.sub else np.ones(len(words))
     text = Text(spool, np.pad(np.sqrt(ratios) + ratios, (first, 0)).astype(np.float32), schedule.seed)
 
     inputs = zero_matrix(layout.n_rows(len(words)), stride_of(size))
@@ -126,14 +140,16 @@ def train_subword_model(
     outputs = zero_matrix(first + len(words), stride_of(size))
     shared = inputs, outputs, alias_table(np.pad(words.counts**NOISE_EXPONENT, (first, 0)))
     settings = {"n_negatives": training.negative, "order": layout.order, "n_buckets": layout.ngram_buckets}
+    settings |= {"dropout": dropout, "exact": exact}
     indptr, rows = layout.rows_of(words.tokens, np.arange(len(words)), len(words))
     indptr = np.pad(indptr, (first, 0))
+    gains = np.ones(len(outputs), np.float32) if exact else write_back_gains(indptr, rows)
 
     def new_step() -> Step:
         if whole_sentences:
-            return partial(text.train_sentences, SentenceLearner(*shared, **settings, dropout=dropout))
-        modes = {"win": training.win, "skipgram": layout.architecture == "skipgram", "exact": exact}
-        learner = WindowLearner(*shared, indptr, rows, **settings, **modes, dropout=dropout)
+            return partial(text.train_sentences, SentenceLearner(*shared, **settings))
+        modes = {"win": training.win, "skipgram": layout.architecture == "skipgram"}
+        learner = WindowLearner(*shared, indptr, rows, gains, **settings, **modes)
         return partial(text.train_windows, learner, training.win)
 
     train(new_step, -(-len(spool) // text.block_size), schedule, workspace.threads)

@@ -30,9 +30,10 @@ Step = Callable[[int, int, int, float], tuple[float, int]]
 
 @dataclass(frozen=True)
 class Schedule:
-    """With `decays`, the rate falls linearly to zero over all epochs, of which `stop_at` are run."""
+    """With `decays`, the rate falls linearly to zero over all epochs, of which the share `stop_at` is run.
+    The last epoch may be partial."""
 
-    epochs: int
+    epochs: float
     rate: float
     seed: int
     decays: bool = True
@@ -77,9 +78,9 @@ def train(new_step: Callable[[], Step], n_blocks: int, schedule: Schedule, threa
             loss, n_examples = loss + block_loss, n_examples + block_examples
         return loss, n_examples
 
-    last_turn, trained = math.ceil(round(total * schedule.stop_at, 6)), False
+    last_turn, trained = max(1, math.ceil(round(total * schedule.stop_at, 6))), False
     for epoch in range(-(-last_turn // n_blocks)):
-        began, label = time.monotonic(), f"epoch {epoch + 1}/{schedule.epochs}"
+        began, label = time.monotonic(), f"epoch {epoch + 1}/{round(schedule.epochs, 2):g}"
         order = np.random.default_rng([schedule.seed, ORDER, epoch]).permutation(n_blocks).tolist()
         turns = list(zip(range(epoch * n_blocks, last_turn), order, strict=False))
         loss, n_examples = np.sum(share(partial(work, epoch), turns, threads, label), axis=0)

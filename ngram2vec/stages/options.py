@@ -37,7 +37,7 @@ OPTIONS = {
     "svd_file": Option(
         "P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy."
     ),
-    "model_file": Option("the whole model, as *.n2v or as fastText's *.bin."),
+    "model_file": Option("the whole model, as *.n2v; CBOW and skip-gram also as fastText's *.bin."),
     "input_vector_file": Option("the word vectors."),
     "output_vector_file": Option("the context vectors."),
     "vector_file": Option("the vectors."),
@@ -85,9 +85,7 @@ OPTIONS = {
     "maxn": Option("The most characters in a character n-gram; 0 turns them off.", (0, MAX_CHARACTERS)),
     "char_buckets": Option("Rows that character n-grams are hashed to.", (1, 2**53)),
     "ngram_buckets": Option("Rows that word n-grams are hashed to.", (1, 2**53)),
-    "dropout": Option(
-        "For each target, leave out the word n-grams over so many random positions.", (0, 10**6)
-    ),
+    "dropout": Option("Leave out the word n-grams over so many random positions.", (0, 10**6)),
     "stop_at": Option("Stop after this share of the schedule, while the rate is still above 0.", (TINY, 1)),
     "words": Option("Each line is one word. An unknown one gets the mean of its character n-grams."),
     "no_header": Option("Write text with no header line, as GloVe does."),

@@ -105,6 +105,7 @@ def corpus2sent2vec(
     order: int = 1,
     ngram_buckets: int = 2_000_000,
     dropout: int = 2,
+    exact: bool = False,
     seed: int = 7,
     **_: Unpack[Resources],
 ) -> None:
@@ -113,8 +114,10 @@ def corpus2sent2vec(
 
     Example: ngram2vec corpus2sent2vec --corpus_file corpus.txt --model_file sent2vec.n2v --preset sent2vec-bi
     """
+    if exact and (order == 1 or not dropout):
+        raise UsageError("--exact does nothing without word n-grams and dropout: the step is exact already")
     layout = Layout("sent2vec", 0, 0, 0, *_word_ngrams(job, order, ngram_buckets))
-    _train(job, layout, Schedule(iter, lr, seed), dropout=dropout)
+    _train(job, layout, Schedule(iter, lr, seed), dropout=dropout, exact=exact)
 
 
 def _characters(job: Job, minn: int, maxn: int, buckets: int) -> tuple[int, int, int]:
@@ -165,7 +168,7 @@ def _train(
     if whole and whole.is_binary:
         check_fits_fasttext(whole, words.tokens)
     training = Training(
-        win, schedule.epochs, options["min_count"], options["negative"], options["sub"], n_tokens
+        win, options["iter"], options["min_count"], options["negative"], options["sub"], n_tokens
     )
     model = train_subword_model(
         spool,

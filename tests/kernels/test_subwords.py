@@ -62,16 +62,21 @@ def assert_same(ours, inputs, sampler, loss):
 
 
 @pytest.mark.parametrize(("order", "dropout"), [(1, 0), (2, 0), (2, 7), (3, 2), (5, 4)])
-def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout):
+@pytest.mark.parametrize("exact", [True, False])
+def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout, exact):
     generator = np.random.default_rng(order)
     ours, inputs, sampler = weights(generator)
     bounds = offsets_of([1, 2, 3, 25, 9]).astype(np.int32)
     # Few words and few buckets, so that rows repeat within a sentence.
     words, is_target = generator.integers(1, 8, 40, np.int32), np.uint8(generator.random(40) < 0.8)
-    learner = SentenceLearner(*ours, NOISE, n_negatives=7, order=order, n_buckets=N_BUCKETS, dropout=dropout)
+    learner = SentenceLearner(
+        *ours, NOISE, n_negatives=7, order=order, n_buckets=N_BUCKETS, dropout=dropout, exact=exact
+    )
     loss, _ = learner.train(words, bounds, is_target, KEY, RATE)
     for part in map(slice, bounds, bounds[1:]):
-        subwords.sent2vec(sampler, inputs, words[part].tolist(), is_target[part], order, N_BUCKETS, dropout)
+        subwords.sent2vec(
+            sampler, inputs, words[part].tolist(), is_target[part], order, N_BUCKETS, dropout, exact
+        )
     assert_same(ours, inputs, sampler, loss)
 
 
@@ -94,6 +99,7 @@ def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, d
     radii = generator.integers(win // 2, win + 1, len(at), np.uint8)
 
     table = offsets_of(list(map(len, rows_of))), np.concatenate(rows_of, dtype=np.int32)
+    table += (np.ones(N_WORDS, np.float32),)
     ngrams = {"order": order, "n_buckets": N_BUCKETS, "dropout": dropout}
     learner = WindowLearner(
         *ours, NOISE, *table, n_negatives=7, win=win, skipgram=skipgram, exact=exact, **ngrams

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
-from ngram2vec.models.subword import drop_unknown
+from ngram2vec.models.subword import drop_unknown, write_back_gains
 from ngram2vec.stages.presets import PRESETS
 
 SMALL = "--corpus_file corpus --size 20 --min_count 1"
@@ -53,7 +53,7 @@ def test_runs_repeat_and_start_from_weights_that_do_not_depend_on_threads(run, m
 def test_a_line_of_100_000_tokens_is_used_whole(run, model):
     Path("corpus").write_text(zipf_text(100_000, 500).replace("\n", " "))
     log = run(f"{model} --input_vector_file words --sub 0 --iter 1" + " --win 1" * ("sent" not in model)).err
-    assert examples(log) == [199_998 if "skipgram" in model else 100_000]
+    assert examples(log)[0] == (199_998 if "skipgram" in model else 100_000)
 
 
 @each_model
@@ -74,9 +74,29 @@ def test_what_cannot_be_trained_is_named(refused, model, text, flags, message):
 @pytest.mark.parametrize("model", ["cbow-char-tri", "sent2vec-tri"])
 def test_dropout_beyond_the_sentence(run, model):
     Path("corpus").write_text("a b\nb a c\n")
-    assert (
-        examples(run(f"{MODELS[model]} {SMALL} --input_vector_file words --sub 0 --dropout 7").err) == [5] * 5
-    )
+    log = run(f"{MODELS[model]} {SMALL} --input_vector_file words --sub 0 --dropout 7").err
+    assert examples(log) == [5] * 7
+
+
+@pytest.mark.parametrize(("model", "passes"), [("cbow", 12 * 5 / 4), ("sent2vec", 12 * 5 / 3)])
+def test_unknown_words_and_line_ends_lengthen_the_schedule_as_in_the_peers(run, model, passes):
+    Path("corpus").write_text("".join(f"a b c rare{line}\n" for line in range(3000)))
+    log = run(
+        f"{MODELS[model]} --corpus_file corpus --input_vector_file words --size 4 --sub 0 --iter 12"
+    ).err
+    assert examples(log) == [9000] * round(passes)
+
+
+def test_tokens_that_repeat_their_character_ngrams_train_stably(run):
+    rule = " ".join(["-" * 40] * 30)
+    Path("corpus").write_text("".join(f"{line}\n{rule}\n" for line in topic_text(60).splitlines()))
+    log = run(f"{MODELS['skipgram-char']} {SMALL} --input_vector_file words --sub 0 --win 10").err
+    assert float(re.findall(r"loss ([\d.]+)", log)[-1]) < 3
+
+
+def test_a_held_mean_gains_what_is_written_back():
+    gains = write_back_gains(np.array([0, 0, 2, 6]), np.int32([1, 2, 2, 7, 7, 7]))
+    assert gains.tolist() == pytest.approx([0, 1, 4 / (1 + 3**2)])
 
 
 @pytest.mark.parametrize(
@@ -91,6 +111,7 @@ def test_dropout_beyond_the_sentence(run, model):
         ("corpus2sent2vec --model_file m.n2v --win 5", 2, "takes no --win"),
         ("corpus2sent2vec --model_file m.n2v --maxn 0", 2, "takes no --maxn"),
         ("corpus2sent2vec --model_file m.n2v --dropout 4", 2, "without --order"),
+        ("corpus2sent2vec --model_file m.n2v --exact", 2, "exact already"),
         ("corpus2sent2vec --model_file m.bin", 2, "*.n2v"),
         ("corpus2skipgram --model_file m.n2v --order 2", 2, "takes no --order"),
         ("corpus2skipgram --model_file m.n2v --preset cbow", 2, "skipgram, skipgram-char"),
@@ -113,7 +134,7 @@ def test_refusals_come_before_the_corpus_is_read(refused, line, status, message)
             ["--win 2", "--minn 2", "--maxn 4", "--dropout 0", "--stop_at 0.5", "--exact"],
         ),
         ("corpus2skipgram --char_buckets 999", ["--win 2", "--minn 2", "--maxn 4", "--exact"]),
-        ("corpus2sent2vec --order 2 --ngram_buckets 99", ["--dropout 0"]),
+        ("corpus2sent2vec --order 2 --ngram_buckets 99", ["--dropout 0", "--exact"]),
     ],
 )
 def test_each_flag_changes_the_result(run, model, flags):
@@ -147,7 +168,8 @@ def test_presets_apply_and_yield_to_flags(run, command, name):
     log = run(f"{command} --corpus_file corpus --model_file m.n2v --preset {name} {line}").err
     assert (preset | flags).items() <= json.loads(Path("m.n2v/meta.json").read_text())["options"].items()
     if command == "corpus2cbow":
-        assert sum(examples(log)) == pytest.approx(1600 * preset["iter"] * preset["stop_at"], rel=0.01)
+        per_epoch = 1800 if preset.get("order") else 1600  # sent2vec's epoch is longer by the line ends
+        assert sum(examples(log)) == pytest.approx(per_epoch * preset["iter"] * preset["stop_at"], rel=0.01)
 
 
 @given(st.lists(st.lists(st.sampled_from([0, 5, int(UNKNOWN)]), min_size=1), min_size=1), st.integers(1, 9))
@@ -155,7 +177,7 @@ def test_unknown_words_vanish_and_long_lines_are_cut(workspace, monkeypatch, lin
     monkeypatch.setattr("ngram2vec.models.subword.COMPACTION_BATCH", step)
     spool = workspace.array(np.uint32)
     spool.append(np.array([word | LINE_START * (i == 0) for line in lines for i, word in enumerate(line)]))
-    drop_unknown(spool, 1, 3)
+    assert drop_unknown(spool, 1, 3) == len(lines)
     known = [[word for word in line if word != UNKNOWN] for line in lines]
     assert spool.read(0, len(spool)).tolist() == [
         word + 1 | LINE_START * (i % 3 == 0) for line in known for i, word in enumerate(line)

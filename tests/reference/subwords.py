@@ -32,18 +32,24 @@ def ngram_rows(words, order, first_bucket, n_buckets, dropped=()):
     ]
 
 
-def context_ngrams(sampler, words, target, order, n_buckets, dropout):
+def dropped_positions(sampler, words, order, dropout):
     dropped = set()
     while order > 1 and len(dropped) < min(dropout, len(words) - 2):
         dropped.add(below(sampler.random(), len(words)))
+    return dropped
+
+
+def context_ngrams(sampler, words, target, order, n_buckets, dropout, dropped=None):
+    dropped = dropped_positions(sampler, words, order, dropout) if dropped is None else dropped
     masked = [0 if position == target else word for position, word in enumerate(words)]
     return masked, ngram_rows(masked, order, len(sampler.outputs), n_buckets, dropped)
 
 
-def sent2vec(sampler, inputs, sentence, is_target, *ngram_settings):
+def sent2vec(sampler, inputs, sentence, is_target, order, n_buckets, dropout, exact):
+    dropped = None if exact else dropped_positions(sampler, sentence, order, dropout)
     for position, word in enumerate(sentence):
         if is_target[position] and len(sentence) > 1:
-            masked, ngrams = context_ngrams(sampler, sentence, position, *ngram_settings)
+            masked, ngrams = context_ngrams(sampler, sentence, position, order, n_buckets, dropout, dropped)
             rows = masked + ngrams
             np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), word) / len(rows))
 
