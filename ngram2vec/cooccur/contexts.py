@@ -76,6 +76,32 @@ class WindowPairs:
             margin *= 4
 
 
+class FirstPass:
+    """Keeps on disk each block of epoch 0 that has at most one pair a token. Under strong subsampling,
+    reading those again is much cheaper than drawing them again."""
+
+    def __init__(self, source: WindowPairs, workspace: Workspace) -> None:
+        self.source = source
+        self.sizes: dict[int, int] = {}
+        self.pairs, self.distances = workspace.array(np.int32, (2,)), workspace.array(np.uint8)
+        self.pairs.length = self.distances.length = source.n_blocks * source.step
+
+    def draw(self, number: int) -> Array:
+        pairs, distances = self.source.block(number, 0)
+        if len(pairs) <= self.source.step and distances is not None:
+            self.pairs.write(number * self.source.step, pairs)
+            self.distances.write(number * self.source.step, distances)
+            self.sizes[number] = len(pairs)
+        return pairs
+
+    def recall(self, number: int, new_ids: tuple[Array, Array]) -> PairBlock:
+        span = number * self.source.step, number * self.source.step + self.sizes[number]
+        pairs = self.pairs.read(*span)
+        for column, ids in zip(pairs.T, new_ids, strict=True):
+            column[:] = ids.take(column)
+        return pairs, self.distances.read(*span)
+
+
 def corpus_pairs(
     path: Path, vocabulary: Vocabulary, window: Window, sub: float, seed: int, workspace: Workspace
 ) -> PairSource:
@@ -99,18 +125,19 @@ def corpus_pairs(
         return WindowPairs(spool, lexicon.index, window, keep, new_ids, seed, candidates)
 
     own_ids = np.where(np.arange(size) < len(vocabulary), np.arange(size), -1)
-    unranked = blocks((own_ids, own_ids))
+    first_pass = FirstPass(blocks((own_ids, own_ids)), workspace)
 
     def count(numbers: Iterator[int]) -> Array:
         counts = np.zeros((2, size), np.int64)
         for number in numbers:
-            pairs = unranked.block(number, 0)[0].view(np.uint32)
+            pairs = first_pass.draw(number).view(np.uint32)
             tally(pairs[:, 0], counts[0])
             tally(pairs[:, 1], counts[1])
         return counts
 
     counts = sum(
-        share(count, range(unranked.n_blocks), workspace.threads, "finding pairs"), np.zeros((2, 1), int)
+        share(count, range(first_pass.source.n_blocks), workspace.threads, "finding pairs"),
+        np.zeros((2, 1), int),
     )
     if not counts.any():
         raise InputError(
@@ -126,4 +153,10 @@ def corpus_pairs(
     )
     log.info("%s", f"{counts[0].sum():,} pairs of {len(centres):,} centres and {len(contexts):,} contexts")
     ranked = blocks((centre_ids, context_ids))
-    return PairSource(centres, contexts, ranked.n_blocks, ranked.block, by_context=True)
+
+    def block(number: int, epoch: int) -> PairBlock:
+        if not epoch and number in first_pass.sizes:
+            return first_pass.recall(number, (centre_ids, context_ids))
+        return ranked.block(number, epoch)
+
+    return PairSource(centres, contexts, ranked.n_blocks, block, by_context=True)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import counting
 
-from ngram2vec.cooccur.contexts import Window, WindowPairs
+from ngram2vec.cooccur.contexts import FirstPass, Window, WindowPairs
 from ngram2vec.cooccur.ngrams import Lexicon
 from ngram2vec.data.corpus import spool_corpus
 from ngram2vec.data.tokens import Tokens
@@ -110,3 +110,16 @@ def test_distance_weights(run):
     for centre, context, distance in counting.pairs(text, vocabulary_in("vocab"), Window(5)):
         expected[centre, context] += 1 / distance
     assert {(row, column): float(count) for row, column, count in fields("counts")} == pytest.approx(expected)
+
+
+def test_pairs_that_are_kept_from_the_first_pass_equal_those_drawn_again(run, monkeypatch):
+    Path("corpus").write_text(zipf_text(20_000, 300))
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab --feature ngram --min_count 3")
+    line = "corpus2counts --corpus_file corpus --vocab_file vocab --cooccur ngram_ngram --sub 1e-4"
+    recalled, recall = [], FirstPass.recall
+    monkeypatch.setattr(FirstPass, "recall", lambda *args: recalled.append(args) or recall(*args))
+    run(f"{line} --distance_weight --memory_size 0.01 --counts_file kept")
+    assert len(recalled) > 1
+    monkeypatch.setattr(FirstPass, "draw", lambda self, number: self.source.block(number, 0)[0])
+    run(f"{line} --distance_weight --counts_file drawn")
+    assert Path("kept").read_bytes() == Path("drawn").read_bytes()
