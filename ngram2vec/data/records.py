@@ -1,10 +1,11 @@
 """Text files with a fixed number of fields on each line: vocabularies, pairs and counts."""
 
+import logging
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,12 @@ from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.parallel import in_order
 
+log = logging.getLogger(__name__)
+
 MAX_COUNT = 2**53  # float64 holds every whole number up to here
+HEADING = re.compile(
+    rb"(?:\s*+(?:[^\n]{0,200}[ \t])?[^\s\d]{1,200}[ \t]*\n){1,2}(?=\s*+[^\n]{1,1000}\d[ \t]*\n)"
+)
 
 
 @dataclass(frozen=True)
@@ -73,4 +79,14 @@ def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Reco
             raise records.error(int(wrong[0]))
         return records
 
-    return in_order(parse, read_chunks(path, workspace), workspace.threads, f"reading {path.name}")
+    chunks = read_chunks(path, workspace, generated=True)
+    first = [_without_heading(chunk) if layout.endswith("count") else chunk for chunk in islice(chunks, 1)]
+    return in_order(parse, chain(first, chunks), workspace.threads, f"reading {path.name}")
+
+
+def _without_heading(chunk: Chunk) -> Chunk:
+    """A title and a header row are told from the data below them by ending in no number."""
+    if not (heading := HEADING.match(chunk.text)):
+        return chunk
+    log.info("%s: taken for a heading: %s", chunk.path, shown(heading[0].strip()))
+    return Chunk(chunk.path, chunk.first_line + heading[0].count(b"\n"), chunk.text[heading.end() :])

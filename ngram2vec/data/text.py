@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import logging
 import lzma
 import sys
 import zlib
@@ -18,6 +19,8 @@ import numpy as np
 
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
+
+log = logging.getLogger(__name__)
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=6),
@@ -52,8 +55,11 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: is cut off or damaged ({error}); fetch or make it again") from None
 
 
-def read_chunks(path: Path, workspace: Workspace, *, whole_lines: bool = True) -> Iterator[Chunk]:
-    """Each chunk ends with a line feed or, unless `whole_lines`, with a space or a tab."""
+def read_chunks(
+    path: Path, workspace: Workspace, *, whole_lines: bool = True, generated: bool = False
+) -> Iterator[Chunk]:
+    """Each chunk ends with a line feed or, unless `whole_lines`, with a space or a tab. A `generated` file is
+    of a kind that programs write, which end their last line."""
     decoder = codecs.getincrementaldecoder(workspace.encoding)(workspace.errors)
     newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
     breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
@@ -82,6 +88,8 @@ def read_chunks(path: Path, workspace: Workspace, *, whole_lines: bool = True) -
                     f"{path}, line {line}: {unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?"
                 )
     if rest := b"".join([*held, text]):
+        if generated and not rest.isspace():
+            log.warning("%s: its last line has no end; is the file cut off?", path)
         yield Chunk(path, line, rest + b"\n")
 
 

@@ -100,9 +100,14 @@ def write_model(output: Output, model: SubwordModel, workspace: Workspace) -> No
     if output.is_native:
         save_model(output, model, workspace)
         return
+    if model.layout.architecture == "sent2vec":
+        raise UsageError(
+            f"{output.path}: fastText's format cannot hold Sent2Vec; name it *.n2v, or pass --vectors_only"
+        )
     if model.layout.first_word:
         log.warning(
-            "%s has the word vectors, but fastText's format has no word n-grams; *.n2v has all", output.path
+            "%s has the same word vectors, but no word n-grams, and other sentence vectors; *.n2v has all",
+            output.path,
         )
     write_fasttext(output, model)
 

@@ -63,7 +63,7 @@ def check_size(size: int, path: Path) -> None:
 
 
 def read_text_vectors(path: Path, workspace: Workspace) -> Vectors:
-    chunks = (chunk for chunk in read_chunks(path, workspace) if not chunk.text.isspace())
+    chunks = (chunk for chunk in read_chunks(path, workspace, generated=True) if not chunk.text.isspace())
     first = next(chunks, None)
     if first is None:
         raise InputError(f"{path}: has no vectors")
@@ -75,11 +75,14 @@ def read_text_vectors(path: Path, workspace: Workspace) -> Vectors:
         value = FIRST_VALUE.search(first.text)
         sparse = value is None or b":" in value[1]
     else:
-        keys, width, sparse = (
-            Keys(path, None),
-            len(first.text.lstrip().partition(b"\n")[0].split()) - 1,
-            False,
-        )
+        fields = first.text.lstrip().partition(b"\n")[0].split()
+        keys, width, sparse = Keys(path, None), len(fields) - 1, False
+        if not width:
+            raise InputError(
+                f"{path}: starts with {shown(fields[0])}; put blanks between a token and its values"
+            )
+        if width == 1 and fields[1].isdigit():
+            raise InputError(f"{path}: looks like a vocabulary; this option takes vectors")
     if sparse and width > MAX_COLUMNS:
         raise InputError(f"{path}: has {width:,} columns; the limit is {MAX_COLUMNS:,}")
     if not sparse:

@@ -86,4 +86,4 @@ def require_memory(nbytes: int, purpose: str, remedy: str, *, announce: bool = T
             f"{remedy}"
         )
     if announce:
-        log.info("%s needs %s MB of memory", purpose, f"{nbytes / 1e6:,.0f}")
+        log.info("%s needs %s MB of memory", purpose, f"{-(-nbytes // 10**6):,}")

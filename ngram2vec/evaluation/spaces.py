@@ -10,10 +10,12 @@ from ngram2vec._kernels.products import add_times_sparse
 from ngram2vec.data.arrays import Array
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import DenseVectors, SparseVectors, Vectors, inverse, unit_rows
+from ngram2vec.data.workspace import require_memory
 
 # products(lo, hi) gives float32 [queries, rows lo … hi − 1], with NaN for a zero row, so that it never ranks.
 Products = Callable[[int, int], Array]
 ENTRY = np.dtype([("query", np.int32), ("value", np.float32)])
+BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,17 @@ class SparseSpace:
         row = self.vectors.matrix.rows(index, index + 1)
         return row.columns.copy(), row.values * (inverse(row.norms()) if self.normalize else np.ones(1))
 
+    def _require_memory(self, n_cells: int) -> None:
+        """The matrix stays on disk. Memory holds an index of it, and the cells asked about."""
+        nbytes = 16 * sum(self.vectors.matrix.shape) + BYTES_PER_CELL * n_cells
+        require_memory(nbytes, "the sparse index", "ask about fewer words at once")
+
+    def _sizes(self, ids: Array) -> Array:
+        return self.vectors.matrix.indptr[ids + 1] - self.vectors.matrix.indptr[ids]
+
     def pair_products(self, left: Array, right: Array) -> Array:
+        self._require_memory(int((self._sizes(left) + self._sizes(right)).max(initial=0)))
+
         def product(first: int, second: int) -> float:
             (columns, values), (other_columns, other_values) = self._row(first), self._row(second)
             _, here, there = np.intersect1d(columns, other_columns, assume_unique=True, return_indices=True)
@@ -60,6 +72,7 @@ class SparseSpace:
         return np.array(list(map(product, left.tolist(), right.tolist())))
 
     def products_with(self, queries: Array) -> Products:
+        self._require_memory(int(self._sizes(queries).sum()))
         columns, values = zip(*map(self._row, queries.tolist()), strict=True)
         entries = np.empty(sum(map(len, columns)), ENTRY)
         entries["query"] = np.repeat(np.arange(len(queries)), list(map(len, columns)))

@@ -46,7 +46,7 @@ class Row:
     def error(self, layout: str) -> InputError:
         return InputError(
             f"{self.path}, line {self.number}: expected '{layout}' but found {shown(self.line)}; "
-            "if words have spaces, put tabs between the columns"
+            "remove other columns, and if words have spaces, put tabs between the columns"
         )
 
 

@@ -1,5 +1,6 @@
 """Positive pointwise mutual information, a block of rows at a time."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,8 @@ from ngram2vec.data.sparse import Rows
 from ngram2vec.data.vectors import inverse
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.parallel import in_order
+
+log = logging.getLogger(__name__)
 
 
 def ppmi_rows(counts: Counts, workspace: Workspace, *, cds: float, neg: float) -> Iterator[Rows]:
@@ -28,4 +31,9 @@ def ppmi_rows(counts: Counts, workspace: Workspace, *, cds: float, neg: float) -
         positive = rows._replace(values=ratios).where(ratios > 1 + 1e-12)
         return positive._replace(values=np.log(positive.values).astype(np.float32))
 
-    return in_order(block, spans, workspace.threads, "weighting")
+    empty = True
+    for rows in in_order(block, spans, workspace.threads, "weighting"):
+        empty &= not len(rows.values)
+        yield rows
+    if empty:
+        log.warning("the PPMI matrix has only zeros; is --neg too high?")

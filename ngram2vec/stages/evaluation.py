@@ -145,6 +145,8 @@ def _space(job: Job, path: Path, context_path: Path | None, ensemble: str, spars
     if sparse and not isinstance(words, SparseVectors):
         raise InputError(f"{path}: holds dense vectors; leave out --sparse")
     if ensemble == "input":
+        if context_path:
+            log.info("%s is not used without --ensemble", context_path)
         return space_of(words, unit)
     if not isinstance(words, DenseVectors):
         raise UsageError(f"{path}: sparse vectors have no context vectors for --ensemble {ensemble}")
@@ -172,4 +174,8 @@ def _settings(space: Space, path: Path, ensemble: str) -> dict[str, Any]:
 def _checked(evaluation: Evaluation) -> Evaluation:
     if not evaluation.score.seen:
         log.warning("%s: the vectors know none of its items (%s)", evaluation.test, CASE_RULE)
+    elif isinstance(evaluation.score, SimilarityScore) and evaluation.score.spearman is None:
+        log.warning(
+            "%s: there is no correlation, since the ratings or the cosines are all equal", evaluation.test
+        )
     return evaluation

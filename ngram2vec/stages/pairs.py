@@ -129,7 +129,8 @@ def corpus2counts(
         and None in (input_vocab_file, output_vocab_file)
     ):
         raise UsageError(
-            "counts as ids need their tokens; pass --input_vocab_file and --output_vocab_file too"
+            "counts as ids need their tokens; name two files to write them to, with --input_vocab_file and "
+            "--output_vocab_file"
         )
     source = _from_corpus(job, corpus_file, vocab_file, window, sub, seed)
     write_vocabularies(source)

@@ -106,6 +106,8 @@ def convert(
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
     output, workspace = job.output(output_file), job.workspace
+    if format_suffix(output_file) == ".npy":
+        raise UsageError(f"{output_file}: *.npy cannot hold tokens; *.n2v is a folder that has vectors.npy")
     as_text = not (output.is_native or output.is_binary)
     found = read_model_or_vectors(input_file, workspace)
     if no_header and (not as_text or isinstance(found, SparseVectors)):
