@@ -8,6 +8,8 @@ Options:
   --threads_num=N  For us and for the peers. [default: 2]
   --also=SET       One more run with this instruction set, such as avx2, where a workload trains vectors.
   --reuse_peers    Take the peers' figures from the last run in OUTPUT_DIR, for tuning.
+
+All figures go to OUTPUT_DIR/results.json, from which benchmark_chart.py draws.
 """
 
 import json
@@ -21,19 +23,26 @@ from typing import Any
 
 from benchmark_workloads import WORKLOADS, Workload
 from docopt import docopt
-from measuring import Cost, markdown, ngram2vec, run, scores
+from measuring import SIMILARITY_SETS, Cost, markdown, ngram2vec, run, scores
 
 PEERS = str(Path(__file__).resolve().with_name("benchmark_peers.py"))
 SCORE_MARGIN = VALUE_MARGIN = 0.01
 Figures = dict[str, Any]
 
 
+def stored(path: Path) -> dict[str, Figures]:
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def store(path: Path, name: str, figures: Figures) -> None:
+    path.write_text(json.dumps(stored(path) | {name: figures}, indent=1))
+
+
 class Benchmark:
     def __init__(self, threads: str, seeds: int, also: str | None, reuse_peers: bool) -> None:
         self.threads, self.seeds, self.also = threads, seeds, also
         self.peers_file = Path(f"peers-{threads}-threads.json")
-        reused = reuse_peers and self.peers_file.exists()
-        self.peers: dict[str, Figures] = json.loads(self.peers_file.read_text()) if reused else {}
+        self.peers = stored(self.peers_file) if reuse_peers else {}
 
     def ours(self, *commands: str, **variables: str) -> Cost:
         return ngram2vec(*(f"{command} --threads_num {self.threads}" for command in commands), **variables)
@@ -47,7 +56,7 @@ class Benchmark:
             Path(vectors).unlink()
             printed = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
             self.peers[arguments] = found | (printed[0] if printed else {})
-            self.peers_file.write_text(json.dumps(self.peers))
+            store(self.peers_file, arguments, self.peers[arguments])
         return self.peers[arguments]
 
     def peer(self, work: Workload) -> Figures:
@@ -86,7 +95,7 @@ class Benchmark:
             "megabytes": max(cost.megabytes for cost in costs),
             "scores": [statistics.mean(column) for column in zip(*all_scores, strict=True)],
             "value_error": value_error,
-            "also": also and also.seconds,
+            "also": also and {"seconds": also.seconds, "scores": scores(work.vectors)},
             "log": costs[0].output,
         }
 
@@ -109,7 +118,7 @@ def row(result: Figures) -> list[str]:
     return [
         result["title"],
         f"{statistics.mean(times):.1f} ({min(times):.1f}–{max(times):.1f})",
-        f"{result['also']:.1f}" if result["also"] else "",
+        f"{result['also']['seconds']:.1f}" if result["also"] else "",
         f"{peer['name']} {'≈' * peer['scaled']}{peer['seconds']:.0f}",
         f"{result['ratio']:.1f}×",
         f"{result['target']}× {verdict(result)}",
@@ -124,8 +133,11 @@ def main() -> None:
         sys.exit(f"There is no workload {shlex.join(unknown)}; they are {', '.join(WORKLOADS)}.")
     corpus, folder = Path(given["CORPUS"]).resolve(), Path(given["OUTPUT_DIR"])
     link = folder / "corpus.txt"
-    if not corpus.is_file():
-        sys.exit(f"{given['CORPUS']}: no such file")
+    if not corpus.is_file() or corpus.suffix.lower() in (".gz", ".bz2", ".xz"):
+        sys.exit(f"{given['CORPUS']}: the corpus must be a file of uncompressed text")
+    if data_folder := os.environ.get("NGRAM2VEC_DATA"):
+        os.environ["NGRAM2VEC_DATA"] = os.path.abspath(data_folder)
+    ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
     if link.resolve() != corpus:
         if folder.exists() and any(folder.iterdir()):
             sys.exit(f"{folder}: holds other files, or a run on another corpus; name a new folder")
@@ -145,11 +157,10 @@ def main() -> None:
         "Target",
     ]
     print(markdown([*header, "Peak MB, ours / peer's", "Our scores", "Peer's scores"], []), flush=True)
-    results = {}
     for name in given["WORKLOAD"] or WORKLOADS:
-        results[name] = benchmark.measure(WORKLOADS[name])
-        print(f"| {' | '.join(row(results[name]))} |", flush=True)
-        Path("results.json").write_text(json.dumps(results, indent=1))
+        result = benchmark.measure(WORKLOADS[name])
+        print(f"| {' | '.join(row(result))} |", flush=True)
+        store(Path("results.json"), name, result)
     print("\nScores are similarity, Google and MSR. ≈ marks a recorded time, scaled by gensim's in this run.")
 
 

@@ -62,11 +62,10 @@ def main() -> None:
         print("Grown corpus:", summary(measured[-1]), flush=True)
     (folder / "grown.txt").unlink()
     tenth, whole = measured
-    rows = [
-        [name, f"{tenth[name].seconds:.1f}", f"{cost.seconds:.1f}", f"{cost.seconds / tenth[name].seconds:.1f}",
-         f"{tenth[name].megabytes:,.0f}", f"{cost.megabytes:,.0f}"]
-        for name, cost in whole.items()
-    ]  # fmt: skip
+    rows = []
+    for name, small, large in zip(whole, tenth.values(), whole.values(), strict=True):
+        times = (f"{figure:.1f}" for figure in (small.seconds, large.seconds, large.seconds / small.seconds))
+        rows.append([name, *times, f"{small.megabytes:,.0f}", f"{large.megabytes:,.0f}"])
     print(markdown(["Stage", "A tenth, s", "All, s", "Ratio", "A tenth, peak MB", "All, peak MB"], rows))
 
     print(f"{corpus.name}:", summary(count(corpus, folder, resources, with_ppmi=False)), flush=True)

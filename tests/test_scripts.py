@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, topic_text
+from helpers import ROOT, topic_text, zipf_text
 
 
 def run_script(name, *arguments, **settings):
@@ -38,3 +38,15 @@ def test_a_pipeline_stops_at_the_first_failure():
     assert result.returncode == 1
     assert "has no tokens" in result.stderr.splitlines()[-1]
     assert not list(Path("out").iterdir())
+
+
+def test_a_grown_corpus_repeats_and_keeps_gaining_words():
+    Path("corpus").write_text(zipf_text(1000, 300))
+    for name in ("grown", "again"):
+        subprocess.run(
+            [sys.executable, ROOT / "scripts/benchmark_parts.py", "grow", "corpus", name, "3500"], check=True
+        )
+    words = Path("grown").read_text().split()
+    assert (len(words), words) == (3500, Path("again").read_text().split())
+    assert words[:1000] == Path("corpus").read_text().split()
+    assert len(set(words[:1000])) < len(set(words[:2000])) < len(set(words[:3000]))
