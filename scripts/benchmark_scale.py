@@ -34,9 +34,9 @@ def count(corpus: Path, folder: Path, resources: str, with_ppmi: bool) -> dict[s
 
 
 def number(pattern: str, costs: dict[str, Cost]) -> int:
-    found = re.search(pattern.replace("#", r"([\d,]+)"), "".join(cost.output for cost in costs.values()))
-    assert found
-    return int(found[1].replace(",", ""))
+    """From the last line that has it: the vocabulary spills runs too, before the counts do."""
+    found = re.findall(pattern.replace("#", r"([\d,]+)"), "".join(cost.output for cost in costs.values()))
+    return int(found[-1].replace(",", ""))
 
 
 def summary(costs: dict[str, Cost]) -> str:

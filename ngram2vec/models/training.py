@@ -31,13 +31,14 @@ Step = Callable[[int, int, int, float], tuple[float, int]]
 @dataclass(frozen=True)
 class Schedule:
     """With `decays`, the rate falls linearly to zero over all epochs, of which the share `stop_at` is run.
-    The last epoch may be partial."""
+    The last epoch may be partial. Unless it `shuffles` the blocks, each thread's share is read in order."""
 
     epochs: float
     rate: float
     seed: int
     decays: bool = True
     stop_at: float = 1.0
+    shuffles: bool = True
 
 
 def stride_of(size: int) -> int:
@@ -63,7 +64,7 @@ def randomise(matrix: Array, size: int, bound: float, seed: int, stream: int, th
 
 
 def train(new_step: Callable[[], Step], n_blocks: int, schedule: Schedule, threads: int) -> None:
-    """Each epoch visits every block once, in a new order. Each thread calls `new_step` for its own state."""
+    """Each epoch visits every block once. Each thread calls `new_step` for its own state."""
     log.info("training on %d threads with %s", threads, instruction_set())
     total = schedule.epochs * n_blocks
 
@@ -81,8 +82,8 @@ def train(new_step: Callable[[], Step], n_blocks: int, schedule: Schedule, threa
     last_turn, trained = max(1, math.ceil(round(total * schedule.stop_at, 6))), False
     for epoch in range(-(-last_turn // n_blocks)):
         began, label = time.monotonic(), f"epoch {epoch + 1}/{round(schedule.epochs, 2):g}"
-        order = np.random.default_rng([schedule.seed, ORDER, epoch]).permutation(n_blocks).tolist()
-        turns = list(zip(range(epoch * n_blocks, last_turn), order, strict=False))
+        order = _order(n_blocks, epoch, schedule, threads)
+        turns = list(zip(range(epoch * n_blocks, last_turn), order.tolist(), strict=False))
         loss, n_examples = np.sum(share(partial(work, epoch), turns, threads, label), axis=0)
         trained |= n_examples > 0
         summary = f"loss {loss / max(1, n_examples):.4f}, {n_examples:,.0f} examples"
@@ -91,6 +92,14 @@ def train(new_step: Callable[[], Step], n_blocks: int, schedule: Schedule, threa
         raise InputError(
             "nothing to train on: no line has two known words that survive --sub (0 turns it off)"
         )
+
+
+def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array:
+    if schedule.shuffles:
+        return np.random.default_rng([schedule.seed, ORDER, epoch]).permutation(n_blocks)
+    # As in fastText: the threads start evenly spaced, and go round the corpus.
+    first = np.argsort(np.arange(n_blocks) % -(-n_blocks // threads), kind="stable")
+    return (first + epoch * (n_blocks // threads)) % n_blocks
 
 
 def diverged(schedule: Schedule) -> InputError:

@@ -84,7 +84,7 @@ def corpus2skipgram(
     Example: ngram2vec corpus2skipgram --corpus_file corpus.txt --model_file skipgram.bin --size 300
     """
     layout = Layout("skipgram", *_characters(job, minn, maxn, char_buckets))
-    _train(job, layout, Schedule(iter, lr, seed), win=win, exact=exact)
+    _train(job, layout, Schedule(iter, lr, seed, shuffles=False), win=win, exact=exact)
 
 
 @stage

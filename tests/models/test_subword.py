@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
 from ngram2vec.models.subword import drop_unknown, write_back_gains
+from ngram2vec.models.training import Schedule, train
 from ngram2vec.stages.presets import PRESETS
 
 SMALL = "--corpus_file corpus --size 20 --min_count 1"
@@ -182,3 +183,16 @@ def test_unknown_words_vanish_and_long_lines_are_cut(workspace, monkeypatch, lin
     assert spool.read(0, len(spool)).tolist() == [
         word + 1 | LINE_START * (i % 3 == 0) for line in known for i, word in enumerate(line)
     ]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3])
+def test_an_unshuffled_epoch_visits_each_block_once(threads):
+    visited = []
+
+    def step(block, epoch, key, rate):
+        visited.append((epoch, block))
+        return 1, 1
+
+    train(lambda: step, 10, Schedule(2, 0.1, 7, shuffles=False), threads)
+    in_order = [(epoch, block) for epoch in range(2) for block in range(10)]
+    assert (visited if threads == 1 else sorted(visited)) == in_order
