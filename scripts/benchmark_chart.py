@@ -32,7 +32,7 @@ def main() -> None:
     axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: f"{x:g}×"), minor_formatter=NullFormatter())
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
     figure.savefig(given["OUTPUT_IMAGE"])
 
 
