@@ -6,7 +6,8 @@ Usage: benchmark.py CORPUS OUTPUT_DIR [WORKLOAD...] [options]
 Options:
   --seeds=N        Our runs of each workload. [default: 3]
   --threads_num=N  For us and for the peers. [default: 2]
-  --also=SET       One more run with this instruction set, such as avx2, where a workload trains vectors.
+  --also=SET       One more run with this instruction set, such as avx2, where a workload trains vectors. It
+                   has a seed of its own, and its scores enter the mean.
   --reuse_peers    Take the peers' figures from the last run in OUTPUT_DIR, for tuning.
 
 All figures go to OUTPUT_DIR/results.json, from which benchmark_chart.py draws.
@@ -85,7 +86,10 @@ class Benchmark:
             if "values" in peer:
                 value_error = max(value_error, singular_value_error(peer["values"]))
         times = [cost.seconds for cost in costs]
-        also = self.our_run(work, 1, NGRAM2VEC_SIMD=self.also) if self.also and work.vectors else None
+        also = None
+        if self.also and work.vectors:
+            also = {"seconds": self.our_run(work, self.seeds + 1, NGRAM2VEC_SIMD=self.also).seconds}
+            all_scores.append(scores(work.vectors))
         return {
             "title": work.title,
             "peer": {**peer, "name": work.peer, "scaled": not work.peer_runs},
@@ -95,7 +99,7 @@ class Benchmark:
             "megabytes": max(cost.megabytes for cost in costs),
             "scores": [statistics.mean(column) for column in zip(*all_scores, strict=True)],
             "value_error": value_error,
-            "also": also and {"seconds": also.seconds, "scores": scores(work.vectors)},
+            "also": also,
             "log": costs[0].output,
         }
 
