@@ -5,6 +5,7 @@
 #
 # Each setting below is an environment variable. The defaults are the paper's, which are meant for a billion
 # tokens: on less text raise SUB, to 1e-4 for 60 million tokens and to 1e-3 for a million.
+# Run again, it skips each stage whose output is current.
 set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
@@ -35,7 +36,7 @@ wanted() { [[ " ${models[*]} " == *" $1 "* ]]; }
 run() {
     local began=$SECONDS
     echo "== ngram2vec $*" >&2
-    ngram2vec "$@" ${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"}
+    ngram2vec "$@" --reuse ${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"}
     echo "== $1 took $((SECONDS - began)) s" >&2
 }
 

@@ -10,6 +10,6 @@ cd "$ROOT"
 ruff check .
 ruff format --check .
 cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
-shellcheck --external-sources scripts/*.sh .ci/run
+shellcheck --external-sources scripts/*.sh scripts/papers/*.sh .ci/run
 mypy
 pytest --quiet --numprocesses auto "$@"

@@ -1,6 +1,9 @@
 """What many tests share: small corpora, and plain readers of the text formats."""
 
 import lzma
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +65,11 @@ def contents(path):
     path = Path(path)
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     return [file.read_bytes() for file in files if file.name != "meta.json"]
+
+
+def run_script(name, *arguments, **settings):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path} | settings
+    return subprocess.run(
+        [ROOT / "scripts" / name, *arguments], env=environment, capture_output=True, text=True
+    )

@@ -1,18 +1,9 @@
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, topic_text, zipf_text
-
-
-def run_script(name, *arguments, **settings):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path} | settings
-    return subprocess.run(
-        [ROOT / "scripts" / name, *arguments], env=environment, capture_output=True, text=True
-    )
+from helpers import ROOT, run_script, topic_text, zipf_text
 
 
 @pytest.mark.parametrize(("name", "n_centres"), [("uni_uni.sh", 32), ("uni_bi.sh", 32), ("bi_bi.sh", 288)])

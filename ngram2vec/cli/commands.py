@@ -24,9 +24,12 @@ GROUPS = {
     "Using vectors": {
         "similarity_eval": ("evaluation", "score on word similarity"),
         "analogy_eval": ("evaluation", "score on analogies"),
+        "compare": ("comparison", "score several models, and say which differences are real"),
         "distance": ("evaluation", "list neighbours"),
         "embed": ("vectors", "vectors for sentences or unknown words"),
         "convert": ("vectors", "between the formats of vectors and models"),
+        "combine": ("vectors", "merge several models' vectors into one set"),
+        "info": ("inspection", "what a file is, and how it was made"),
         "data": ("evaluation", "list or fetch the test sets and text8"),
     },
 }

@@ -81,7 +81,8 @@ def _dispatch(words: list[str]) -> None:
             from ngram2vec.cli.reports import prompted_queries
 
             options["query"] = prompted_queries()
-        for result in function(*arguments, **options) or ():
+        found = getattr(function, "stream", function)(*arguments, **options)
+        for result in found if isinstance(found, Iterator) else filter(None, [found]):
             from ngram2vec.cli.reports import report
 
             print(report(result, as_json), flush=True)

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import zip_longest
 
+from ngram2vec.data.description import Description
+from ngram2vec.data.provenance import learning_curve
+from ngram2vec.data.text import printable
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.neighbours import Neighbours
 from ngram2vec.evaluation.similarity import SimilarityScore
@@ -17,6 +20,10 @@ def report(result: object, as_json: bool) -> str:
         if as_json:
             return json.dumps({"test": result.test, **asdict(result.score), "settings": result.settings})
         return _score_lines(result)
+    if as_json and isinstance(result, Neighbours | Description):
+        return json.dumps(asdict(result))
+    if isinstance(result, Description):
+        return _description_lines(result)
     if isinstance(result, Neighbours):
         return _neighbour_table(result)
     if isinstance(result, Dataset):
@@ -33,19 +40,26 @@ def _score_lines(result: Evaluation) -> str:
 
 def _neighbour_table(result: Neighbours) -> str:
     columns = [
-        [heading, *(f"{_printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
+        [heading, *(f"{printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
         for heading, found in (("words", result.words), ("n-grams", result.ngrams))
         if found
     ]
     remark = "" if result.known else " not in the vocabulary" + "; by its character n-grams" * bool(columns)
     rows = zip_longest(*columns, fillvalue="")
     lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
-    return "\n".join([f"{_printable(result.query)}:{remark}", *lines])
+    return "\n".join([f"{printable(result.query)}:{remark}", *lines])
 
 
-def _printable(text: str) -> str:
-    """Control characters in a token would steer the terminal."""
-    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else repr(c)[1:-1] for c in text)
+def _description_lines(result: Description) -> str:
+    lines = [f"{result.path}: {result.kind} ({result.format})"]
+    for name, value in (result.statistics | result.settings).items():
+        if name != "curve":
+            lines.append(f"  {name.replace('_', ' '):<22}{f'{value:,}' if isinstance(value, int) else value}")
+    for point in learning_curve(result.statistics):
+        lines.append("  " + ", ".join(f"{name} {value:g}" for name, value in point.items()))
+    if result.commands:
+        lines += ["made by", *(f"  {command}" for command in result.commands)]
+    return "\n".join(map(printable, lines))
 
 
 def prompted_queries() -> Iterator[str]:

@@ -1,93 +1,70 @@
 """A stage's signature as a docopt usage text, and a command line as the stage's typed arguments."""
 
-import difflib
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from docopt import DocoptExit, docopt
 
 from ngram2vec.errors import UsageError
-from ngram2vec.stages.job import Resources, role_of
+from ngram2vec.stages.flags import REQUIRED, WANTED, Flag, flags_of
+from ngram2vec.stages.job import unknown_flag
 from ngram2vec.stages.options import OPTIONS, Option
 from ngram2vec.stages.presets import PRESETS
 
 WIDTH, HELP_COLUMN = 100, 30
 SPELLINGS = {"--processes_num": "--threads_num"}
 PLACEHOLDERS = {int: "N", float: "X", str: "TEXT", Path: "PATH"}
-PRINTING_OPTIONS = {"json": Option("Print one JSON object for each test set, with sections and settings.")}
-REQUIRED = inspect.Parameter.empty
+PRINTING_OPTIONS = {"json": Option("Print each result as one JSON object, with all its details.")}
+WITH_JSON = ("similarity_eval", "analogy_eval", "distance", "info")
 
 
-@dataclass(frozen=True)
-class Flag:
-    name: str
-    annotation: Any
-    default: Any
+def _spelt(flag: Flag) -> str:
+    return f"--{flag.name}" if flag.type is bool else f"--{flag.name}={PLACEHOLDERS[flag.type]}"
 
-    @property
-    def repeats(self) -> bool:
-        return get_origin(self.annotation) in (Sequence, Iterable)
 
-    @property
-    def type(self) -> type:
-        return Path if role_of(self.annotation) else (get_args(self.annotation) or [self.annotation])[0]
+def _help(flag: Flag, command: str) -> str:
+    option = (OPTIONS | PRINTING_OPTIONS)[flag.name]
+    text = f"{flag.role}: {option.help}" if flag.role else option.help
+    if choices := PRESETS[command] if flag.name == "preset" else option.choices:
+        text += f" One of {', '.join(choices)}."
+    if flag.default not in (REQUIRED, None, ()) and flag.type is not bool:
+        text += f" Default:\0{flag.default}."
+    # docopt takes a line that starts with a dash for another option, so none may.
+    lead = f"  {_spelt(flag)}  ".ljust(HELP_COLUMN)
+    return textwrap.fill(
+        text.replace(" -", "\0-"), WIDTH, initial_indent=lead, subsequent_indent=" " * HELP_COLUMN,
+        break_on_hyphens=False,
+    ).replace("\0", " ")  # fmt: skip
 
-    @property
-    def spelt(self) -> str:
-        return f"--{self.name}" if self.type is bool else f"--{self.name}={PLACEHOLDERS[self.type]}"
 
-    def help(self, command: str) -> str:
-        option, role = (OPTIONS | PRINTING_OPTIONS)[self.name], role_of(self.annotation)
-        text = f"{role}: {option.help}" if role else option.help
-        if choices := PRESETS[command] if self.name == "preset" else option.choices:
-            text += f" One of {', '.join(choices)}."
-        if self.default not in (REQUIRED, None, ()) and self.type is not bool:
-            text += f" Default:\0{self.default}."
-        # docopt takes a line that starts with a dash for another option, so none may.
-        lead = f"  {self.spelt}  ".ljust(HELP_COLUMN)
-        return textwrap.fill(
-            text.replace(" -", "\0-"), WIDTH, initial_indent=lead, subsequent_indent=" " * HELP_COLUMN,
-            break_on_hyphens=False,
-        ).replace("\0", " ")  # fmt: skip
-
-    def convert(self, text: str) -> Any:
-        try:
-            if not text:
-                raise ValueError
-            return self.type(text.lower() if OPTIONS[self.name].choices else text)
-        except ValueError:
-            wanted = {int: "a whole number", float: "a number"}.get(self.type, "a value")
-            raise UsageError(f"--{self.name} takes {wanted}, not {text!r}") from None
+def _converted(flag: Flag, text: str) -> Any:
+    try:
+        return flag.type(text)
+    except ValueError:
+        raise UsageError(f"--{flag.name} takes {WANTED[flag.type]}, not {text!r}") from None
 
 
 class Usage:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.command, self.description = function.__name__, inspect.getdoc(function) or ""
-        self.flags: list[Flag] = []
-        self.positional = ""
-        for parameter in inspect.signature(function).parameters.values():
-            if parameter.kind is parameter.KEYWORD_ONLY:
-                self.flags.append(Flag(parameter.name, parameter.annotation, parameter.default))
-            elif parameter.kind is parameter.VAR_POSITIONAL:
-                self.positional = parameter.name.upper()
-            elif parameter.kind is parameter.VAR_KEYWORD:
-                self.flags += [Flag("json", bool, False)] if self.command.endswith("_eval") else []
-                self.flags += [Flag(name, kind, None) for name, kind in Resources.__annotations__.items()]
+        flags = flags_of(function).values()
+        self.flags = [flag for flag in flags if not flag.positional]
+        self.flags += [Flag("json", bool, False)] * (self.command in WITH_JSON)
+        self.positional = "".join(flag.name.upper() for flag in flags if flag.positional)
 
     def text(self) -> str:
         summary, _, example = self.description.partition("\n\nExample: ")
         words = [f"Usage: ngram2vec {self.command}"]
         for flag in self.flags:
             if flag.default is REQUIRED:
-                words.append(flag.spelt + "..." * flag.repeats)
+                words.append(_spelt(flag) + "..." * flag.repeats)
             elif flag.repeats:
-                words.append(f"[{flag.spelt}]...")
+                words.append(f"[{_spelt(flag)}]...")
         words += ["[options]", *([f"[{self.positional}...]"] if self.positional else [])]
-        options = [flag.help(self.command) for flag in self.flags] + [
+        options = [_help(flag, self.command) for flag in self.flags] + [
             "  -h, --help".ljust(HELP_COLUMN) + "Show this text."
         ]
         example_lines = textwrap.wrap(
@@ -117,8 +94,10 @@ class Usage:
                 continue
             if flag.type is bool:
                 options[flag.name] = True
+            elif flag.repeats:
+                options[flag.name] = [_converted(flag, text) for text in value]
             else:
-                options[flag.name] = list(map(flag.convert, value)) if flag.repeats else flag.convert(value)
+                options[flag.name] = _converted(flag, value)
         return list(found.get(self.positional, [])), options
 
     def _checked(self, words: list[str]) -> list[str]:
@@ -128,14 +107,11 @@ class Usage:
         for word in remaining:
             name, equals, value = word.partition("=")
             name = SPELLINGS.get(name, name)
-            if not word.startswith("-") and self.positional:
+            if (word == "-" or not word.startswith("-")) and self.positional:
                 checked.append(word)
                 continue
             if name not in flags:
-                guesses = difflib.get_close_matches(name.lower(), flags, 1, 0.7)
-                raise UsageError(
-                    f"{self.command} takes no {name}" + "".join(f"; did you mean {g}?" for g in guesses)
-                )
+                raise unknown_flag(self.command, name, list(flags))
             if name in given and not flags[name].repeats:
                 raise UsageError(f"{name} is given twice")
             given.add(name)

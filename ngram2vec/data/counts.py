@@ -66,6 +66,7 @@ def write_counts(
         with NativeWriter(output, "counts") as writer:
             centres.save(writer, "centres")
             contexts.save(writer, "contexts")
+            writer.statistics["pairs"] = int(centres.counts.sum())
             save_rows(writer, blocks, np.float64 if weighted else np.int64)
     elif output.is_binary:
         output.write(map(_records, blocks))

@@ -1,6 +1,5 @@
 """The native format: a folder of .npy arrays, token lists and meta.json."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from numpy.typing import DTypeLike
 from ngram2vec import __version__
 from ngram2vec.data.arrays import Array, DiskArray
 from ngram2vec.data.outputs import META_NAME, Output
+from ngram2vec.data.provenance import part_sizes, read_meta
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
@@ -43,10 +43,13 @@ class NativeWriter(ExitStack):
         self.folder = output.staged
         self.folder.mkdir()
         self.settings: dict[str, Any] = {}
-        self.statistics: dict[str, Any] = {}
+        self.statistics = dict(output.statistics)
+        self.callback(self._write_meta, kind, output.provenance)
+
+    def _write_meta(self, kind: str, provenance: dict[str, Any]) -> None:
         meta = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"ngram2vec {__version__}"}
-        meta |= {**output.provenance, "settings": self.settings, "statistics": self.statistics}
-        self.callback(lambda: (self.folder / META_NAME).write_text(json.dumps(meta, indent=1) + "\n"))
+        meta |= {"settings": self.settings, "statistics": self.statistics, "files": part_sizes(self.folder)}
+        (self.folder / META_NAME).write_text(json.dumps(meta | provenance, indent=1) + "\n")
 
     def array(self, name: str, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> DiskArray:
         return self.enter_context(growing_npy(self.folder / f"{name}.npy", dtype, row_shape))
@@ -62,21 +65,21 @@ class NativeWriter(ExitStack):
 class NativeFile:
     """Checks what it hands out: kind, version, types, shapes and sizes."""
 
-    def __init__(self, path: Path, kinds: list[str], workspace: Workspace) -> None:
+    def __init__(self, path: Path, kinds: list[str] | None, workspace: Workspace) -> None:
         self.path, self.workspace = path, workspace
         if not (path / META_NAME).is_file():
             raise InputError(f"{path}: is a folder without {META_NAME}; name a file or a native *.n2v folder")
         try:
-            meta = json.loads((path / META_NAME).read_bytes())
-            newer = meta["format_version"] > FORMAT_VERSION
+            meta = self.meta = read_meta(path)
+            if meta["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
+                )
             self.kind, self.settings = str(meta["kind"]), dict(meta["settings"])
+            self.statistics = dict(meta["statistics"])
         except (ValueError, KeyError, TypeError):
             raise self.damaged(META_NAME) from None
-        if newer:
-            raise InputError(
-                f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
-            )
-        if self.kind not in kinds:
+        if kinds and self.kind not in kinds:
             raise InputError(f"{path}: holds {self.kind}, but this option takes {' or '.join(kinds)}")
 
     def damaged(self, part: str) -> InputError:
@@ -123,10 +126,3 @@ class NativeFile:
         if not text.endswith(b"\n") or np.diff(tokens.starts).min() < 2 or tokens.has_repeats():
             raise self.damaged(f"{name}.txt")
         return tokens
-
-
-def fingerprint(path: Path) -> str:
-    """Changes when the file does: a digest of its size and time, or of those of a folder's files."""
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    facts = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -21,10 +21,11 @@ class Output:
     path: Path
     staged: Path
     provenance: dict[str, Any]
+    statistics: dict[str, Any]
 
     @property
     def is_native(self) -> bool:
-        return self.path.suffix.lower() == ".n2v"
+        return is_native(self.path)
 
     @property
     def is_binary(self) -> bool:
@@ -54,18 +55,21 @@ class Output:
                 earlier.rename(final)
 
 
+def is_native(path: Path) -> bool:
+    return path.suffix.lower() == ".n2v"
+
+
 def format_suffix(path: Path) -> str:
     """The suffix under any compression: .bin for x.bin.gz."""
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
 
 
 @contextmanager
-def staging(path: Path, provenance: dict[str, Any]) -> Iterator[Output]:
-    """Checks that `path` can be written. What is not published before leaving is thrown away."""
+def staging(path: Path) -> Iterator[Path]:
+    """Checks that `path` can be written, and gives a place beside it, which is thrown away on leaving."""
     final = path.resolve()
-    native = path.suffix.lower() == ".n2v"
     if final.is_dir():
-        if not native or (any(final.iterdir()) and not (final / META_NAME).is_file()):
+        if not is_native(path) or (any(final.iterdir()) and not (final / META_NAME).is_file()):
             raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")
     elif final.exists():
         if not final.is_file():
@@ -73,4 +77,4 @@ def staging(path: Path, provenance: dict[str, Any]) -> Iterator[Output]:
         if not os.access(final, os.W_OK):
             raise InputError(f"{path}: is read-only; name another file")
     with scratch_folder(final.parent) as folder:
-        yield Output(path, folder / "output", provenance)
+        yield folder / "output"

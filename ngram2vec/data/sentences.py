@@ -14,9 +14,7 @@ def word_vectors(model: SubwordModel | DenseVectors, tokens: Tokens) -> Array:
     """An unknown word has the mean of its character n-grams, or else zeros."""
     if isinstance(model, SubwordModel):
         return model.word_vectors(tokens)
-    ids, vectors = model.tokens.find(tokens), np.zeros((len(tokens), model.size), np.float32)
-    vectors[ids >= 0] = model.rows(ids[ids >= 0])
-    return vectors
+    return model.rows_or_zeros(model.tokens.find(tokens))
 
 
 def sentence_vectors(model: SubwordModel | DenseVectors, sentences: list[list[str]]) -> Array:

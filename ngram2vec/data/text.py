@@ -7,6 +7,7 @@ import io
 import logging
 import lzma
 import sys
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -106,6 +107,11 @@ def read_lines(path: Path, workspace: Workspace) -> Iterator[str]:
     """Lines without their ends. Only line feeds and carriage returns end one."""
     for chunk in read_chunks(path, workspace):
         yield from chunk.text.decode().split("\n")[:-1]
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, since they would steer a terminal or break a table."""
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
 def shown(text: bytes | str) -> str:

@@ -30,6 +30,12 @@ class DenseVectors:
     def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":
         return cls(tokens, matrix.shape[1], matrix.__getitem__, contexts)
 
+    def rows_or_zeros(self, ids: Array) -> Array:
+        """With zeros for the id −1."""
+        rows = np.zeros((len(ids), self.size), np.float32)
+        rows[ids >= 0] = self.rows(ids[ids >= 0])
+        return rows
+
     def blocks(self, encode: Callable[[int, Array], Result], threads: int) -> Iterator[Result]:
         """All rows in order, a block at a time, through `encode(first row, matrix)`."""
         return in_order(

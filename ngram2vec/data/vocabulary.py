@@ -104,6 +104,9 @@ def write_vocabulary(output: Output, vocabulary: Vocabulary) -> None:
     if output.is_native:
         with NativeWriter(output, "vocabulary") as writer:
             vocabulary.save(writer, "tokens")
+            orders = vocabulary.tokens.orders
+            writer.statistics["tokens_by_order"] = np.bincount(orders)[1:].tolist()
+            writer.statistics["occurrences_of_words"] = int(vocabulary.counts[orders == 1].sum())
         return
     output.write(
         join([(vocabulary.tokens, np.arange(lo, hi)), numerals(vocabulary.counts[lo:hi])])

@@ -37,21 +37,29 @@ class AnalogyScore(Accuracy):
 
 
 def score_analogies(space: Space, test: AnalogySet, protocol: str, threads: int) -> AnalogyScore:
+    seen, right, n_candidates = mark_answers(space, test, protocol, threads)
+    sections = {name: Accuracy.of(seen[ids], right[ids]) for name, ids in test.by_section().items()}
+    return AnalogyScore(**vars(Accuracy.of(seen, right)), candidates=n_candidates, sections=sections)
+
+
+def is_seen(ids: Array, protocol: str) -> Array:
     """zhao asks if a, a* and b are known, and counts an unknown b* as wrong; gupta needs all four."""
-    ids = ids_of(space.vectors.tokens, test.questions)
+    return ids[:, : 3 if protocol == "zhao" else 4].min(axis=1) >= 0
+
+
+def mark_answers(
+    space: Space, test: AnalogySet, protocol: str, threads: int, usable: Array | None = None
+) -> tuple[Array, Array, int]:
+    """Which questions are seen; which are right, [questions, (add, mul)]; and the number of candidates."""
+    ids = ids_of(space.vectors.tokens, test.questions, usable)
     # Phrases may be asked about, and where one is an answer, it joins the candidates.
-    candidates = space.vectors.tokens.orders == 1
+    candidates = (space.vectors.tokens.orders == 1) & (True if usable is None else usable)
     candidates[ids[ids[:, 3] >= 0, 3]] = True
-    seen = ids[:, : 3 if protocol == "zhao" else 4].min(axis=1) >= 0
-    right = np.zeros((len(ids), 2), bool)
+    seen, right = is_seen(ids, protocol), np.zeros((len(ids), 2), bool)
     if seen.any():
         guesses = best_answers(space, ids[seen, :3], candidates, EPSILON[protocol], threads)
         right[seen] = (guesses == ids[seen, 3:]) & (guesses >= 0)
-    names = np.array(test.sections, object)
-    sections = {
-        name: Accuracy.of(seen[names == name], right[names == name]) for name in dict.fromkeys(names) if name
-    }
-    return AnalogyScore(**vars(Accuracy.of(seen, right)), candidates=int(candidates.sum()), sections=sections)
+    return seen, right, int(candidates.sum())
 
 
 def best_answers(space: Space, questions: Array, candidates: Array, epsilon: float, threads: int) -> Array:

@@ -21,12 +21,17 @@ class SimilarityScore:
 
 def score_similarity(space: Space, test: SimilaritySet) -> SimilarityScore:
     """Over the pairs whose words are both known."""
-    ids = ids_of(space.vectors.tokens, test.pairs)
+    seen, products = pair_products(space, test)
+    return SimilarityScore(len(products), len(seen), spearman(products, np.array(test.ratings)[seen]))
+
+
+def pair_products(space: Space, test: SimilaritySet, usable: Array | None = None) -> tuple[Array, Array]:
+    """Which pairs are known, and the products of those."""
+    ids = ids_of(space.vectors.tokens, test.pairs, usable)
     seen = (ids >= 0).all(axis=1)
     known = ids[seen]
     products = [space.pair_products(*known[lo:hi].T) for lo, hi in ranges(len(known), 4096)]
-    rho = spearman(np.concatenate([[], *products]), np.array(test.ratings)[seen])
-    return SimilarityScore(len(known), len(ids), rho)
+    return seen, np.concatenate([[], *products])
 
 
 def spearman(first: Array, second: Array) -> float | None:

@@ -108,8 +108,7 @@ def ensembled(words: DenseVectors, contexts: DenseVectors, ensemble: str) -> Den
     context_ids = contexts.tokens.find(words.tokens)
 
     def rows(ids: Array) -> Array:
-        found, matched = context_ids[ids] >= 0, np.zeros((len(ids), contexts.size), np.float32)
-        matched[found] = contexts.rows(context_ids[ids][found])
+        matched = contexts.rows_or_zeros(context_ids[ids])
         if ensemble == "output":
             return matched
         return words.rows(ids) + matched if ensemble == "add" else np.hstack([words.rows(ids), matched])
@@ -117,6 +116,7 @@ def ensembled(words: DenseVectors, contexts: DenseVectors, ensemble: str) -> Den
     return DenseVectors(words.tokens, contexts.size + words.size * (ensemble == "concat"), rows)
 
 
-def ids_of(tokens: Tokens, items: list[tuple[str, ...]]) -> Array:
-    """[items, words in each], with −1 for an unknown word."""
-    return tokens.find(Tokens.of(word for item in items for word in item)).reshape(len(items), -1)
+def ids_of(tokens: Tokens, items: list[tuple[str, ...]], usable: Array | None = None) -> Array:
+    """[items, words in each], with −1 for a word that is unknown or not `usable`."""
+    ids = tokens.find(Tokens.of(word for item in items for word in item)).reshape(len(items), -1)
+    return ids if usable is None else np.where(usable[ids], ids, -1)

@@ -35,6 +35,18 @@ class AnalogySet:
     questions: list[tuple[str, ...]]
     sections: list[str]  # each question's, or ""
 
+    def by_section(self) -> dict[str, list[int]]:
+        """The positions of each named section's questions."""
+        found: dict[str, list[int]] = {}
+        for index, name in enumerate(self.sections):
+            found.setdefault(name, []).append(index)
+        found.pop("", None)
+        return found
+
+
+TestSet = SimilaritySet | AnalogySet
+Lines = list[tuple[int, str]]  # those that are not empty, with their numbers
+
 
 @dataclass(frozen=True)
 class Row:
@@ -51,14 +63,38 @@ class Row:
 
 
 def read_similarity(path: Path, workspace: Workspace) -> SimilaritySet:
+    return _similarity(path, _lines(path, workspace))
+
+
+def read_analogies(path: Path, workspace: Workspace) -> AnalogySet:
+    return _analogies(path, _lines(path, workspace))
+
+
+def read_test_set(path: Path, workspace: Workspace) -> TestSet:
+    """Of the kind that more of its lines look like."""
+    lines = _lines(path, workspace)
+    has_ratings = _best_separator(lines, _is_rated)[0] >= _best_separator(lines, _is_analogy)[0]
+    return (_similarity if has_ratings else _analogies)(path, lines)
+
+
+def _is_rated(cells: list[str]) -> bool:
+    named = any(RATING_NAME.fullmatch(cell) for cell in cells[2:])
+    return not named and any(NUMBER.fullmatch(cell) for cell in cells[2:])
+
+
+def _is_section(cells: list[str]) -> bool:
+    return cells[0].startswith(":") and (len(cells) != 4 or cells[0] == ":")
+
+
+def _is_analogy(cells: list[str]) -> bool:
+    header = all(map(WORD_NAME.fullmatch, cells)) or cells == ["a", "a*", "b", "b*"]
+    return _is_section(cells) or (len(cells) == 4 and all(cells) and not header)
+
+
+def _similarity(path: Path, lines: Lines) -> SimilaritySet:
     """Two words and a rating. A header may name other columns; without one, later ones must be numbers."""
-
-    def is_data(cells: list[str]) -> bool:
-        named = any(RATING_NAME.fullmatch(cell) for cell in cells[2:])
-        return not named and any(NUMBER.fullmatch(cell) for cell in cells[2:])
-
     layout = "word word rating"
-    heading, rows = _table(path, is_data, layout, workspace)
+    heading, rows = _table(path, lines, _is_rated, layout)
     header = heading[-1].cells if heading else []
     words = [index for index, name in enumerate(header) if WORD_NAME.fullmatch(name)]
     words = words if len(words) == 2 else [0, 1]
@@ -80,23 +116,15 @@ def read_similarity(path: Path, workspace: Workspace) -> SimilaritySet:
     return SimilaritySet(pairs, ratings)
 
 
-def read_analogies(path: Path, workspace: Workspace) -> AnalogySet:
+def _analogies(path: Path, lines: Lines) -> AnalogySet:
     """Four words a line. A line that starts with a colon names a section."""
-
-    def is_section(cells: list[str]) -> bool:
-        return cells[0].startswith(":") and (len(cells) != 4 or cells[0] == ":")
-
-    def is_question(cells: list[str]) -> bool:
-        header = all(map(WORD_NAME.fullmatch, cells)) or cells == ["a", "a*", "b", "b*"]
-        return len(cells) == 4 and all(cells) and not header
-
     layout = "a a* b b*"
-    _, rows = _table(path, lambda cells: is_section(cells) or is_question(cells), layout, workspace)
+    _, rows = _table(path, lines, _is_analogy, layout)
     test, section = AnalogySet([], []), ""
     for row in rows:
-        if is_section(row.cells):
+        if _is_section(row.cells):
             section = " ".join(row.cells)[1:].strip()
-        elif is_question(row.cells):
+        elif _is_analogy(row.cells):
             test.questions.append(tuple(map(as_token, row.cells)))
             test.sections.append(section)
         else:
@@ -106,10 +134,7 @@ def read_analogies(path: Path, workspace: Workspace) -> AnalogySet:
     return test
 
 
-def _table(
-    path: Path, is_data: Callable[[list[str]], bool], layout: str, workspace: Workspace
-) -> tuple[list[Row], list[Row]]:
-    """The lower-cased rows above the data, and the rest. The separator is the one that fits most."""
+def _lines(path: Path, workspace: Workspace) -> Lines:
     lines = []
     for number, line in enumerate(read_lines(path, workspace), 1):
         if number > MAX_LINES or len(line) > MAX_LINE_LENGTH:
@@ -117,8 +142,22 @@ def _table(
             raise InputError(f"{path}, line {number}: a test set has at most {limit}; is this one?")
         if line.strip():
             lines.append((number, line.strip(" ")))
-    sample = [line for _, line in lines[:200]]
-    separator = max(SEPARATORS, key=lambda mark: sum(is_data(_cells(line, mark) or [""]) for line in sample))
+    return lines
+
+
+def _best_separator(lines: Lines, is_data: Callable[[list[str]], bool]) -> tuple[int, str]:
+    """How many of the first lines it turns into data, and the separator."""
+    fits = [
+        (sum(is_data(_cells(line, mark) or [""]) for _, line in lines[:200]), mark) for mark in SEPARATORS
+    ]
+    return max(fits, key=lambda fit: fit[0])
+
+
+def _table(
+    path: Path, lines: Lines, is_data: Callable[[list[str]], bool], layout: str
+) -> tuple[list[Row], list[Row]]:
+    """The lower-cased rows above the data, and the rest."""
+    _, separator = _best_separator(lines, is_data)
     rows = [Row(path, number, line, cells) for number, line in lines if (cells := _cells(line, separator))]
     # A row of data may start with a hashtag.
     rows = [

@@ -1,21 +1,23 @@
 """Stages that score and explore vectors."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
 from ngram2vec.data.vector_files import read_vectors
-from ngram2vec.data.vectors import DenseVectors, SparseVectors, Vectors
+from ngram2vec.data.vectors import SparseVectors
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.evaluation.analogy import EPSILON, AnalogyScore, score_analogies
 from ngram2vec.evaluation.datasets import Dataset, dataset, datasets
 from ngram2vec.evaluation.neighbours import Neighbours, nearest
 from ngram2vec.evaluation.similarity import SimilarityScore, score_similarity
-from ngram2vec.evaluation.spaces import Space, ensembled, space_of
-from ngram2vec.evaluation.testsets import AnalogySet, read_analogies, read_similarity
-from ngram2vec.stages.job import Job, Read, Resources, stage
+from ngram2vec.evaluation.spaces import Space, space_of
+from ngram2vec.evaluation.testsets import read_analogies, read_similarity
+from ngram2vec.stages.flags import Location, Read, Resources, Tests
+from ngram2vec.stages.inputs import test_sets, with_ensemble
+from ngram2vec.stages.job import Job, listing_stage
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +31,13 @@ class Evaluation:
     settings: dict[str, Any]
 
 
-@stage
+@listing_stage
 def similarity_eval(
     job: Job,
     *,
     input_vector_file: Read,
     output_vector_file: Read | None = None,
-    test_file: Sequence[str],
+    test_file: Tests,
     ensemble: str = "input",
     sparse: bool = False,
     normalize: bool = False,
@@ -46,22 +48,22 @@ def similarity_eval(
 
     Example: ngram2vec similarity_eval --input_vector_file sgns.input --test_file ws353
     """
-    tests = [read_similarity(_test_path(job, name), job.workspace) for name in test_file]
+    tests = test_sets(job, read_similarity)
     space = _space(
         job, input_vector_file, output_vector_file, ensemble, sparse, _unit(normalize, no_normalize)
     )
     settings = _settings(space, input_vector_file, ensemble)
-    for name, test in zip(test_file, tests, strict=True):
+    for name, test in tests:
         yield _checked(Evaluation(name, score_similarity(space, test), settings))
 
 
-@stage
+@listing_stage
 def analogy_eval(
     job: Job,
     *,
     input_vector_file: Read,
     output_vector_file: Read | None = None,
-    test_file: Sequence[str],
+    test_file: Tests,
     protocol: str = "zhao",
     ensemble: str = "input",
     sparse: bool = False,
@@ -73,7 +75,7 @@ def analogy_eval(
 
     Example: ngram2vec analogy_eval --input_vector_file sgns.input --test_file google
     """
-    tests = [_analogies(job, name) for name in test_file]
+    tests = test_sets(job, read_analogies)
     space = _space(
         job, input_vector_file, output_vector_file, ensemble, sparse, _unit(normalize, no_normalize)
     )
@@ -81,25 +83,26 @@ def analogy_eval(
         "protocol": protocol,
         "epsilon": EPSILON[protocol],
     }
-    for name, test in zip(test_file, tests, strict=True):
+    for name, test in tests:
         yield _checked(
             Evaluation(name, score_analogies(space, test, protocol, job.workspace.threads), settings)
         )
 
 
-@stage
+@listing_stage
 def distance(
     job: Job,
     *,
     vector_file: Read,
-    query: Iterable[str] = (),
+    query: str | Iterable[str] = (),
     top_num: int = 10,
     sparse: bool = False,
     normalize: bool = False,
     no_normalize: bool = False,
     **_: Unpack[Resources],
 ) -> Iterator[Neighbours]:
-    """Lists the nearest words and, apart from them, the nearest n-grams. EXIT ends the prompt.
+    """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts
+    until EXIT.
 
     Example: ngram2vec distance --vector_file sgns.input --query "new york"
     """
@@ -108,7 +111,7 @@ def distance(
         yield nearest(space, phrase, top_num, job.workspace.threads)
 
 
-@stage
+@listing_stage
 def data(job: Job, *names: str) -> Iterator[Dataset | Path]:
     """Lists the test sets and text8 with their citations. With names, or `all`, fetches those and prints
     their paths. NGRAM2VEC_DATA names the folder; it is the user's cache otherwise.
@@ -121,46 +124,22 @@ def data(job: Job, *names: str) -> Iterator[Dataset | Path]:
         yield chosen.fetch()
 
 
-def _test_path(job: Job, name: str) -> Path:
-    is_path = Path(name).is_file() or "/" in name or "." in name or name == "-"
-    return job.input(Path(name)) if is_path else dataset(name).fetch()
-
-
-def _analogies(job: Job, name: str) -> AnalogySet:
-    path = _test_path(job, name)
-    test = read_analogies(path, job.workspace)
-    if path != Path(name) and (sizes := dataset(name).sections):
-        return replace(test, sections=[section for section, size in sizes.items() for _ in range(size)])
-    return test
-
-
 def _unit(normalize: bool, no_normalize: bool) -> bool:
     if normalize and no_normalize:
         raise UsageError("--normalize and --no_normalize contradict each other; pass one")
     return not no_normalize
 
 
-def _space(job: Job, path: Path, context_path: Path | None, ensemble: str, sparse: bool, unit: bool) -> Space:
-    words = read_vectors(path, job.workspace)
+def _space(
+    job: Job, path: Location, context_path: Location | None, ensemble: str, sparse: bool, unit: bool
+) -> Space:
+    words = read_vectors(Path(path), job.workspace)
     if sparse and not isinstance(words, SparseVectors):
         raise InputError(f"{path}: holds dense vectors; leave out --sparse")
-    if ensemble == "input":
-        if context_path:
-            log.info("%s is not used without --ensemble", context_path)
-        return space_of(words, unit)
-    if not isinstance(words, DenseVectors):
-        raise UsageError(f"{path}: sparse vectors have no context vectors for --ensemble {ensemble}")
-    contexts: Vectors | None = read_vectors(context_path, job.workspace) if context_path else words.contexts
-    if contexts is None:
-        raise UsageError(f"--ensemble {ensemble} needs the context vectors; pass --output_vector_file")
-    if not isinstance(contexts, DenseVectors) or (ensemble == "add" and contexts.size != words.size):
-        raise InputError(
-            f"{context_path}: is not of the same kind and size as {path}; is it from another run?"
-        )
-    return space_of(ensembled(words, contexts, ensemble), unit)
+    return space_of(with_ensemble(job, words, path, context_path, ensemble), unit)
 
 
-def _settings(space: Space, path: Path, ensemble: str) -> dict[str, Any]:
+def _settings(space: Space, path: Location, ensemble: str) -> dict[str, Any]:
     return {
         "vectors": str(path),
         "tokens": len(space.vectors.tokens),

@@ -1,64 +1,104 @@
 """What all stages do alike: check options and files first, and publish outputs only after success."""
 
+import codecs
+import difflib
 import functools
 import inspect
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Concatenate, ParamSpec, TypedDict, TypeVar, get_args
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from ngram2vec.data.native import fingerprint
-from ngram2vec.data.outputs import Output, staging
+from ngram2vec.data.outputs import Output, is_native, staging
+from ngram2vec.data.provenance import (
+    Provenance,
+    describe_input,
+    input_entries,
+    is_whole,
+    provenance_in,
+    read_meta,
+    recipe,
+)
 from ngram2vec.data.text import STANDARD_INPUT
 from ngram2vec.data.vocabulary import Vocabulary, read_vocabulary
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
+from ngram2vec.stages.flags import REQUIRED, Flag, Location, flags_of
 from ngram2vec.stages.options import OPTIONS, Option
 from ngram2vec.stages.presets import PRESETS
 
-Read = Annotated[Path, "Read"]
-Written = Annotated[Path, "Written"]
+log = logging.getLogger(__name__)
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Resources(TypedDict, total=False):
-    threads_num: int
-    temp_dir: Path
-    encoding: str
-    errors: str
-
-
-def role_of(annotation: Any) -> str | None:
-    """Read or Written for such a path, optional or not."""
-    roles = (getattr(part, "__metadata__", [None])[0] for part in (annotation, *get_args(annotation)))
-    return next(filter(None, roles), None)
-
-
 class Job:
-    """One call of a stage."""
+    """One call of a stage. `given` names the options that came from the caller, not from a preset or a
+    default. What a stage puts into `statistics` goes into its native outputs."""
 
     def __init__(
-        self, command: str, options: dict[str, Any], roles: dict[str, str], workspace: Workspace
+        self,
+        command: str,
+        flags: dict[str, Flag],
+        options: dict[str, Any],
+        given: set[str],
+        workspace: Workspace,
     ) -> None:
-        self.options, self.workspace = options, workspace
-        self.given: set[str] = set()  # the options that came from the caller, not from a preset or a default
+        self.command, self.flags, self.options, self.given = command, flags, options, given
+        self.workspace = workspace
+        self.statistics: dict[str, Any] = {}
         self.inputs: list[Path] = []
         self.outputs: list[Output] = []
-        read = {name: self.input(options[name]) for name, role in roles.items() if role == "Read"}
-        ignored = {*roles, *Resources.__annotations__, "memory_size"} - {"encoding", "errors"}
-        self.provenance = {
-            "command": command,
-            "options": {name: value for name, value in options.items() if name not in ignored},
+        for paths in self._paths("Read").values():
+            for path in paths:
+                self.input(path)
+
+    def _paths(self, role: str) -> dict[str, list[Path]]:
+        named = {name: value for name, value in self.options.items() if self.flags[name].role == role}
+        return {name: value if self.flags[name].repeats else [value] for name, value in named.items()}
+
+    @functools.cached_property
+    def _earlier(self) -> dict[str, Provenance | None]:
+        """How each output that is there already was made."""
+        return {name: provenance_in(read_meta(path)) for name, (path,) in self._paths("Written").items()}
+
+    @functools.cached_property
+    def _origin(self) -> Provenance:
+        entries = [entry for earlier in self._earlier.values() if earlier for entry in input_entries(earlier)]
+        known = {str(entry["stamp"]): entry["fingerprint"] for entry in entries}
+        options = {
+            name: value
+            for name, value in self.options.items()
+            if OPTIONS[name].changes_result and not self.flags[name].role
+        }
+        return {
+            "command": self.command,
+            "options": options | {"encoding": self.workspace.encoding, "errors": self.workspace.errors},
             "inputs": {
-                name: {
-                    "name": path.name,
-                    "fingerprint": None if path == STANDARD_INPUT else fingerprint(path),
-                }
-                for name, path in read.items()
+                name: [describe_input(path, known) for path in paths]
+                for name, paths in self._paths("Read").items()
             },
         }
+
+    def provenance(self, output_flag: str) -> Provenance:
+        return self._origin | {"output": output_flag}
+
+    def reads_a_stream(self) -> bool:
+        return any(entry["fingerprint"] is None for entry in input_entries(self._origin))
+
+    def is_current(self) -> bool:
+        """Whether all outputs are there, whole, and made from these inputs and options."""
+        outputs = {name: path for name, (path,) in self._paths("Written").items()}
+        if not all(map(is_native, outputs.values())) or self.reads_a_stream():
+            log.warning("--reuse needs inputs that are files and outputs that are *.n2v; running the stage")
+            return False
+        return bool(outputs) and all(
+            earlier and recipe(earlier) == recipe(self.provenance(name)) and is_whole(outputs[name])
+            for name, earlier in self._earlier.items()
+        )
 
     def input(self, path: Path) -> Path:
         if path != STANDARD_INPUT:
@@ -69,75 +109,119 @@ class Job:
             self.inputs.append(path.resolve())
         return path
 
-    def output(self, path: Path) -> Output:
+    def output(self, location: Location) -> Output:
         """Call it before any long work: it fails at once if the path cannot be written."""
+        path = Path(location)
         if path == STANDARD_INPUT:
             raise UsageError("an output must be a file, so that it can appear whole; - is only for input")
         final = path.resolve()
         for taken in [*self.inputs, *(output.path.resolve() for output in self.outputs)]:
-            if final.is_relative_to(taken) or (taken.is_relative_to(final) and final.suffix == ".n2v"):
+            if final.is_relative_to(taken) or (taken.is_relative_to(final) and is_native(path)):
                 raise InputError(f"{path}: would overwrite an input or another output; name another file")
-        if not self.outputs and self.options.get("temp_dir") is None:
+        if not self.outputs and "temp_dir" not in self.options:
             # The system's folder is often small, or held in memory.
             self.workspace.temp_dir = final.parent
-        self.outputs.append(self.workspace.enter_context(staging(path, self.provenance)))
+        staged = self.workspace.enter_context(staging(path))
+        flag = next((name for name, paths in self._paths("Written").items() if paths == [path]), "")
+        self.outputs.append(
+            Output(path, staged, self.provenance(flag) if is_native(path) else {}, self.statistics)
+        )
         return self.outputs[-1]
 
-    def optional_output(self, path: Path | None) -> Output | None:
-        return None if path is None else self.output(path)
+    def optional_output(self, location: Location | None) -> Output | None:
+        return None if location is None else self.output(location)
 
-    def vocabulary(self, path: Path | None) -> Vocabulary | None:
-        return None if path is None else read_vocabulary(path, self.workspace)
+    def vocabulary(self, location: Location | None) -> Vocabulary | None:
+        return None if location is None else read_vocabulary(Path(location), self.workspace)
+
+    def refuse(self, names: list[str], condition: str) -> None:
+        for name in names:
+            if name in self.given:
+                raise UsageError(f"--{name} does nothing without {condition}")
 
 
-def _workspace(options: dict[str, Any]) -> Workspace:
+def workspace_for(options: dict[str, Any]) -> Workspace:
     workspace = Workspace()
     workspace.threads = options.get("threads_num", workspace.threads)
     workspace.memory = int(options.get("memory_size", workspace.memory / 1e9) * 1e9)
     workspace.temp_dir = options.get("temp_dir", workspace.temp_dir)
-    workspace.encoding, workspace.errors = options.get("encoding", "utf-8"), options.get("errors", "strict")
+    encoding, workspace.errors = options.get("encoding", "utf-8"), options.get("errors", "strict")
     try:
-        "".encode(workspace.encoding)
-    except LookupError:
-        raise UsageError(f"--encoding {workspace.encoding} is unknown; try utf-8, gbk or latin-1") from None
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding {encoding} is unknown; try utf-8, gbk or latin-1") from None
+    workspace.encoding = codecs.lookup(encoding).name
     if not workspace.temp_dir.is_dir():
         raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
     return workspace
 
 
+def unknown_flag(command: str, name: str, known: list[str]) -> UsageError:
+    guesses = difflib.get_close_matches(name.lower(), known, 1, 0.7)
+    return UsageError(f"{command} takes no {name}" + "".join(f"; did you mean {g}?" for g in guesses))
+
+
 @contextmanager
-def _running(function: Callable[..., Any], arguments: dict[str, Any]) -> Iterator[Job]:
-    """Adds to `arguments` what their preset sets."""
-    parameters, given = inspect.signature(function).parameters, set(arguments)
-    if preset := arguments.get("preset"):
-        presets = PRESETS[function.__name__]
-        Option("", choices=tuple(presets)).check("preset", preset.lower())
-        arguments.update(presets[preset.lower()] | arguments)
-    defaults = {name: p.default for name, p in parameters.items() if p.default is not p.empty}
-    options = {name: value for name, value in (defaults | arguments).items() if value is not None}
-    for name, value in options.items():
-        OPTIONS[name].check(name, value)
-    roles = {
-        name: role for name, p in parameters.items() if name in options and (role := role_of(p.annotation))
+def _running(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Iterator[tuple[Job, Callable[[], Any]]]:
+    """Gives the job, and the call of the stage with the checked values and those of their preset."""
+    command, flags = function.__name__, flags_of(function)
+    positional = next((name for name, flag in flags.items() if flag.positional), None)
+    if arguments and not positional:
+        raise UsageError(f"{command} takes keyword arguments only")
+    for name in keywords.keys() - (flags.keys() - {positional}):
+        raise unknown_flag(command, name, list(flags))
+    keywords = keywords | ({positional: arguments} if positional else {})
+    given = {name: flags[name].accept(value) for name, value in keywords.items() if value is not None}
+    required = [name for name, flag in flags.items() if flag.default is REQUIRED]
+    if missing := [f"--{name}" for name in required if given.get(name) in (None, [])]:
+        raise UsageError(f"{command} needs {' and '.join(missing)}")
+    values = dict(given)
+    if preset := given.get("preset"):
+        Option("", choices=tuple(PRESETS[command])).check("preset", preset.lower())
+        values = PRESETS[command][preset.lower()] | given
+    defaults = {
+        name: flag.default for name, flag in flags.items() if flag.default not in (REQUIRED, None, ())
     }
-    with _workspace(options) as workspace:
-        job = Job(function.__name__, options, roles, workspace)
-        job.given = given
-        yield job
+    options = {name: flags[name].accept(value) for name, value in defaults.items()} | values
+    arguments = values.pop(positional) if positional else ()
+    with workspace_for(options) as workspace:
+        job = Job(command, flags, options, {name for name in given if given[name] is not False}, workspace)
+        yield job, lambda: function(job, *arguments, **values)
         for output in job.outputs:
             output.publish()
+
+
+def _without_job(wrapper: Any, function: Callable[..., Any]) -> Any:
+    functools.update_wrapper(wrapper, function)
+    signature = inspect.signature(function)
+    wrapper.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])
+    return wrapper
 
 
 def stage(function: Callable[Concatenate[Job, Arguments], Result]) -> Callable[Arguments, Result]:
     """Runs the function in a Job. Its keyword arguments are the flags, and its docstring is the help."""
 
-    def call(*arguments: Any, **options: Any) -> Any:
-        with _running(function, options) as job:
-            return function(job, *arguments, **options)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with _running(function, arguments, keywords) as (job, run):
+            if not (job.options.get("reuse") and job.is_current()):
+                return run()
+            log.info("%s: its output is current, and is reused", job.command)
+            return None
 
-    def generate(*arguments: Any, **options: Any) -> Iterator[Any]:
-        with _running(function, options) as job:
-            yield from function(job, *arguments, **options)  # type: ignore[misc]
+    return _without_job(call, function)
 
-    wrapper: Any = generate if inspect.isgeneratorfunction(function) else call
-    return functools.update_wrapper(wrapper, function)
+
+def listing_stage(
+    function: Callable[Concatenate[Job, Arguments], Iterator[Result]],
+) -> Callable[Arguments, list[Result]]:
+    """The same for a stage that yields results. Its `stream` hands each on as soon as it is there."""
+
+    def stream(*arguments: Any, **keywords: Any) -> Iterator[Result]:
+        with _running(function, arguments, keywords) as (_, run):
+            yield from run()
+
+    call = _without_job(lambda *arguments, **keywords: list(stream(*arguments, **keywords)), function)
+    call.stream = stream
+    return call

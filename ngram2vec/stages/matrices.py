@@ -22,7 +22,8 @@ from ngram2vec.models.glove import train_glove
 from ngram2vec.models.ppmi import ppmi_rows
 from ngram2vec.models.svd import truncated_svd
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+from ngram2vec.stages.flags import Read, Reusable, Written
+from ngram2vec.stages.job import Job, stage
 from ngram2vec.stages.pairs import vector_writer
 
 SVD_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
@@ -43,7 +44,7 @@ def counts2glove(
     x_max: float = 100,
     alpha: float = 0.75,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains GloVe on counts, which need no shuffling. Counts as ids need their two vocabularies.
 
@@ -51,7 +52,7 @@ def counts2glove(
     """
     write_vectors = vector_writer(job, input_vector_file, output_vector_file)
     counts = read_counts(
-        counts_file, job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
+        Path(counts_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
     schedule = Schedule(iter, lr, seed, decays=False)
     write_vectors(train_glove(counts, schedule, job.workspace, size=size, x_max=x_max, alpha=alpha))
@@ -68,7 +69,7 @@ def counts2ppmi(
     cds: float = 1,
     neg: float = 1,
     memory_size: float = 4,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Turns counts into positive pointwise mutual information. Counts as ids need their two vocabularies.
 
@@ -77,7 +78,7 @@ def counts2ppmi(
     output = job.output(ppmi_file)
     check_takes_sparse(output)
     counts = read_counts(
-        counts_file, job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
+        Path(counts_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
     rows = ppmi_rows(counts, job.workspace, cds=cds, neg=neg)
     write_sparse(output, counts.centres, len(counts.contexts), counts.contexts, rows, job.workspace)
@@ -96,20 +97,20 @@ def ppmi2svd(
     normalize: bool = False,
     tolerance: float = 0.01,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Factorises PPMI as U·S·Vᵀ. Word vectors are U·S^eig, and context vectors V·S^eig. The paper's
     tables need --eig 0.5.
 
     Example: ngram2vec ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 300 --eig 0.5
     """
-    native = svd_file.suffix.lower() == ".n2v"
+    native = Path(svd_file).suffix.lower() == ".n2v"
     outputs = [job.output(Path(f"{svd_file}{suffix}")) for suffix in ([""] if native else SVD_SUFFIXES)]
     given = job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file)
-    ppmi = read_vectors(ppmi_file, job.workspace)
+    ppmi = read_vectors(Path(ppmi_file), job.workspace)
     if not isinstance(ppmi, SparseVectors):
         raise InputError(f"{ppmi_file}: holds dense vectors; --ppmi_file takes what counts2ppmi writes")
-    check_same_tokens(given[0], ppmi.tokens, ppmi_file)
+    check_same_tokens(given[0], ppmi.tokens, Path(ppmi_file))
     context_tokens = _column_names(ppmi, given[1])
     factors = truncated_svd(
         ppmi.matrix, job.workspace, rank=size, normalize=normalize, tolerance=tolerance, seed=seed

@@ -15,6 +15,7 @@ class Option:
     help: str
     limits: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    changes_result: bool = True  # of a native output
 
     def check(self, name: str, value: object) -> None:
         if self.choices and value not in self.choices:
@@ -43,7 +44,17 @@ OPTIONS = {
     "vector_file": Option("the vectors."),
     "input_file": Option("the source."),
     "output_file": Option("the result."),
-    "test_file": Option("A test set's path, or a name that `ngram2vec data` lists. May be repeated."),
+    "test_file": Option(
+        "A test set's path, or a name that `ngram2vec data` lists. May be repeated.", changes_result=False
+    ),
+    "reuse": Option(
+        "Return at once if the *.n2v outputs were made from the same inputs and options.",
+        changes_result=False,
+    ),
+    # Positional arguments
+    "files": Option(""),
+    "names": Option(""),
+    "vectors": Option(""),
     # Vocabulary
     "feature": Option("Count words, or n-grams too.", choices=("word", "ngram")),
     "order": Option("The most words in an n-gram.", (1, MAX_ORDER)),
@@ -60,8 +71,12 @@ OPTIONS = {
     "dirty": Option("Close the gaps that unknown and subsampled tokens leave."),
     "dynamic_win": Option("Draw each position's window from 1 to --win."),
     # Counts
-    "output_id": Option("Write text counts as ids, not as tokens."),
-    "aggregate": Option("Accepted for old scripts; the result is the same.", choices=("stripes", "pairs")),
+    "output_id": Option("Write text counts as ids, not as tokens.", changes_result=False),
+    "aggregate": Option(
+        "Accepted for old scripts; the result is the same.",
+        choices=("stripes", "pairs"),
+        changes_result=False,
+    ),
     "distance_weight": Option("Count a pair as 1 / distance, as Stanford's GloVe does."),
     "cds": Option("Raise the contexts' counts to this power.", (0, 4)),
     "neg": Option("Shift PMI down by the logarithm of this.", (TINY, HUGE)),
@@ -80,7 +95,7 @@ OPTIONS = {
     ),
     "seed": Option("Of all random draws.", (0, 2**63 - 1)),
     # Subword models
-    "preset": Option("The second paper's settings; other flags take precedence."),
+    "preset": Option("The second paper's settings; other flags take precedence.", changes_result=False),
     "minn": Option("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS)),
     "maxn": Option("The most characters in a character n-gram; 0 turns them off.", (0, MAX_CHARACTERS)),
     "char_buckets": Option("Rows that character n-grams are hashed to.", (1, 2**53)),
@@ -101,15 +116,27 @@ OPTIONS = {
         "zhao counts an unknown answer as wrong, with ε = 0.01; gupta skips the question, with ε = 0.0001.",
         choices=("zhao", "gupta"),
     ),
-    "query": Option("A word, or an n-gram with spaces. May be repeated. Without it there is a prompt."),
+    "query": Option("A word, or an n-gram with spaces. May be repeated."),
     "top_num": Option("How many words, and how many n-grams, to list.", (1, 2**31)),
-    "characters": Option("Make each Chinese character a token."),
-    # Resources, none of which changes what is computed from the text
-    "memory_size": Option(
-        "Gigabytes for buffers. The interpreter and the vocabulary come on top.", (0.01, 10**6)
+    "own_items": Option("Score each model on all the items and candidates that it knows, as the papers do."),
+    "resamples": Option("Of the bootstrap.", (100, 10**6)),
+    "significance": Option("The chance of calling any equally good models different.", (1e-6, 0.5)),
+    "weight": Option(
+        "How much a file counts. One for each file, in their order; all 1 unless given.", (TINY, 1e6)
     ),
-    "threads_num": Option("Threads; all cores unless given. Also spelt --processes_num.", (1, 1024)),
-    "temp_dir": Option("The folder for temporary files; the output's own unless given."),
+    "characters": Option("Make each Chinese character a token."),
+    # Resources
+    "memory_size": Option(
+        "Gigabytes for buffers. The interpreter and the vocabulary come on top.",
+        (0.01, 10**6),
+        changes_result=False,
+    ),
+    "threads_num": Option(
+        "Threads; all cores unless given. Also spelt --processes_num.", (1, 1024), changes_result=False
+    ),
+    "temp_dir": Option(
+        "The folder for temporary files; the output's own unless given.", changes_result=False
+    ),
     "encoding": Option("Of the text that is read; UTF-8 unless given. Output is always UTF-8."),
     "errors": Option("What to do with bytes that do not decode.", choices=("strict", "replace", "ignore")),
 }

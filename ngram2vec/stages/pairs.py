@@ -15,7 +15,8 @@ from ngram2vec.data.vocabulary import read_vocabulary, write_vocabulary
 from ngram2vec.errors import UsageError
 from ngram2vec.models.sgns import train_sgns
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+from ngram2vec.stages.flags import Location, Read, Reusable, Written
+from ngram2vec.stages.job import Job, stage
 
 
 @stage
@@ -34,7 +35,7 @@ def corpus2pairs(
     dirty: bool = False,
     dynamic_win: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Writes a corpus's (centre, context) pairs to one file. Subsampling keeps a token of frequency f
     with the chance √(t/f).
@@ -54,7 +55,7 @@ def pairs2vocab(
     pairs_file: Read,
     input_vocab_file: Written,
     output_vocab_file: Written,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Counts how often each centre and each context occurs in the pairs.
 
@@ -62,7 +63,7 @@ def pairs2vocab(
         --output_vocab_file vocab.output
     """
     write_vocabularies = _vocabulary_writer(job, input_vocab_file, output_vocab_file)
-    write_vocabularies(read_pairs(pairs_file, None, None, job.workspace))
+    write_vocabularies(read_pairs(Path(pairs_file), None, None, job.workspace))
 
 
 @stage
@@ -76,7 +77,7 @@ def pairs2counts(
     output_id: bool = False,
     aggregate: str = "stripes",
     memory_size: float = 4,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Counts the pairs into a sparse matrix, within --memory_size.
 
@@ -84,7 +85,7 @@ def pairs2counts(
     """
     output = job.output(counts_file)
     source = read_pairs(
-        pairs_file, job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
+        Path(pairs_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
     _count(job, source, output, output_id, None)
 
@@ -111,7 +112,7 @@ def corpus2counts(
     output_id: bool = False,
     aggregate: str = "stripes",
     memory_size: float = 4,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """corpus2pairs, pairs2vocab and pairs2counts in one: the same counts, with no pairs file.
 
@@ -153,7 +154,7 @@ def pairs2sgns(
     ns_exponent: float = 0.75,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains skip-gram with negative sampling on a file of pairs.
 
@@ -161,7 +162,7 @@ def pairs2sgns(
     """
     write_vectors = vector_writer(job, input_vector_file, output_vector_file)
     source = read_pairs(
-        pairs_file, job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
+        Path(pairs_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
     schedule = Schedule(iter, lr, seed)
     write_vectors(train_sgns(source, schedule, job.workspace, size, negative, ns_exponent, exact=exact))
@@ -192,7 +193,7 @@ def corpus2sgns(
     ns_exponent: float = 0.75,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains skip-gram with negative sampling straight from a corpus, on pairs drawn afresh each epoch.
 
@@ -225,9 +226,11 @@ def _window(
 
 
 def _from_corpus(
-    job: Job, corpus: Path, vocabulary: Path, window: Window, sub: float, seed: int
+    job: Job, corpus: Location, vocabulary: Location, window: Window, sub: float, seed: int
 ) -> PairSource:
-    return corpus_pairs(corpus, read_vocabulary(vocabulary, job.workspace), window, sub, seed, job.workspace)
+    return corpus_pairs(
+        Path(corpus), read_vocabulary(Path(vocabulary), job.workspace), window, sub, seed, job.workspace
+    )
 
 
 def _count(job: Job, source: PairSource, output: Output, as_ids: bool, weighted_win: int | None) -> None:
@@ -240,7 +243,9 @@ def _count(job: Job, source: PairSource, output: Output, as_ids: bool, weighted_
     )
 
 
-def _vocabulary_writer(job: Job, centres: Path | None, contexts: Path | None) -> Callable[[PairSource], None]:
+def _vocabulary_writer(
+    job: Job, centres: Location | None, contexts: Location | None
+) -> Callable[[PairSource], None]:
     outputs = job.optional_output(centres), job.optional_output(contexts)
 
     def write(source: PairSource) -> None:
@@ -251,7 +256,7 @@ def _vocabulary_writer(job: Job, centres: Path | None, contexts: Path | None) ->
     return write
 
 
-def vector_writer(job: Job, words: Path, contexts: Path | None) -> Callable[[DenseVectors], None]:
+def vector_writer(job: Job, words: Location, contexts: Location | None) -> Callable[[DenseVectors], None]:
     """Checks both paths now, and gives the function that writes a model's two sides to them."""
     outputs = job.output(words), job.optional_output(contexts)
 

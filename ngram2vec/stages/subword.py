@@ -11,7 +11,8 @@ from ngram2vec.data.vector_files import write_model, write_word_vectors
 from ngram2vec.errors import UsageError
 from ngram2vec.models.subword import check_memory, train_subword_model
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+from ngram2vec.stages.flags import Read, Reusable, Written
+from ngram2vec.stages.job import Job, stage
 
 
 @stage
@@ -39,7 +40,7 @@ def corpus2cbow(
     stop_at: float = 1,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains fastText's CBOW, with word n-grams if --order is above 1. Subsampling keeps a word of
     frequency f with the chance √(t/f) + t/f.
@@ -77,7 +78,7 @@ def corpus2skipgram(
     char_buckets: int = 2_000_000,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains fastText's skip-gram. Subsampling keeps a word of frequency f with the chance √(t/f) + t/f.
 
@@ -107,7 +108,7 @@ def corpus2sent2vec(
     dropout: int = 2,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Trains Sent2Vec, whose context is the whole line, cut after each 1,024 known words. Subsampling makes a
     word of frequency f a target with the chance √(t/f) + t/f.
@@ -123,7 +124,7 @@ def corpus2sent2vec(
 def _characters(job: Job, minn: int, maxn: int, buckets: int) -> tuple[int, int, int]:
     if not maxn:
         # --minn 0 --maxn 0 is how fastText's users turn them off.
-        _refuse(job, ["char_buckets", *["minn"] * (minn > 0)], "--maxn above 0")
+        job.refuse(["char_buckets", *["minn"] * (minn > 0)], "--maxn above 0")
         return 0, 0, 0
     if minn > maxn:
         raise UsageError(f"--minn {minn} is above --maxn {maxn}")
@@ -132,14 +133,8 @@ def _characters(job: Job, minn: int, maxn: int, buckets: int) -> tuple[int, int,
 
 def _word_ngrams(job: Job, order: int, buckets: int) -> tuple[int, int]:
     if order == 1:
-        _refuse(job, ["ngram_buckets", "dropout"], "--order above 1")
+        job.refuse(["ngram_buckets", "dropout"], "--order above 1")
     return order, buckets * (order > 1)
-
-
-def _refuse(job: Job, names: list[str], condition: str) -> None:
-    for name in names:
-        if name in job.given:
-            raise UsageError(f"--{name} does nothing without {condition}")
 
 
 def _train(

@@ -1,6 +1,7 @@
 """Stages on text: cleaning, the vocabulary and shuffling."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -13,7 +14,8 @@ from ngram2vec.data.outputs import Output
 from ngram2vec.data.text import read_lines
 from ngram2vec.data.vocabulary import write_vocabulary
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+from ngram2vec.stages.flags import Read, Resources, Reusable, Written
+from ngram2vec.stages.job import Job, stage
 
 
 @stage
@@ -25,7 +27,7 @@ def clean(
     Example: ngram2vec clean --input_file wiki_00 --output_file corpus.txt
     """
     output = _plain(job.output(output_file))
-    sentences = Cleaner(characters).clean(read_lines(input_file, job.workspace))
+    sentences = Cleaner(characters).clean(read_lines(Path(input_file), job.workspace))
     with output.open() as file:
         while batch := list(islice(sentences, 4096)):
             file.write("\n".join([*batch, ""]).encode())
@@ -44,7 +46,7 @@ def corpus2vocab(
     min_count: int = 100,
     max_length: int = 50,
     memory_size: float = 4,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Counts a corpus's words exactly, and with --feature ngram its n-grams up to --order, 2 unless given.
 
@@ -56,7 +58,7 @@ def corpus2vocab(
     output, workspace = job.output(vocab_file), job.workspace
     spool = workspace.array(np.uint32) if order > 1 else None
     vocabulary, _n_tokens = count_words(
-        corpus_file, workspace, min_count=min_count, max_length=max_length, spool=spool
+        Path(corpus_file), workspace, min_count=min_count, max_length=max_length, spool=spool
     )
     if spool is not None:
         vocabulary = add_ngrams(
@@ -80,9 +82,9 @@ def shuffle(
     Example: ngram2vec shuffle --input_file counts --output_file counts.shuf
     """
     output = _plain(job.output(output_file))
-    if input_file.is_dir():
+    if Path(input_file).is_dir():
         raise InputError(f"{input_file}: native files are not shuffled; the trainers take them as they are")
-    output.write(shuffled(input_file, output.is_binary, seed, job.workspace))
+    output.write(shuffled(Path(input_file), output.is_binary, seed, job.workspace))
 
 
 def _plain(output: Output) -> Output:

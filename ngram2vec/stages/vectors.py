@@ -1,6 +1,6 @@
 """Stages that apply and convert models and vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -17,16 +17,20 @@ from ngram2vec.data.vector_files import (
     check_takes_sparse,
     dense_lines,
     read_model_or_vectors,
+    read_vectors,
     write_dense,
     write_model,
     write_sparse,
     write_word_vectors,
 )
-from ngram2vec.data.vectors import BLOCK_VALUES, SparseVectors
+from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, SparseVectors
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
+from ngram2vec.models.combination import combined
 from ngram2vec.parallel import in_order
-from ngram2vec.stages.job import Job, Read, Resources, Written, stage
+from ngram2vec.stages.flags import Read, Resources, Reusable, Written
+from ngram2vec.stages.inputs import with_ensemble
+from ngram2vec.stages.job import Job, stage
 
 BATCH_WORDS = 1 << 16
 
@@ -46,10 +50,10 @@ def embed(
 
     Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
     """
-    output, as_npy = job.output(vector_file), vector_file.suffix.lower() == ".npy"
-    if format_suffix(vector_file) in (".n2v", ".bin", ".npy") and not as_npy:
+    output, as_npy = job.output(vector_file), Path(vector_file).suffix.lower() == ".npy"
+    if format_suffix(Path(vector_file)) in (".n2v", ".bin", ".npy") and not as_npy:
         raise UsageError(f"{vector_file}: embed writes *.npy or text")
-    model = read_model_or_vectors(model_file, job.workspace)
+    model = read_model_or_vectors(Path(model_file), job.workspace)
     if isinstance(model, SparseVectors):
         raise InputError(f"{model_file}: holds sparse vectors; embed takes a model or dense vectors")
 
@@ -63,7 +67,7 @@ def embed(
             vectors = sentence_vectors(model, lines)
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
-    batches = _batches(corpus_file, BLOCK_VALUES // model.size, words, job.workspace)
+    batches = _batches(Path(corpus_file), BLOCK_VALUES // model.size, words, job.workspace)
     blocks = in_order(matrix, batches, job.workspace.threads, "embedding")
     if not as_npy:
         output.write(blocks)
@@ -96,9 +100,11 @@ def convert(
     *,
     input_file: Read,
     output_file: Written,
+    output_vector_file: Read | None = None,
+    ensemble: str = "input",
     no_header: bool = False,
     vectors_only: bool = False,
-    **_: Unpack[Resources],
+    **_: Unpack[Reusable],
 ) -> None:
     """Converts vectors or a model. The output's name picks its format: *.n2v is native; *.bin is fastText's
     for a model and word2vec's for vectors; anything else is text, which holds a model's word vectors.
@@ -106,10 +112,15 @@ def convert(
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
     output, workspace = job.output(output_file), job.workspace
-    if format_suffix(output_file) == ".npy":
+    if format_suffix(Path(output_file)) == ".npy":
         raise UsageError(f"{output_file}: *.npy cannot hold tokens; *.n2v is a folder that has vectors.npy")
     as_text = not (output.is_native or output.is_binary)
-    found = read_model_or_vectors(input_file, workspace)
+    found = read_model_or_vectors(Path(input_file), workspace)
+    if ensemble == "input":
+        job.refuse(["output_vector_file"], "--ensemble")
+    else:
+        words = found.vectors() if isinstance(found, SubwordModel) else found
+        found = with_ensemble(job, words, input_file, output_vector_file, ensemble)
     if no_header and (not as_text or isinstance(found, SparseVectors)):
         raise UsageError("--no_header is only for dense vectors as text")
     if isinstance(found, SparseVectors):
@@ -123,3 +134,28 @@ def convert(
         write_model(output, found, workspace)
     else:
         write_dense(output, found, workspace)
+
+
+@stage
+def combine(
+    job: Job,
+    *vectors: Read,
+    output_file: Written,
+    weight: float | Sequence[float] = (),
+    size: int = 100,
+    **_: Unpack[Reusable],
+) -> None:
+    """Merges several models' vectors into one set, for the tokens of the first. Each model is centred, scaled
+    to length 1 and weighted; the result is the first --size principal components of all side by side.
+
+    Example: ngram2vec combine cbow.n2v svd.n2v --weight 2 --weight 1 --size 300 --output_file vectors.txt
+    """
+    weights = job.options.get("weight") or [1] * len(vectors)
+    if not vectors or len(weights) != len(vectors):
+        raise UsageError("name one or more files of vectors, and either no --weight or one for each")
+    output, parts = job.output(output_file), []
+    for path in vectors:
+        if not isinstance(part := read_vectors(Path(path), job.workspace), DenseVectors):
+            raise InputError(f"{path}: holds sparse vectors; make them dense with ppmi2svd")
+        parts.append(part)
+    write_dense(output, combined(parts, weights, size, job.workspace.threads), job.workspace)

@@ -1,0 +1,104 @@
+"""A comparison as one HTML page that needs no other file."""
+
+from html import escape
+
+import numpy as np
+
+from ngram2vec.data.provenance import learning_curve, read_meta
+from ngram2vec.data.text import printable
+from ngram2vec.data.tokens import Tokens, as_token
+from ngram2vec.evaluation.comparison import plots
+from ngram2vec.evaluation.comparison.models import Model
+from ngram2vec.evaluation.comparison.tables import Comparison
+from ngram2vec.evaluation.neighbours import nearest
+
+MOST_SECTIONS = 100
+HEAD = """<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>Comparison of word vectors</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 1150px; margin: 2em auto; padding: 0 1em;
+       color: #222; background: white; overflow-wrap: anywhere }
+svg { max-width: 100%; height: auto; vertical-align: top }
+.table { overflow-x: auto }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
+th, td { padding: .1em .7em; text-align: left }
+tr.first td { border-top: 1px solid #ccc }
+tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
+.key { margin-right: 1.5em }
+.key i { display: inline-block; width: .8em; height: .8em; margin-right: .4em }
+</style></head><body><h1>Comparison of word vectors</h1>"""
+
+
+def as_html(comparison: Comparison, models: list[Model], queries: list[str], top: int, threads: int) -> str:
+    key = "".join(
+        '<span class="key"><i '
+        f'style="background:{plots.colour(index)}"></i>{escape(printable(model.name))}</span>'
+        for index, model in enumerate(models)
+    )
+    tests = plots.by_test(comparison.scores)
+    curves = [
+        (index, learning_curve(read_meta(path).get("statistics")))
+        for index, model in enumerate(models)
+        for path in model.paths
+    ]
+    recorded = dict.fromkeys(
+        name for _, points in curves for point in points for name in point if name != "done"
+    )
+    sections = [
+        (
+            "Scores",
+            f"Lines are {100 * (1 - comparison.significance):g}% intervals. A filled dot differs "
+            "significantly "
+            "from the first model, which it may do even where intervals overlap, since the test is paired.",
+            [plots.interval_plot(*test) for test in tests],
+        ),
+        (
+            "Analogy sections",
+            key,
+            [plots.section_plot(*test) for test in tests if 0 < len(test[1][0].sections) <= MOST_SECTIONS],
+        ),
+        (
+            "Learning curves",
+            f"{key}<br>Losses of different kinds of model are not comparable.",
+            [plots.curve_plot(name, curves) for name in recorded],
+        ),
+        (
+            "Neighbours",
+            "Each query, in bold, with its nearest words and n-grams, in each model's first run.",
+            [_neighbour_map(model, queries, top, threads) for model in models],
+        ),
+    ]
+    parts = [
+        f"<h2>{title}</h2><p>{text}</p>{''.join(drawn)}" for title, text, drawn in sections if any(drawn)
+    ]
+    notes = [f"<p>{escape(note)}</p>" for note in comparison.notes()]
+    return "\n".join([HEAD, *parts, "<h2>All figures</h2>", _table(comparison), *notes, "</body></html>\n"])
+
+
+def _table(comparison: Comparison) -> str:
+    header, *rows = comparison.table()
+    lines = ["<tr>" + "".join(f"<th>{escape(cell)}</th>" for cell in header) + "</tr>"]
+    for row, score in zip(rows, comparison.scores, strict=True):
+        cells = "".join(f"<td>{escape(cell)}</td>" for cell in row)
+        lines.append(f'<tr class="{"first" if row[0] else score.verdict or ""}">{cells}</tr>')
+    return '<div class="table"><table>' + "\n".join(lines) + "</table></div>"
+
+
+def _neighbour_map(model: Model, queries: list[str], top: int, threads: int) -> str:
+    space, owners, asked = model.runs[0], {}, set()
+    tokens = space.vectors.tokens
+    for index, query in enumerate(queries):
+        found = nearest(space, query, top, threads)
+        if found.known:
+            asked.add(own := query if tokens.find(Tokens.of([as_token(query)]))[0] >= 0 else query.lower())
+            neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
+            owners = {label: index for label, _ in neighbours} | owners | {own: index}
+    if not owners:
+        return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" * bool(queries)
+    ids = tokens.find(Tokens.of(map(as_token, owners)))
+    cosines = np.array([space.pair_products(np.full_like(ids, one), ids) for one in ids])
+    return plots.map_plot(
+        model.name, list(owners), list(owners.values()), [label in asked for label in owners], cosines
+    )

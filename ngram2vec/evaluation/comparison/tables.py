@@ -1,0 +1,127 @@
+"""A comparison as a table, in formats in each of which a name stays text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+
+from ngram2vec.data.text import printable
+from ngram2vec.evaluation.comparison.scores import Score
+
+MEASURES = {"spearman": "Spearman", "add": "3CosAdd", "mul": "3CosMul"}
+TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`models` has each model's files. `signature` records all that could change a score. Printing it gives
+    the table."""
+
+    scores: list[Score]
+    models: dict[str, list[str]]
+    significance: float
+    signature: str
+
+    def __str__(self) -> str:
+        table = self.table()
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        return "\n".join([*lines, "", *self.notes()])
+
+    def table(self) -> list[list[str]]:
+        """The header, and a row for each score. A test is named in its first row."""
+        header = ["test", "model", "known", "scored", "score", f"{100 * (1 - self.significance):g}% interval"]
+        table, first = [[*header, "difference", "p", "verdict"]], next(iter(self.models))
+        for score in self.scores:
+            p = "" if score.p is None else "<0.001" if score.p < 0.001 else f"{score.p:.3f}"
+            row = [
+                f"{score.test} {MEASURES[score.measure]}" * (score.model == first),
+                score.model,
+                f"{score.known}/{score.total}",
+                str(score.seen),
+                "none" if score.score is None else _with_spread(f"{score.score:.3f}", score.deviation),
+                "" if score.low is None else f"{score.low:.3f} to {score.high:.3f}",
+                "" if score.difference is None else _with_spread(f"{score.difference:+.3f}", score.margin),
+            ]
+            table.append(list(map(printable, [*row, p, score.verdict or ""])))
+        return table if len(self.models) > 1 else [row[: len(header)] for row in table]
+
+    def notes(self) -> list[str]:
+        notes = [
+            f"{name}: mean ± standard deviation of {len(paths)} runs."
+            for name, paths in self.models.items()
+            if len(paths) > 1
+        ]
+        if n_tested := sum(score.p is not None for score in self.scores):
+            notes.append(
+                f"Differences are from {next(iter(self.models))}. Their p-values are corrected for "
+                f"{n_tested} "
+                "comparisons; their margins are not."
+            )
+        return list(map(printable, [*notes, f"Signature: {self.signature}"]))
+
+
+def _with_spread(figure: str, spread: float | None) -> str:
+    return figure if spread is None else f"{figure} ± {spread:.3f}"
+
+
+def as_markdown(comparison: Comparison) -> str:
+    def escaped(text: str) -> str:
+        # An underscore between letters means nothing, and a dot or a colon could make a link.
+        return re.sub(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.", r"\\\g<0>", text)
+
+    header, *rows = [list(map(escaped, row)) for row in comparison.table()]
+    lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
+    return "\n\n".join(["\n".join(lines), *map(escaped, comparison.notes())]) + "\n"
+
+
+def as_tex(comparison: Comparison) -> str:
+    def escaped(text: str) -> str:
+        return "".join(TEX_ESCAPES.get(character, character) for character in text)
+
+    table = comparison.table()
+    lines = [f"\\begin{{tabular}}{{ll{'r' * (len(table[0]) - 2)}}}"]
+    for row in table:
+        lines += ["\\hline"] * bool(row[0]) + [" & ".join(map(escaped, row)) + " \\\\"]
+    return "\n".join([*lines, "\\hline", "\\end{tabular}", *(f"% {note}" for note in comparison.notes()), ""])
+
+
+def as_csv(comparison: Comparison) -> str:
+    def cell(value: object) -> object:
+        """A spreadsheet takes text that starts like a formula for one, unless an apostrophe leads."""
+        if not isinstance(value, str):
+            return value
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+    names = [field.name for field in fields(Score) if field.name not in ("runs", "sections")]
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow([*names, "runs", "signature"])
+    for score in comparison.scores:
+        writer.writerow(
+            [*(cell(getattr(score, name)) for name in names), len(score.runs), comparison.signature]
+        )
+    return text.getvalue()
+
+
+def as_json(comparison: Comparison) -> str:
+    return json.dumps(asdict(comparison), indent=1, allow_nan=False) + "\n"
+
+
+TABLE_FORMATS: dict[str, Callable[[Comparison], str]] = {
+    ".md": as_markdown,
+    ".csv": as_csv,
+    ".json": as_json,
+    ".tex": as_tex,
+}

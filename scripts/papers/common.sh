@@ -1,0 +1,101 @@
+# shellcheck shell=bash
+# What reproduce_zhao.sh and reproduce_gupta.sh share. Sourced, with TABLES set to the paper's table numbers.
+
+# shellcheck source=scripts/environment.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../environment.sh"
+
+: "${SUB_SCALE:=1}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}" "${THREADS_NUM:=}" "${TEMP_DIR:=}"
+
+fail() {
+    echo "$(basename "$0"): $1" >&2
+    exit 2
+}
+
+# Sets corpus, out and tables.
+read_arguments() {
+    local word words=()
+    for word in "$@"; do
+        case $word in
+            --dry_run | --dry-run) DRY_RUN=1 ;;
+            -h | --help) sed -n '2,/^set /s/^# \{0,1\}//p' "$0"; exit ;;
+            -*) fail "takes no $word; see --help" ;;
+            *) words+=("$word") ;;
+        esac
+    done
+    ((${#words[@]} >= 2)) || fail "needs CORPUS OUTPUT_DIR [TABLE...]; see --help"
+    corpus=${words[0]} out=${words[1]} tables=("${words[@]:2}")
+    ((${#tables[@]})) || read -ra tables <<<"$TABLES"
+    for word in "${tables[@]}"; do
+        [[ $word == ? && $TABLES == *[$word]* && $word != " " ]] || fail "the paper has no table $word; it has $TABLES"
+    done
+    [[ -e $corpus ]] || fail "$corpus: no such file"
+    [[ $SEEDS =~ ^[1-9][0-9]*$ ]] || fail "SEEDS is $SEEDS; it is the number of runs of each row"
+    [[ $SUB_SCALE =~ ^[0-9]*\.?[0-9]+(e-?[0-9]+)?$ ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
+    [[ $DRY_RUN == [01] ]] || fail "DRY_RUN is $DRY_RUN; it can be 0 or 1"
+    ((DRY_RUN)) && return
+    command -v ngram2vec >/dev/null || set_up
+    mkdir -p "$out"
+}
+
+# Now, so that a missing test set does not show only after hours.
+fetch() {
+    local name
+    for name in "$@"; do
+        ((DRY_RUN)) || [[ -f $name ]] || ngram2vec data "$name" >/dev/null
+    done
+}
+
+scaled() { LC_ALL=C awk -v t="$1" -v scale="$SUB_SCALE" 'BEGIN { printf "%g", (t * scale < 1 ? t * scale : 1) }'; }
+
+# run COMMAND [FLAG...]: runs it once, however many rows ask for it. A dry run prints it.
+ran=$'\n'
+run() {
+    local words=(ngram2vec "$@" ${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"})
+    local line began=$SECONDS
+    line=$(printf '%q ' "${words[@]}")
+    [[ $ran != *$'\n'"$line"$'\n'* ]] || return 0
+    ran+=$line$'\n'
+    if ((DRY_RUN)); then
+        echo "$line"
+        return
+    fi
+    echo "== $line" >&2
+    "${words[@]}" >&2
+    echo "== $1 took $((SECONDS - began)) s" >&2
+}
+
+# vocabulary ORDER MIN_COUNT: makes it, and sets vocab.
+vocabulary() {
+    vocab=$out/vocab-order$1-min$2.n2v
+    run corpus2vocab --corpus_file "$corpus" --vocab_file "$vocab" --feature ngram --order "$1" --min_count "$2" \
+        --memory_size "$MEMORY_SIZE" --reuse
+}
+
+# contrast NAME ROW...: trains the rows, with the script's own `train ROW SEED`, and compares them with the first
+# on the array `tests`, into NAME.json. The array `protocol` has further flags.
+contrast() {
+    local name=$1 row seed test words=()
+    shift
+    for row in "$@"; do
+        for ((seed = 1; seed <= SEEDS; seed++)); do
+            train "$row" "$seed"
+            words+=("$row=$out/$row-seed$seed.n2v")
+        done
+    done
+    # shellcheck disable=SC2154 # the script sets them
+    for test in "${tests[@]}"; do words+=(--test_file "$test"); done
+    # shellcheck disable=SC2154
+    run compare "${words[@]}" "${protocol[@]}" --output_file "$out/$name.json"
+    results+=("$out/$name.json")
+}
+
+# publish NAME: prints the files in `results` as a table, beside the paper's figures, and saves it as NAME.md.
+results=()
+publish() {
+    if ((!DRY_RUN)); then
+        "${PYTHON:-python3}" "$ROOT/scripts/papers/tables.py" "$PAPER" "$1" "${results[@]}" >"$out/$1.md.part"
+        mv "$out/$1.md.part" "$out/$1.md"
+        cat "$out/$1.md"
+    fi
+    results=()
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bash
+# Makes Tables 1 to 7 of Zhao et al. (2017) on your corpus, with the published figures beside them.
+#
+#   scripts/reproduce_zhao.sh [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
+#
+# Table N is printed, and saved as OUTPUT_DIR/tableN.md. Run again, the script carries on where it stopped.
+# These environment variables override the paper's settings:
+#
+#   SUB=1e-5        The threshold of subsampling, which is meant for a billion tokens.
+#   SUB_SCALE=1     Multiplies it. For T tokens, take the square root of 1e9 / T.
+#   SEEDS=1         Runs of each row.
+#   WINDOWS="2 5"   Table 7 uses the last.
+#   MIN_COUNT=10  SIZE=300  SGNS_ITER=3  GLOVE_ITER=25, or ITER for both
+#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR
+set -euo pipefail
+PAPER=zhao TABLES="1 2 3 4 5 6 7"
+# shellcheck source=scripts/papers/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/papers/common.sh"
+: "${SEEDS:=1}" "${SUB:=1e-5}" "${MIN_COUNT:=10}" "${WINDOWS:=2 5}" "${SGNS_ITER:=${ITER:-3}}" "${GLOVE_ITER:=${ITER:-25}}"
+read_arguments "$@"
+IFS=', ' read -ra windows <<<"$WINDOWS"
+sub=$(scaled "$SUB")
+analogies=(google semantic syntactic msr)
+similarities=(ws353_similarity ws353_relatedness bruni_men radinsky_mturk luong_rare sim999)
+protocol=(--own_items --protocol zhao)
+
+order_of() { case $1 in uni) echo 1 ;; bi) echo 2 ;; tri) echo 3 ;; esac }
+
+# pairs_of ROW: sets the flags `pairs` for a row such as sgns-win2-uni_bi or sgns-win5-bi_bi-apart.
+pairs_of() {
+    local win type apart
+    IFS=- read -r _ win type apart <<<"$1"
+    vocabulary "$(order_of "${type#*_}")" "$MIN_COUNT"
+    pairs=(--corpus_file "$corpus" --vocab_file "$vocab" --win "${win#win}")
+    [[ $type != uni_uni ]] || return 0
+    pairs+=(--cooccur ngram_ngram --input_order "$(order_of "${type%_*}")" --output_order "$(order_of "${type#*_}")")
+    [[ $apart ]] || pairs+=(--overlap)
+}
+
+# count ROW SUB SEED: sets counts. Without subsampling the seed does not matter, so the runs share them.
+count() {
+    pairs_of "$1"
+    counts=$out/counts-${1#*-}-sub$2-seed$3.n2v
+    run corpus2counts "${pairs[@]}" --sub "$2" --seed "$3" --counts_file "$counts" --memory_size "$MEMORY_SIZE" --reuse
+}
+
+train() {
+    local vectors=$out/$1-seed$2.n2v
+    case $1 in
+        sgns-*)
+            pairs_of "$1"
+            run corpus2sgns "${pairs[@]}" --sub "$sub" --size "$SIZE" --iter "$SGNS_ITER" --negative 5 --seed "$2" \
+                --input_vector_file "$vectors" --reuse ;;
+        glove-*)
+            count "$1" 0 1
+            run counts2glove --counts_file "$counts" --size "$SIZE" --iter "$GLOVE_ITER" --x_max 100 --seed "$2" \
+                --input_vector_file "$vectors" --reuse ;;
+        ppmi-*)
+            count "$1" "$sub" "$2"
+            run counts2ppmi --counts_file "$counts" --cds 1 --neg 1 --ppmi_file "$vectors" \
+                --memory_size "$MEMORY_SIZE" --reuse ;;
+        svd-*)
+            train "ppmi-${1#*-}" "$2"
+            run ppmi2svd --ppmi_file "$out/ppmi-${1#*-}-seed$2.n2v" --size "$SIZE" --eig 0.5 --seed "$2" \
+                --svd_file "$vectors" --reuse ;;
+    esac
+}
+
+# The paper's types with overlap at a window, and those without.
+overlapping() { if (($1 == 2)); then echo uni_uni uni_bi uni_tri bi_bi bi_tri; else echo uni_uni uni_bi uni_tri bi_bi; fi; }
+apart() { if (($1 == 2)); then echo uni_bi bi_bi; else echo uni_bi uni_tri bi_bi; fi; }
+
+# against_words TABLE MODEL: each window's rows, tested against its uni_uni.
+against_words() {
+    local win type rows types="uni_uni uni_bi"
+    for win in "${windows[@]}"; do
+        rows=()
+        [[ $2 != sgns ]] || types=$(overlapping "$win")
+        for type in $types; do rows+=("$2-win$win-$type"); done
+        if (($1 == 2)); then for type in $(apart "$win"); do rows+=("sgns-win$win-$type-apart"); done; fi
+        contrast "table$1-win$win" "${rows[@]}"
+    done
+    publish "table$1"
+}
+
+table1() {
+    local win type
+    for win in "${windows[@]}"; do
+        for type in $(overlapping "$win"); do
+            count "counts-win$win-$type" "$sub" 1
+            results+=("$counts")
+        done
+    done
+    publish table1
+}
+
+# The two claims of Table 2 that are not about uni_uni: on overlap, and on trigrams.
+contrasts() {
+    local win type
+    for win in "${windows[@]}"; do
+        for type in $(apart "$win"); do
+            contrast "overlap-win$win-$type" "sgns-win$win-$type-apart" "sgns-win$win-$type"
+        done
+        contrast "trigrams-win$win-uni" "sgns-win$win-uni_bi" "sgns-win$win-uni_tri"
+        if ((win == 2)); then contrast "trigrams-win$win-bi" "sgns-win$win-bi_bi" "sgns-win$win-bi_tri"; fi
+    done
+    publish contrasts
+}
+
+table7() {
+    local row=sgns-win${windows[${#windows[@]} - 1]}-bi_bi target queries=()
+    train "$row" 1
+    ((DRY_RUN)) && return
+    while IFS=$'\t' read -r target _; do queries+=(--query "$target"); done < <(tail -n +2 "$ROOT/scripts/papers/zhao_neighbours.tsv")
+    ngram2vec distance --vector_file "$out/$row-seed1.n2v" --top_num 3 --json "${queries[@]}" >"$out/table7.json"
+    results=("$out/table7.json")
+    publish table7
+}
+
+[[ ${tables[*]} != *[2-6]* ]] || fetch "${analogies[@]}" "${similarities[@]}"
+for table in "${tables[@]}"; do
+    tests=("${analogies[@]}" "${similarities[@]}")
+    case $table in
+        1) table1 ;;
+        2) tests=("${analogies[@]}"); against_words 2 sgns; contrasts ;;
+        3) tests=("${similarities[@]}"); against_words 3 sgns ;;
+        4) against_words 4 ppmi ;;
+        5) against_words 5 glove ;;
+        6) against_words 6 svd ;;
+        7) table7 ;;
+    esac
+done

@@ -1,0 +1,69 @@
+import json
+import re
+from itertools import permutations
+from pathlib import Path
+
+import pytest
+from helpers import run_script, topic_text
+
+from ngram2vec.evaluation.datasets import datasets
+
+SMALL = {"SIZE": "8", "ITER": "1", "SUB_SCALE": "1e4", "MIN_COUNT": "2", "THREADS_NUM": "1"}
+
+
+@pytest.fixture(autouse=True)
+def tiny(own_folder):
+    """A file with a test set's name stands in for it."""
+    Path("my corpus").write_text(topic_text(400) + "heavy rain reda\n" * 5)
+    texts = {
+        "similarity": "".join(f"red{a} {b} {b == 'reda':d}\n" for a in "bcdefgh" for b in ("reda", "pinka")),
+        "analogy": "".join(f"red{a} blue{a} red{b} blue{b}\n" for a, b in permutations("abcd", 2)),
+    }
+    for entry in datasets().values():
+        Path(entry.name).write_text(texts.get(entry.kind, ""))
+
+
+def rows_in(name):
+    lines = Path(f"my out/{name}.md").read_text().splitlines()
+    return {
+        cells[0]: cells[1:] for line in lines[4:] if line[:1] == "|" and (cells := line[2:-2].split(" | "))
+    }
+
+
+def test_the_first_papers_tables_have_every_row_and_a_second_run_trains_nothing():
+    done = run_script("reproduce_zhao.sh", "my corpus", "my out", **SMALL)
+    assert done.returncode == 0, done.stderr
+    sizes = [len(rows_in(f"table{number}").keys() - {"*items scored*"}) for number in range(1, 8)]
+    assert (sizes, len(rows_in("contrasts"))) == ([9, 14, 9, 4, 4, 4, 18], 8)
+    ours = json.loads(Path("my out/table3-win2.json").read_text())["scores"][0]["score"]
+    assert rows_in("table3")["sgns-win2-uni_uni"][0] == f"{ours:.3f} (.745)".replace("0.", ".")
+    assert ["missing" in rows_in("table7")[target][0] for target in ("heavy rain", "give off")] == [
+        False,
+        True,
+    ]
+    again = run_script("reproduce_zhao.sh", "my corpus", "my out", "7", **SMALL)
+    assert again.stderr.count("is reused") == again.stderr.count("== ngram2vec") == 2
+
+
+def test_the_second_papers_tables_have_every_row():
+    done = run_script("reproduce_gupta.sh", "my corpus", "my out", SEEDS="2", BUCKETS="100", **SMALL)
+    assert done.returncode == 0, done.stderr
+    assert [len(rows_in(name)) - 1 for name in ("table1", "table2")] == [6, 8]
+    assert re.fullmatch(r"\S+±\S+( .)? \(\.745±\.003\)", rows_in("table2")["ngram2vec-bi_bi"][0])
+
+
+@pytest.mark.parametrize(
+    ("name", "trainer", "runs", "settings"),
+    [
+        ("zhao", "corpus2sgns", 14, "--sub 1e-05 --size 300 --iter 3"),
+        ("gupta", "corpus2sent2vec", 15, "--preset sent2vec-tri --sub 5e-06"),
+    ],
+)
+def test_a_dry_run_lists_the_papers_work(name, trainer, runs, settings):
+    done = run_script(f"reproduce_{name}.sh", "--dry_run", "my corpus", "my out")
+    assert (done.stdout.count(trainer), settings in done.stdout, Path("my out").exists()) == (
+        runs,
+        True,
+        False,
+    )
+    assert "no table 9" in run_script(f"reproduce_{name}.sh", "my corpus", "my out", "9").stderr
