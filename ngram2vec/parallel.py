@@ -1,7 +1,7 @@
 """Ways to spread work over threads, all of which stop promptly on an error or on Ctrl-C."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from threading import Event
@@ -37,18 +37,19 @@ def in_order(
 
 
 def share(
-    worker: Callable[[Iterator[Item]], Result], items: list[Item] | range, threads: int, label: str
+    worker: Callable[[Iterator[Item]], Result], items: Sequence[Item], threads: int, label: str
 ) -> list[Result]:
-    """Calls `worker` once on each thread. The workers draw from one iterator, so each item goes to one."""
+    """Calls `worker` once on each thread. The workers draw from one iterator, so each item goes to one,
+    and those that have been handed out when it stops are the first so many."""
     remaining, stop = iter(items), Event()
     threads = max(1, min(threads, len(items)))
 
     def drawn() -> Iterator[Item]:
-        for item in remaining:
+        for item in () if stop.is_set() else remaining:
+            yield item
+            advance()
             if stop.is_set():
                 return
-            yield item  # type: ignore[misc]
-            advance()
 
     def work() -> Result:
         try:

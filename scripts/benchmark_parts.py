@@ -20,15 +20,16 @@ from docopt import docopt
 from measuring import markdown
 
 from ngram2vec.cooccur import counting
-from ngram2vec.cooccur.contexts import Window, corpus_pairs
+from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
+from ngram2vec.cooccur.kinds import Window
 from ngram2vec.cooccur.runs import Run, RunStore
 from ngram2vec.data.arrays import Array, balanced_ranges
-from ngram2vec.data.corpus import read_corpus
+from ngram2vec.data.corpus import Corpus, read_corpus
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
 from ngram2vec.data.vocabulary import read_vocabulary
 from ngram2vec.data.workspace import Workspace
-from ngram2vec.models.training import zero_matrix
+from ngram2vec.models.weights import zero_matrix
 from ngram2vec.parallel import for_each, ranges
 
 RENAMED_SHARE = 0.2
@@ -39,15 +40,15 @@ def grow(corpus: Path, output: Path, n_tokens: int) -> None:
     words and n-grams keep appearing."""
     with Workspace() as workspace, output.open("w", encoding="utf-8") as file:
         for repeat in itertools.count():
-            for vocabulary, tokens in read_corpus(corpus, workspace):
-                words = vocabulary.tokens.tolist()
+            for batch in read_corpus(Corpus.of([corpus]), workspace):
+                words = batch.vocabulary.tokens.tolist()
                 if repeat:
                     draws = [hash((crc32(word.encode()), repeat)) % 1000 / 1000 for word in words]
                     words = [
                         f"{w}~{repeat}" if d < RENAMED_SHARE else w for w, d in zip(words, draws, strict=True)
                     ]
-                spelt = np.array([[f" {word}", f"\n{word}"] for word in words], object)
-                tokens = tokens[:n_tokens]
+                spelt = np.array([[f" {word}", f"\n{word}"] for word in words], object).reshape(-1, 2)
+                tokens = batch.tokens[:n_tokens]
                 file.write("".join(spelt[tokens & UNKNOWN, (tokens >= LINE_START).astype(int)].tolist()))
                 n_tokens -= len(tokens)
                 if not n_tokens:
@@ -82,8 +83,10 @@ def ablate(corpus: Path, vocabulary: Path, memory: float, threads: int) -> None:
     RunStore.write = recording_write
     table = []
     with Workspace(threads, int(memory * 1e9), vocabulary.parent) as workspace:
-        window = Window(2, 2, 2, overlap=True, fresh=True)
-        source = corpus_pairs(corpus, read_vocabulary(vocabulary, workspace), window, 0, 7, workspace)
+        window = Contexts(Window(2, 2, 2, overlap=True, fresh=True))
+        source = corpus_pairs(
+            Corpus.of([corpus]), read_vocabulary(vocabulary, workspace), window, 0, 7, workspace
+        )
         shape = len(source.centres), len(source.contexts)
         for name, side, spill in [
             ("Mixture and stripes", counting.CORNER_SIDE, stripes),

@@ -17,6 +17,14 @@ set_up() {
     export PATH=$venv/bin:$PATH
 }
 
+# resources_for COMMAND: sets the array `resources` to the flags that THREADS_NUM, TEMP_DIR and SCHEDULER stand for.
+resources_for() {
+    resources=(${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"})
+    if [[ ${SCHEDULER:-} && $1 =~ ^(corpus2vocab|corpus2counts|counts2ppmi|ppmi2svd)$ ]]; then
+        resources+=(--scheduler "$SCHEDULER")
+    fi
+}
+
 # Reads tab-separated rows and prints them in columns.
 align() {
     awk -F '\t' '

@@ -16,6 +16,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 : "${MODELS:=sgns,glove,ppmi,svd}"
 : "${SGNS_ITER:=3}" "${NEGATIVE:=5}" "${GLOVE_ITER:=25}" "${X_MAX:=100}" "${CDS:=1}" "${NEG:=1}" "${EIG:=0.5}"
 : "${MEMORY_SIZE:=4}" "${THREADS_NUM:=}" "${TEMP_DIR:=}"
+: "${SCHEDULER:=}" # the address of a Dask scheduler, for the vocabulary, the counts, PPMI and the SVD
 # Paths, or names that `ngram2vec data` lists, with commas between them. Empty skips the evaluation.
 : "${SIMILARITY_SETS=ws353_similarity,ws353_relatedness,bruni_men,radinsky_mturk,luong_rare,sim999}"
 : "${ANALOGY_SETS=google,semantic,syntactic,msr}"
@@ -35,8 +36,9 @@ command -v ngram2vec >/dev/null || set_up
 wanted() { [[ " ${models[*]} " == *" $1 "* ]]; }
 run() {
     local began=$SECONDS
+    resources_for "$1"
     echo "== ngram2vec $*" >&2
-    ngram2vec "$@" --reuse ${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"}
+    ngram2vec "$@" --reuse ${resources[@]+"${resources[@]}"}
     echo "== $1 took $((SECONDS - began)) s" >&2
 }
 

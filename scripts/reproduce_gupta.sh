@@ -11,7 +11,7 @@
 #   WINDOW_SUB      The threshold of CBOW and skip-gram, in place of 1e-4 times SUB_SCALE.
 #   SEEDS=5         Runs of each row.
 #   SIZE=300, and for all rows alike MIN_COUNT, ITER and BUCKETS
-#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR
+#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER
 set -euo pipefail
 PAPER=gupta TABLES="1 2"
 # shellcheck source=scripts/papers/common.sh

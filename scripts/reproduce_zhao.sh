@@ -11,7 +11,7 @@
 #   SEEDS=1         Runs of each row.
 #   WINDOWS="2 5"   Table 7 uses the last.
 #   MIN_COUNT=10  SIZE=300  SGNS_ITER=3  GLOVE_ITER=25, or ITER for both
-#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR
+#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER
 set -euo pipefail
 PAPER=zhao TABLES="1 2 3 4 5 6 7"
 # shellcheck source=scripts/papers/common.sh

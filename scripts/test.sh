@@ -12,4 +12,4 @@ ruff format --check .
 cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
 shellcheck --external-sources scripts/*.sh scripts/papers/*.sh .ci/run
 mypy
-pytest --quiet --numprocesses auto "$@"
+pytest --quiet --numprocesses auto --dist loadgroup "$@"

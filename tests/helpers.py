@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,12 @@ def topic_text(n_lines=3000, seed=0):
     """Each line draws its words from one topic."""
     generator = np.random.default_rng(seed)
     return "".join(" ".join(generator.choice(TOPICS[line % 4], 8)) + "\n" for line in range(n_lines))
+
+
+def mixed_text(n_lines=800):
+    """Lines across all topics. GloVe needs some: it learns nothing from a cell that is empty."""
+    generator = np.random.default_rng(0)
+    return "".join(" ".join(generator.choice(np.ravel(TOPICS), 8)) + "\n" for _ in range(n_lines))
 
 
 def topic_purity(vectors):
@@ -73,3 +80,34 @@ def run_script(name, *arguments, **settings):
     return subprocess.run(
         [ROOT / "scripts" / name, *arguments], env=environment, capture_output=True, text=True
     )
+
+
+PROGRAM = [sys.executable, "-m", "ngram2vec"]
+
+
+def start(line):
+    """The command as a process of its own, which hears Ctrl-C even if the tests run in the background."""
+    return subprocess.Popen(
+        [*PROGRAM, *line.split()],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+# Each SGD trainer, on the files that prepare_training makes.
+TRAINERS = {
+    "corpus2sgns": "corpus2sgns --corpus_file corpus --vocab_file vocab --sub 0.01",
+    "pairs2sgns": "pairs2sgns --pairs_file pairs.n2v",
+    "glove": "counts2glove --counts_file counts.n2v",
+    "cbow": "corpus2cbow --corpus_file corpus --sub 0.01 --char_buckets 500 --order 2 --ngram_buckets 500",
+    "skipgram": "corpus2skipgram --corpus_file corpus --sub 0.01 --char_buckets 500",
+    "sent2vec": "corpus2sent2vec --corpus_file corpus --sub 0.01 --order 2 --ngram_buckets 500 --lr 0.2",
+}
+
+
+def prepare_training(run, text):
+    Path("corpus").write_text(text)
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab --min_count 5")
+    run("corpus2pairs --corpus_file corpus --vocab_file vocab --sub 0 --pairs_file pairs.n2v")
+    run("pairs2counts --pairs_file pairs.n2v --counts_file counts.n2v")

@@ -30,6 +30,10 @@ cdef class NgramIndex:
         for i in range(ids.shape[0]):
             self.slot(prefixes[i], words[i])[0] = Slot(prefixes[i], words[i], ids[i])
 
+    def __reduce__(self):
+        entries = np.asarray(self.storage)
+        return NgramIndex, tuple(entries[entries[:, 2] >= 0].T)
+
     cdef inline size_t home(self, uint32_t prefix, uint32_t word) noexcept nogil:
         return (prefix * 0x9E3779B97F4A7C15ULL + word * 0xBF58476D1CE4E5B9ULL) >> (64 - self.bits)
 

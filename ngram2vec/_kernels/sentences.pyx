@@ -19,7 +19,7 @@ from .bags cimport BagLearner, extend
 @cython.final
 cdef class SentenceLearner(BagLearner):
     cdef float[:, ::1] sums  # S and P
-    cdef uint16_t[::1] times  # m, by row
+    cdef uint16_t[::1] times  # m, by row; 0 for a frozen one
     cdef int32_t[::1] words
     cdef int32_t[:, ::1] rows  # [t, n] is that of the n + 1 words from t on, or −1 if they are left out
     cdef int n_entries, sum_of_times  # over the sentence
@@ -67,8 +67,9 @@ cdef class SentenceLearner(BagLearner):
                     continue
                 row = self.rows[start, n] = self.bucket(code) if n else self.words[start]
                 self.add(&self.inputs[row, 0], 1, 1)
-                self.sum_of_times += 2 * self.times[row] + 1  # (m + 1)² − m²
-                self.times[row] += 1
+                if not self.is_frozen(row):
+                    self.sum_of_times += 2 * self.times[row] + 1  # (m + 1)² − m²
+                    self.times[row] += 1
         self.loops.gather(&self.sums[0, 0], <float**>&self.bag[0], &self.shares[0], self.n_rows, self.stride)
         memset(&self.sums[1, 0], 0, self.stride * sizeof(float))
         self.n_entries, self.n_rows = self.n_rows, 0
@@ -77,14 +78,14 @@ cdef class SentenceLearner(BagLearner):
         cdef int start, n
         for start in range(first, stop):
             for n in range(min(self.order, stop - start)):
-                if self.rows[start, n] >= 0:
+                if self.rows[start, n] >= 0 and not self.is_frozen(self.rows[start, n]):
                     self.add(&self.inputs[self.rows[start, n], 0], 1, 1)
                     self.times[self.rows[start, n]] = 0
         self.loops.scatter(&self.sums[1, 0], <float**>&self.bag[0], &self.gains[0], self.n_rows, self.stride)
         self.n_rows = 0
 
     cdef inline void correct(self, int32_t row, int sign) noexcept nogil:
-        self.add(&self.inputs[row, 0], sign, sign)
+        self.add(&self.inputs[row, 0], sign, sign * (not self.is_frozen(row)))
         self.extra_entries += sign
         self.extra_times += sign * self.times[row]
 

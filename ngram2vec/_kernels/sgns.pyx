@@ -5,7 +5,7 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
-from .simd cimport TILE_INPUTS
+from .simd cimport TILE_INPUTS, TILE_TARGETS
 from .step cimport Learner
 
 
@@ -42,7 +42,8 @@ cdef class PairLearner(Learner):
                 self.expect(&self.outputs[pairs[i + 1, 1], 0])
             row = &self.inputs[pairs[i, 0], 0]
             self.learn_one(row, &self.gradient[0], pairs[i, 1])
-            self.loops.scatter(&self.gradient[0], &row, &one, 1, self.stride)
+            if not self.is_frozen(pairs[i, 0]):
+                self.loops.scatter(&self.gradient[0], &row, &one, 1, self.stride)
 
     cdef void in_tiles(self, const int32_t[:, ::1] pairs, int32_t* starts) noexcept nogil:
         """A tile is a run of pairs with one context. The block's tiles are cut into lanes, and a turn takes
@@ -52,6 +53,8 @@ cdef class PairLearner(Learner):
         neighbouring tiles share their centres, and tiles of different lanes are far apart in the text.
         """
         cdef float* rows[TILE_INPUTS]
+        cdef float* gaining[TILE_INPUTS]
+        cdef Py_ssize_t n
         cdef Py_ssize_t i, tile, following, turn, n_tiles = 0
         for i in range(pairs.shape[0]):
             starts[n_tiles] = i
@@ -66,7 +69,10 @@ cdef class PairLearner(Learner):
                 self.expect(&self.outputs[pairs[starts[following], 1], 0])
                 for i in range(starts[following], starts[following + 1]):
                     self.expect(&self.inputs[pairs[i, 0], 0])
-                for i in range(starts[tile], starts[tile + 1]):
-                    rows[i - starts[tile]] = &self.inputs[pairs[i, 0], 0]
-                self.learn(rows, rows, starts[tile + 1] - starts[tile], pairs[starts[tile], 1])
+                n = starts[tile + 1] - starts[tile]
+                for i in range(n):
+                    rows[i] = gaining[i] = &self.inputs[pairs[starts[tile] + i, 0], 0]
+                    if self.is_frozen(pairs[starts[tile] + i, 0]):
+                        gaining[i] = &self.spare[TILE_TARGETS, 0]
+                self.learn(rows, gaining, n, pairs[starts[tile], 1])
                 tile += n_turns

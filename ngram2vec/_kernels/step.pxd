@@ -1,4 +1,5 @@
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from .simd cimport Loops, Tile
 
@@ -21,7 +22,9 @@ cdef class Learner:
     cdef int32_t* upcoming
     cdef float* ahead[MAX_AHEAD]
     cdef int n_negatives, n_ahead, stride
-    cdef bint redraw
+    cdef bint redraw, freezes
+    cdef const uint8_t[::1] frozen_inputs, frozen_outputs
+    cdef float[:, ::1] spare  # rows that take the updates of frozen ones
     cdef uint64_t key, n_draws
     cdef int64_t n_examples
     cdef double loss
@@ -33,6 +36,16 @@ cdef class Learner:
     cdef void renew_negatives(self) noexcept nogil
     cdef void learn(self, float** inputs, float** gradients, int n_inputs, int32_t target) noexcept nogil
     cdef void learn_one(self, float* hidden, float* gradient, int32_t target) noexcept nogil
+
+    cdef inline bint is_frozen(self, int32_t row) noexcept nogil:
+        return self.freezes and row < self.frozen_inputs.shape[0] and self.frozen_inputs[row]
+
+    cdef inline float* target_row(self, int32_t target, int place) noexcept nogil:
+        """The row to update at this place in a tile: a copy, if the target is frozen."""
+        cdef float* row = &self.outputs[target, 0]
+        if self.freezes and self.frozen_outputs[target]:
+            return <float*>memcpy(&self.spare[place, 0], row, self.stride * sizeof(float))
+        return row
 
     cdef inline void expect(self, float* row) noexcept nogil:
         """Has the next step prefetch this row."""

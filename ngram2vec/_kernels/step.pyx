@@ -23,6 +23,13 @@ cdef class Learner:
         self.drawn = np.zeros((2, n_negatives), np.int32)
         self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
 
+    def freeze(self, frozen):
+        """Takes None, or two arrays that say which inputs and which outputs must not change."""
+        self.freezes = frozen is not None and any([side.any() for side in frozen])
+        if self.freezes:
+            self.frozen_inputs, self.frozen_outputs = [side.view(np.uint8) for side in frozen]
+            self.spare = np.zeros((TILE_TARGETS + 1, self.stride), np.float32)
+
     cdef void begin(self, uint64_t key, float rate) noexcept nogil:
         """Starts a block. Its draws depend on the key alone."""
         self.key, self.n_draws, self.tile.rate = key, 0, rate
@@ -66,7 +73,7 @@ cdef class Learner:
         cdef int i, j, n = 1
         cdef bint repeated
         tile.inputs, tile.gradients, tile.n_inputs, tile.targets = inputs, gradients, n_inputs, rows
-        tile.positive, tile.n_ahead, rows[0] = True, self.n_ahead, &self.outputs[target, 0]
+        tile.positive, tile.n_ahead, rows[0] = True, self.n_ahead, self.target_row(target, 0)
         for i in range(self.n_negatives):
             negative = self.negatives[i]
             while negative == target and self.redraw:
@@ -80,7 +87,7 @@ cdef class Learner:
                 tile.n_targets = n
                 self.loops.tile(tile)
                 tile.positive, tile.n_ahead, n = False, 0, 0
-            rows[n] = row
+            rows[n] = self.target_row(negative, n)
             n += 1
         tile.n_targets = n
         self.loops.tile(tile)

@@ -96,7 +96,7 @@ cdef class WindowLearner(BagLearner):
     cdef float* mean(self, int i) noexcept nogil:
         cdef int slot = i & self.slot_mask, n = self.n_parts(i)
         cdef float* mean = &self.slots[slot, 0, 0]
-        if n == 1:
+        if n == 1 and not self.is_frozen(self.word(i)):
             return &self.inputs[self.word(i), 0]
         if self.held[slot] != i:
             self.write_back(slot)

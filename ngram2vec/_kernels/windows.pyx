@@ -31,26 +31,34 @@ cdef struct Context:
     float keep  # its chance with each centre
 
 cdef struct Place:
-    int32_t offset, distance, draw  # of a centre, seen from its context
+    int32_t offset, distance, draw, shift  # of a centre, seen from its context
 
 
 @cython.final
 cdef class PairMaker:
     """keep, centre_ids and context_ids are indexed by a span's id, and have one more entry for the id −1.
-    A span whose new id is −1 does not take that role."""
+    A span whose new id is −1 does not take that role.
+
+    A context's id gains shifts[win + p], where its position p is its distance, negative if its middle is left
+    of the centre's, and 0 if the two coincide."""
 
     cdef const float[::1] keep
-    cdef const int32_t[::1] centre_ids, context_ids
+    cdef const int32_t[::1] centre_ids, context_ids, shifts
     cdef int win, centre_order, context_order
     cdef bint overlap, dirty, dynamic, fresh
 
     def __init__(
-        self, keep, centre_ids, context_ids, *, win, centre_order, context_order, overlap, dirty, dynamic,
-        fresh,
+        self, keep, centre_ids, context_ids, shifts, win, centre_order, context_order, overlap, dirty,
+        dynamic, fresh,
     ):
-        self.keep, self.centre_ids, self.context_ids = keep, centre_ids, context_ids
+        self.keep, self.centre_ids, self.context_ids, self.shifts = keep, centre_ids, context_ids, shifts
         self.win, self.centre_order, self.context_order = win, centre_order, context_order
         self.overlap, self.dirty, self.dynamic, self.fresh = overlap, dirty, dynamic, fresh
+
+    def __reduce__(self):
+        tables = map(np.asarray, (self.keep, self.centre_ids, self.context_ids, self.shifts))
+        switches = self.overlap, self.dirty, self.dynamic, self.fresh
+        return PairMaker, (*tables, self.win, self.centre_order, self.context_order, *switches)
 
     def pairs(
         self, const uint32_t[::1] tokens, const int32_t[:, ::1] spans, int64_t first_index,
@@ -114,13 +122,15 @@ cdef class PairMaker:
 
     cdef int list_places(self, int m, Place* places) noexcept nogil:
         """Where the centres of the context [0, m] can be, in find_centres' table. Returns their number."""
-        cdef int a, n, count = 0
+        cdef int a, n, side, count = 0
         for n in range(self.centre_order):
             for a in range(m - self.win, self.win - n + 1):
                 if a + n < 0 or m < a or (self.overlap and (a != 0 or n != m)):
                     places[count].offset = a * self.centre_order + n
                     places[count].distance = max(m - a, a + n)
                     places[count].draw = FRESH - a * 4096 + n * 64 + m
+                    side = (m > 2 * a + n) - (m < 2 * a + n)
+                    places[count].shift = self.shifts[self.win + side * places[count].distance]
                     count += 1
         return count
 
@@ -147,7 +157,7 @@ cdef class PairMaker:
         """Every context tries the same places, with no branches: which of them pair is a matter of chance."""
         cdef int width = (2 * self.win + 1) * self.centre_order, i, m, k
         cdef Py_ssize_t most = <Py_ssize_t>(stop - start) * self.context_order, found = 0
-        cdef int32_t[:, :, ::1] places = np.empty((self.context_order, width, 3), np.int32)
+        cdef int32_t[:, :, ::1] places = np.empty((self.context_order, width, 4), np.int32)
         cdef int32_t[::1] n_places = np.empty(self.context_order, np.int32)
         cdef uint8_t[:, ::1] contexts = np.empty((most + 1, sizeof(Context)), np.uint8)
         # A window's breadth of centres that reach nothing lies on either side.
@@ -175,7 +185,7 @@ cdef class PairMaker:
                     paired = (centre.first <= context.start) & (context.start + context.extra <= centre.last)
                     if context.keep < 1:
                         paired &= happens(derive(centre.key, place[k].draw), context.keep)
-                    flat_pairs[2 * found], flat_pairs[2 * found + 1] = centre.id, context.id
+                    flat_pairs[2 * found], flat_pairs[2 * found + 1] = centre.id, context.id + place[k].shift
                     flat_distances[found] = place[k].distance
                     found += paired
         return pairs[:found], distances[:found]

@@ -1,7 +1,6 @@
 """The program: finds the command, runs its stage, and turns errors into one line and an exit status."""
 
 import difflib
-import importlib
 import io
 import logging
 import os
@@ -10,8 +9,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ngram2vec import __version__
-from ngram2vec.cli.commands import ALIASES, COMMANDS, overview
+import ngram2vec
+from ngram2vec.cli.commands import ALIASES, COMMANDS, FUNCTIONS, overview
 from ngram2vec.errors import InputError, UsageError
 
 log = logging.getLogger("ngram2vec")
@@ -60,7 +59,7 @@ def _dispatch(words: list[str]) -> None:
         print(overview(), file=sys.stderr)
         raise UsageError("name a command")
     if words[0] in ("-h", "--help", "help", "--version"):
-        print(f"ngram2vec {__version__}" if words[0] == "--version" else overview())
+        print(f"ngram2vec {ngram2vec.__version__}" if words[0] == "--version" else overview())
         return
     command = ALIASES.get(words[0], words[0])
     if command not in COMMANDS:
@@ -69,8 +68,8 @@ def _dispatch(words: list[str]) -> None:
 
     from ngram2vec.cli.usage import Usage
 
-    function = getattr(importlib.import_module(f"ngram2vec.stages.{COMMANDS[command]}"), command)
-    usage = Usage(function)
+    function = getattr(ngram2vec, FUNCTIONS.get(command, command))
+    usage = Usage(command, function)
     if {"-h", "--help"} & {*words}:
         print(usage.text())
         return

@@ -26,6 +26,8 @@ def report(result: object, as_json: bool) -> str:
         return _description_lines(result)
     if isinstance(result, Neighbours):
         return _neighbour_table(result)
+    if isinstance(result, tuple):
+        return "\t".join(map(printable, result))
     if isinstance(result, Dataset):
         return f"{result.name:<19}{result.kind:<12}{result.citation}"
     return str(result)
@@ -41,7 +43,7 @@ def _score_lines(result: Evaluation) -> str:
 def _neighbour_table(result: Neighbours) -> str:
     columns = [
         [heading, *(f"{printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
-        for heading, found in (("words", result.words), ("n-grams", result.ngrams))
+        for heading, found in (("words", result.words), ("n-grams", result.ngrams), ("others", result.others))
         if found
     ]
     remark = "" if result.known else " not in the vocabulary" + "; by its character n-grams" * bool(columns)

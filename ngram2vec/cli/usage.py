@@ -48,8 +48,8 @@ def _converted(flag: Flag, text: str) -> Any:
 
 
 class Usage:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.command, self.description = function.__name__, inspect.getdoc(function) or ""
+    def __init__(self, command: str, function: Callable[..., Any]) -> None:
+        self.command, self.description = command, inspect.getdoc(function) or ""
         flags = flags_of(function).values()
         self.flags = [flag for flag in flags if not flag.positional]
         self.flags += [Flag("json", bool, False)] * (self.command in WITH_JSON)
@@ -104,17 +104,22 @@ class Usage:
         """docopt says only that a line does not match, and accepts abbreviations; this names the fault."""
         flags = {f"--{flag.name}": flag for flag in self.flags}
         checked, given, remaining = [], set(), iter(words)
+        listing = ""  # a flag that takes further paths, as a shell's wildcard gives them
         for word in remaining:
             name, equals, value = word.partition("=")
             name = SPELLINGS.get(name, name)
             if (word == "-" or not word.startswith("-")) and self.positional:
                 checked.append(word)
                 continue
+            if listing and not word.startswith("-"):
+                checked.append(f"{listing}={word}")
+                continue
             if name not in flags:
                 raise unknown_flag(self.command, name, list(flags))
             if name in given and not flags[name].repeats:
                 raise UsageError(f"{name} is given twice")
             given.add(name)
+            listing = name if flags[name].repeats and (flags[name].role or name == "--test_file") else ""
             if flags[name].type is bool:
                 if equals:
                     raise UsageError(f"{name} is a switch and takes no value")

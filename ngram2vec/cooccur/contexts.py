@@ -1,162 +1,202 @@
-"""Pairs straight from a corpus: words and n-grams within a window."""
+"""Pairs straight from a corpus: any kinds of context, as one source whose ids are ranked by count."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
-from ngram2vec._kernels.draws import make_key
-from ngram2vec._kernels.ngrams import NgramIndex
 from ngram2vec._kernels.tokens import tally
-from ngram2vec._kernels.windows import PairMaker
+from ngram2vec.cooccur.kinds import (
+    CharacterPairs,
+    Kind,
+    LinePairs,
+    Names,
+    OwnPairs,
+    Text,
+    Window,
+    WindowPairs,
+)
 from ngram2vec.cooccur.ngrams import Lexicon
 from ngram2vec.data.arrays import Array, DiskArray
-from ngram2vec.data.corpus import spool_corpus
+from ngram2vec.data.corpus import Corpus, LineIndex, spool_corpus
 from ngram2vec.data.pairs import PairBlock, PairSource
+from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import share
 
 log = logging.getLogger(__name__)
 
 BLOCK_CANDIDATES = 1 << 18
+KEPT_PAIRS_PER_TOKEN = 1
 
 
 @dataclass(frozen=True)
-class Window:
-    """With `fresh`, a context is subsampled anew for each centre, as in the original's n-gram mode."""
+class Contexts:
+    """`kinds` are values of --context. `characters` are the fewest and the most in a character n-gram."""
 
-    win: int
-    centre_order: int = 1
-    context_order: int = 1
-    overlap: bool = False
-    dirty: bool = False
-    dynamic: bool = False
-    fresh: bool = False
+    window: Window
+    kinds: tuple[str, ...] = ("window",)
+    characters: tuple[int, int] = (1, 4)
+    own_pairs: PairSource | None = None
 
-    @property
-    def order(self) -> int:
-        return max(self.centre_order, self.context_order)
+    def generators(self, text: Text, lines: LineIndex) -> list[Kind]:
+        def generator(kind: str) -> Kind:
+            if kind == "character":
+                return CharacterPairs(text, *self.characters)
+            if kind == "line":
+                return LinePairs(text, lines, self.window.context_order)
+            return WindowPairs(text, self.window, kind)
+
+        return [*map(generator, self.kinds), *([OwnPairs(text, self.own_pairs)] if self.own_pairs else [])]
 
 
-class WindowPairs:
-    """Blocks of pairs from a spool. `keep` is each id's chance to survive subsampling; `new_ids` are its ids
-    as a centre and as a context, or −1."""
+class Side:
+    """All kinds' centres, or their contexts, in one range of ids."""
 
-    def __init__(
-        self,
-        spool: DiskArray,
-        index: NgramIndex,
-        window: Window,
-        keep: Array,
-        new_ids: tuple[Array, Array],
-        seed: int,
-        candidates: int = BLOCK_CANDIDATES,
-    ) -> None:
-        self.spool, self.index, self.window, self.seed = spool, index, window, seed
-        self.step = max(1, candidates // ((2 * window.win + 1) * window.centre_order * window.context_order))
-        self.n_blocks = -(-len(spool) // self.step)
-        roles = [np.append(ids, -1).astype(np.int32) for ids in new_ids]
-        self.maker = PairMaker(np.append(keep, 0).astype(np.float32), *roles, **vars(window))
+    def __init__(self, names: list[Names]) -> None:
+        self.spans, self.size = {}, 0
+        for part in dict.fromkeys(names):
+            self.spans[part] = slice(self.size, self.size + part.size)
+            self.size += part.size
+        if self.size >= 2**31:
+            raise InputError(f"there would be {self.size:,} contexts; lower --win or raise --min_count")
+
+    def ranked(self, counts: Array) -> tuple[Vocabulary, Array]:
+        """The vocabulary of those that occur, and each id's place in it, or −1."""
+        spelt = (part.spell(np.flatnonzero(counts[span])).text for part, span in self.spans.items())
+        used, new_ids = np.flatnonzero(counts), np.full(self.size, -1, np.int32)
+        vocabulary, new_ids[used] = Vocabulary.ranked(Tokens(b"".join(spelt)), counts[used])
+        return vocabulary, new_ids
+
+
+class Mixture:
+    """Each block has the pairs of all kinds, with the `new_ids` of the two sides."""
+
+    def __init__(self, kinds: list[Kind], sides: list[Side], new_ids: list[Array]) -> None:
+        self.parts: list[tuple[Kind, list[Array] | None]] = []
+        for kind in kinds:
+            own = [
+                ids[side.spans[names]]
+                for ids, side, names in zip(new_ids, sides, (kind.centres, kind.contexts), strict=True)
+            ]
+            if isinstance(kind, WindowPairs) and kind.contexts is kind.centres:
+                self.parts.append((WindowPairs(kind.text, kind.window, new_ids=own), None))
+            else:
+                self.parts.append((kind, own))
 
     def block(self, number: int, epoch: int) -> PairBlock:
-        """The pairs whose context starts in this block. Their centres may lie in its neighbours."""
-        lo, hi = number * self.step, min((number + 1) * self.step, len(self.spool))
-        margin = (self.window.win + self.window.order) * (8 if self.window.dirty else 1)
-        while True:
-            start, stop = max(0, lo - margin), min(hi + margin, len(self.spool))
-            tokens = self.spool.read(start, stop)
-            spans = self.index.spans(tokens, self.window.order)
-            cuts, key = (start > 0, stop < len(self.spool)), make_key(self.seed, epoch)
-            if found := self.maker.pairs(tokens, spans, start, lo - start, hi - start, *cuts, key):
-                return found
-            margin *= 4
+        blocks = [_renumbered(kind.block(number, epoch), ids) for kind, ids in self.parts]
+        if len(blocks) == 1:
+            return blocks[0]
+        pairs, distances = zip(*blocks, strict=True)
+        return np.concatenate(pairs), np.concatenate(distances)
 
 
-class FirstPass:
-    """Keeps on disk each block of epoch 0 that has at most one pair a token. Under strong subsampling,
-    reading those again is much cheaper than drawing them again."""
-
-    def __init__(self, source: WindowPairs, workspace: Workspace) -> None:
-        self.source = source
-        self.sizes: dict[int, int] = {}
-        self.pairs, self.distances = workspace.array(np.int32, (2,)), workspace.array(np.uint8)
-        self.pairs.length = self.distances.length = source.n_blocks * source.step
-
-    def draw(self, number: int) -> Array:
-        pairs, distances = self.source.block(number, 0)
-        if len(pairs) <= self.source.step and distances is not None:
-            self.pairs.write(number * self.source.step, pairs)
-            self.distances.write(number * self.source.step, distances)
-            self.sizes[number] = len(pairs)
-        return pairs
-
-    def recall(self, number: int, new_ids: tuple[Array, Array]) -> PairBlock:
-        span = number * self.source.step, number * self.source.step + self.sizes[number]
-        pairs = self.pairs.read(*span)
-        for column, ids in zip(pairs.T, new_ids, strict=True):
-            column[:] = ids.take(column)
-        return pairs, self.distances.read(*span)
+def _renumbered(block: PairBlock, new_ids: list[Array] | None) -> tuple[Array, Array]:
+    """Pairs with no distance get 1. Those with the new id −1, which only later epochs meet, are left out."""
+    pairs, distances = block[0], np.ones(len(block[0]), np.uint8) if block[1] is None else block[1]
+    if new_ids is None:
+        return pairs, distances
+    for column, ids in zip(pairs.T, new_ids, strict=True):
+        column[:] = ids.take(column)
+    kept = slice(None) if pairs.min(initial=0) >= 0 else (pairs[:, 0] | pairs[:, 1]) >= 0
+    return pairs[kept], distances[kept]
 
 
-def corpus_pairs(
-    path: Path, vocabulary: Vocabulary, window: Window, sub: float, seed: int, workspace: Workspace
-) -> PairSource:
-    """Reads the corpus, and passes over its pairs once to rank the centres and contexts by their counts."""
-    orders = vocabulary.tokens.orders
+@dataclass(frozen=True)
+class KeptBlock:
+    """A block of epoch 0 that has few pairs, on disk. Under strong subsampling, reading it
+    again is much cheaper than drawing it again."""
+
+    pairs: DiskArray
+    distances: DiskArray
+    span: tuple[int, int]
+
+    def read(self) -> PairBlock:
+        return self.pairs.read(*self.span), self.distances.read(*self.span)
+
+
+def _first_pass(
+    source: Mixture, sizes: list[int], most_kept: int, workspace: Workspace, numbers: Iterator[int]
+) -> tuple[list[Array], dict[int, KeptBlock]]:
+    """How often each centre and each context occurs in these blocks."""
+    counts, kept = [np.zeros(size, np.int64) for size in sizes], {}
+    stored = workspace.array(np.int32, (2,)), workspace.array(np.uint8)
+    for number in numbers:
+        pairs, distances = source.block(number, 0)
+        for column, side in zip(pairs.view(np.uint32).T, counts, strict=True):
+            tally(column, side)
+        if len(pairs) <= most_kept and distances is not None:
+            kept[number] = KeptBlock(*stored, (len(stored[0]), len(stored[0]) + len(pairs)))
+            stored[0].append(pairs)
+            stored[1].append(distances)
+    return counts, kept
+
+
+def read_text(
+    corpus: Corpus, vocabulary: Vocabulary, contexts: Contexts, sub: float, seed: int, workspace: Workspace
+) -> tuple[Text, LineIndex]:
+    window, orders = contexts.window, vocabulary.tokens.orders
     if window.order > 1 and orders.max() == 1:
         raise InputError(
             f"{vocabulary.path}: has no n-grams; make it with corpus2vocab --feature ngram "
             f"--order {window.order}"
         )
-    lexicon = Lexicon.of(vocabulary.tokens, window.order)
-    spool, occurrences = spool_corpus(path, lexicon.tokens, workspace)
-    size, words = len(lexicon.tokens), orders == 1
-
-    keep = np.zeros(size)
-    total = vocabulary.counts[words].sum()
-    keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
-
-    def blocks(new_ids: tuple[Array, Array]) -> WindowPairs:
-        candidates = workspace.batch(16, BLOCK_CANDIDATES)
-        return WindowPairs(spool, lexicon.index, window, keep, new_ids, seed, candidates)
-
-    own_ids = np.where(np.arange(size) < len(vocabulary), np.arange(size), -1)
-    first_pass = FirstPass(blocks((own_ids, own_ids)), workspace)
-
-    def count(numbers: Iterator[int]) -> Array:
-        counts = np.zeros((2, size), np.int64)
-        for number in numbers:
-            pairs = first_pass.draw(number).view(np.uint32)
-            tally(pairs[:, 0], counts[0])
-            tally(pairs[:, 1], counts[1])
-        return counts
-
-    counts = sum(
-        share(count, range(first_pass.source.n_blocks), workspace.threads, "finding pairs"),
-        np.zeros((2, 1), int),
-    )
-    if not counts.any():
-        raise InputError(
-            f"{path}: gives no pairs with {vocabulary.path}; it needs two of that vocabulary's words within "
-            "--win on one line that survive --sub (0 turns subsampling off)"
-        )
-    if (occurrences[: len(vocabulary)] != vocabulary.counts)[words].any():
-        log.warning("%s was not counted on %s; subsampling follows its counts", vocabulary.path, path)
     if orders.max() < window.order:
         log.warning("%s has no n-grams above order %d", vocabulary.path, orders.max())
-    (centres, centre_ids), (contexts, context_ids) = (
-        Vocabulary.ranked(lexicon.tokens, side) for side in counts
+    lexicon = Lexicon.of(vocabulary.tokens, window.order)
+    spool, occurrences, lines = spool_corpus(
+        corpus, lexicon.tokens, workspace, with_lines="line" in contexts.kinds
     )
-    log.info("%s", f"{counts[0].sum():,} pairs of {len(centres):,} centres and {len(contexts):,} contexts")
-    ranked = blocks((centre_ids, context_ids))
+    if (occurrences[: len(vocabulary)] != vocabulary.counts)[orders == 1].any():
+        log.warning("%s was not counted on %s; subsampling follows its counts", vocabulary.path, corpus)
+
+    keep, total = np.zeros(len(lexicon.tokens) + 1, np.float32), vocabulary.counts[orders == 1].sum()
+    keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
+    width = (2 * window.win + 1) * window.centre_order * window.context_order
+    step = workspace.batch(16, BLOCK_CANDIDATES) // width
+    if contexts.own_pairs:
+        step = min(step, len(spool) // contexts.own_pairs.n_blocks)
+    # A fresh list, without the hash table that the other has built.
+    tokens = Tokens(lexicon.tokens.text)
+    return Text(
+        spool, lexicon.index, tokens, Names(len(tokens), tokens.take), keep, seed, max(1, step)
+    ), lines
+
+
+def corpus_pairs(
+    corpus: Corpus, vocabulary: Vocabulary, contexts: Contexts, sub: float, seed: int, workspace: Workspace
+) -> PairSource:
+    """Reads the corpus, and passes over its pairs once to rank the centres and contexts by their counts."""
+    text, lines = read_text(corpus, vocabulary, contexts, sub, seed, workspace)
+    kinds = contexts.generators(text, lines)
+    sides = [Side([kind.centres for kind in kinds]), Side([kind.contexts for kind in kinds])]
+    sizes = [side.size for side in sides]
+    nbytes = 8 * sum(sizes) * (workspace.task_threads + 2)
+    require_memory(nbytes, "the contexts' counts", "lower --win or raise --min_count", announce=False)
+
+    unranked = Mixture(kinds, sides, [np.arange(size, dtype=np.int32) for size in sizes])
+    task = partial(_first_pass, unranked, sizes, KEPT_PAIRS_PER_TOKEN * text.step, workspace)
+    counts = [np.zeros(size, np.int64) for size in sizes]
+    kept: dict[int, KeptBlock] = {}
+    for part, blocks in workspace.share(task, range(text.n_blocks), "finding pairs"):
+        counts, kept = list(map(np.add, counts, part)), kept | blocks
+    if not counts[0].any():
+        raise InputError(
+            f"{corpus}: gives no pairs with {vocabulary.path}; it needs two of that vocabulary's words "
+            "within "
+            "--win on one line that survive --sub (0 turns subsampling off)"
+        )
+    (centres, centre_ids), (found, context_ids) = map(Side.ranked, sides, counts)
+    log.info("%s", f"{counts[0].sum():,} pairs of {len(centres):,} centres and {len(found):,} contexts")
+    ranked = Mixture(kinds, sides, [centre_ids, context_ids])
 
     def block(number: int, epoch: int) -> PairBlock:
-        if not epoch and number in first_pass.sizes:
-            return first_pass.recall(number, (centre_ids, context_ids))
+        if not epoch and number in kept:
+            return _renumbered(kept[number].read(), [centre_ids, context_ids])
         return ranked.block(number, epoch)
 
-    return PairSource(centres, contexts, ranked.n_blocks, block, by_context=True)
+    return PairSource(centres, found, text.n_blocks, block, by_context=True)

@@ -14,13 +14,12 @@ from ngram2vec.data.pairs import PairBlock
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import share
 
 log = logging.getLogger(__name__)
 
 CORNER_SIDE = 1024  # 8 MB of counts, which stay in the last-level cache
 BYTES_PER_PAIR = 12  # as it arrives, and again in its row
-BUFFER_SHARE = 0.7  # of the memory; the rest is for the blocks of pairs and of rows in flight
+BUFFER_SHARE = 0.65  # of the memory; the rest is for the blocks of pairs and of rows in flight
 MIN_TASK_BYTES = 2 * 10**6
 
 
@@ -45,14 +44,14 @@ def count_pairs(
         raise InputError(
             f"{shape[1]:,} contexts are too many for --distance_weight with --win {win}; lower it"
         )
-    threads = max(1, min(workspace.threads, workspace.memory // MIN_TASK_BYTES))
+    threads = max(1, min(workspace.task_threads, workspace.memory // MIN_TASK_BYTES))
     task_bytes = int(workspace.memory * BUFFER_SHARE) // threads
     while corner_side > max(shape) or 8 * corner_side**2 > task_bytes / 8:
         corner_side //= 2
     store = RunStore(workspace.folder, shape, scale)
     capacity = (task_bytes - 8 * corner_side**2) // BYTES_PER_PAIR
     task = MapTask(block, store, weights, corner_side, capacity, workspace.batch(32, 1 << 19))
-    runs = [run for runs in share(task, range(n_blocks), threads, "counting") for run in runs]
+    runs = [run for runs in workspace.share(task, range(n_blocks), "counting", threads) for run in runs]
     log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
     for rows in store.merge(runs, workspace):
         yield rows if weighted_win is None else rows._replace(values=rows.values / scale)

@@ -9,7 +9,9 @@ import numpy as np
 from ngram2vec._kernels.ngrams import NgramIndex
 from ngram2vec._kernels.tokens import TokenTable, cut_last_words
 from ngram2vec.cooccur.counting import count_pairs
-from ngram2vec.data.arrays import Array, DiskArray
+from ngram2vec.cooccur.words import count_words
+from ngram2vec.data.arrays import Array, Spool
+from ngram2vec.data.corpus import Corpus
 from ngram2vec.data.pairs import PairBlock
 from ngram2vec.data.tokens import JOINER, LINE_START, Tokens, join
 from ngram2vec.data.vocabulary import Vocabulary
@@ -43,8 +45,19 @@ class Lexicon:
         return cls(tokens, NgramIndex(*np.concatenate(links).T))
 
 
-def add_ngrams(
-    words: Vocabulary, spool: DiskArray, workspace: Workspace, *, order: int, min_count: int, max_length: int
+def count_vocabulary(
+    corpus: Corpus, workspace: Workspace, *, order: int, min_count: int, max_length: int
+) -> Vocabulary:
+    counted = count_words(corpus, workspace, min_count=min_count, max_length=max_length, with_spool=order > 1)
+    if order == 1:
+        return counted.words
+    return _add_ngrams(
+        counted.words, counted.spool, workspace, order=order, min_count=min_count, max_length=max_length
+    )
+
+
+def _add_ngrams(
+    words: Vocabulary, spool: Spool, workspace: Workspace, *, order: int, min_count: int, max_length: int
 ) -> Vocabulary:
     """Counts one order at a time, as pairs of a known prefix and a last word.
 
@@ -76,9 +89,7 @@ def add_ngrams(
     return Vocabulary.ranked(whole.tokens, whole.counts)[0]
 
 
-def _candidates(
-    spool: DiskArray, step: int, index: NgramIndex, n: int, first_id: int, block: int
-) -> PairBlock:
+def _candidates(spool: Spool, step: int, index: NgramIndex, n: int, first_id: int, block: int) -> PairBlock:
     tokens = spool.read(block * step, (block + 1) * step + n - 1)
     spans: Array = index.spans(tokens, n - 1)
     size = max(0, len(tokens) - n + 1)

@@ -16,10 +16,9 @@ from ngram2vec._kernels.stripes import Stripe, encode, merge
 from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of, read_into
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.workspace import Workspace
-from ngram2vec.parallel import in_order
 
 GRID_POINTS = 4096
-MAX_FAN_IN = 64
+MAX_FAN_IN = 256
 PARTITION_BYTES = 1 << 21
 
 
@@ -71,8 +70,6 @@ class RunStore:
             runs = [*runs[MAX_FAN_IN:], self.write(self.merge(runs[:MAX_FAN_IN], workspace))]
         offsets = np.sum([run.offsets for run in runs], axis=0)
         partitions = balanced_ranges(offsets, workspace.batch(16, PARTITION_BYTES))
-        yield from in_order(
-            lambda span: self.merge_partition(runs, *span), partitions, workspace.threads, "merging"
-        )
+        yield from workspace.map(lambda span: self.merge_partition(runs, *span), partitions, "merging")
         for run in runs:
             run.path.unlink()

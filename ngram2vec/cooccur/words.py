@@ -1,18 +1,20 @@
 """Exact word counts within a memory budget."""
 
 import logging
+import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from ngram2vec._kernels.tokens import relabel
-from ngram2vec.data.arrays import Array, DiskArray, balanced_ranges
-from ngram2vec.data.corpus import read_corpus
-from ngram2vec.data.tokens import JOINER, Tokens
+from ngram2vec.cooccur.cleaning import HAN
+from ngram2vec.data.arrays import Array, DiskArray, Spool, balanced_ranges, joined
+from ngram2vec.data.corpus import Batch, Corpus, read_corpus
+from ngram2vec.data.tokens import JOINER, UNKNOWN, Tokens
 from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
@@ -23,124 +25,195 @@ log = logging.getLogger(__name__)
 PARTITIONS = 1024
 # A table doubles when it grows, and spilling it makes copies, so it gets only this share of the memory.
 TABLE_SHARE = 1 / 8
+SAMPLE_TOKENS, SUSPECT_SHARE = 20_000, 0.03
+UNCLEANED = re.compile(r'[^\W\d_]{3}[.,;:!?)"]+$|^<doc$|^[a-z]+="', re.MULTILINE)
+UNSEGMENTED = re.compile(f"^.*?[{HAN}\u3040-\u30ff]{{10}}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class _Spill:
-    """One full table. Partition p is words[p] … words[p + 1] and text[p] … text[p + 1] of the files."""
+class _Table:
+    """A table on disk, sorted by a hash so that tables merge a partition at a time. Partition p is the words
+    from bounds[0, p] and the text from bounds[1, p] on. `ids` are the words' numbers in the spool."""
 
-    words: Array
-    text: Array
-    spool_range: tuple[int, int]
+    text: DiskArray
+    counts: DiskArray
+    ids: DiskArray
+    bounds: Array
 
-
-class _SpilledTables:
-    """Tables that outgrew the memory, each sorted by a hash, so that they merge a partition at a time."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.text, self.counts, self.ids = (
-            workspace.array(dtype) for dtype in (np.uint8, np.int64, np.int32)
-        )
-        self.spills: list[_Spill] = []
-
-    def add(self, table: Vocabulary, spool_range: tuple[int, int]) -> None:
+    @classmethod
+    def spill(cls, table: Vocabulary, text: DiskArray, counts: DiskArray, ids: DiskArray) -> "_Table":
         hashes = np.fromiter(map(zlib.crc32, table.tokens.text.split()), np.uint32, len(table)) % PARTITIONS
         order = np.argsort(hashes.astype(np.uint16), kind="stable")
-        table, bounds = table.take(order), np.searchsorted(hashes[order], np.arange(PARTITIONS + 1))
-        text_bounds = len(self.text) + table.tokens.starts[bounds]
-        self.spills.append(_Spill(len(self.counts) + bounds, text_bounds, spool_range))
-        self.text.append(np.frombuffer(table.tokens.text, np.uint8))
-        self.counts.append(table.counts)
-        self.ids.append(order)
+        table, starts = table.take(order), np.searchsorted(hashes[order], np.arange(PARTITIONS + 1))
+        bounds = np.stack([len(counts) + starts, len(text) + table.tokens.starts[starts]])
+        text.append(np.frombuffer(table.tokens.text, np.uint8))
+        counts.append(table.counts)
+        ids.append(order)
+        return cls(text, counts, ids, bounds)
 
-    def _read(self, spill: _Spill, lo: int, hi: int) -> tuple[Tokens, Array]:
-        tokens = Tokens(self.text.read(spill.text[lo], spill.text[hi]).tobytes())
-        return tokens, self.counts.read(spill.words[lo], spill.words[hi])
+    def read(self, lo: int, hi: int) -> tuple[Tokens, Array]:
+        words, text = self.bounds[:, [lo, hi]]
+        return Tokens(self.text.read(*text).tobytes()), self.counts.read(*words)
 
-    def merged(self, budget: int) -> Iterator[Vocabulary]:
-        table_bytes = np.sum([64 * spill.words + 2 * spill.text for spill in self.spills], axis=0)
-        for lo, hi in balanced_ranges(table_bytes, budget):
-            counter = TokenCounter()
-            for spill in self.spills:
-                counter.add(*self._read(spill, lo, hi))
-            yield counter.vocabulary()
+    def new_ids(self, final: Tokens) -> Array:
+        old_ids = self.ids.read(*self.bounds[0, [0, PARTITIONS]])
+        new_ids = np.empty_like(old_ids)
+        new_ids[old_ids] = final.find(self.read(0, PARTITIONS)[0])
+        return new_ids
 
-    def new_ids(self, final: Tokens) -> Iterator[tuple[tuple[int, int], Array]]:
-        """For each table's part of the spool, what its ids become."""
-        for spill in self.spills:
-            old_ids = self.ids.read(spill.words[0], spill.words[-1])
-            new_ids = np.empty_like(old_ids)
-            new_ids[old_ids] = final.find(self._read(spill, 0, PARTITIONS)[0])
-            yield spill.spool_range, new_ids
+
+@dataclass
+class _Piece:
+    """A counted piece of the corpus. Table i numbers the spool's tokens from stops[i] to stops[i + 1]. It
+    stays in memory if it is the corpus's only one."""
+
+    spool: DiskArray
+    tables: list[_Table | Vocabulary] = field(default_factory=list)
+    stops: list[int] = field(default_factory=lambda: [0])
+    doubts: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class CountedWords:
+    """`spool` is the corpus as ids into the ranked `words`, or is empty if it was not asked for."""
+
+    words: Vocabulary
+    n_tokens: int
+    spool: Spool
 
 
 def count_words(
-    path: Path,
+    corpus: Corpus,
     workspace: Workspace,
     *,
     min_count: int,
     max_length: int | None = None,
     max_words: int | None = None,
-    spool: DiskArray | None = None,
-) -> tuple[Vocabulary, int]:
-    """The ranked vocabulary and the number of all tokens. Fills `spool` with the corpus as ids into it."""
-    budget = int(workspace.memory * TABLE_SHARE)
-    counter, spilled = TokenCounter(), _SpilledTables(workspace)
-    table_start = n_tokens = 0
-    for vocabulary, tokens in read_corpus(path, workspace):
-        if counter.nbytes > budget:
-            spilled.add(counter.vocabulary(), (table_start, n_tokens))
-            counter, table_start = TokenCounter(), n_tokens
-        ids = counter.add(vocabulary.tokens, vocabulary.counts)
-        n_tokens += len(tokens)
-        if spool is not None:
-            relabel(tokens, ids)
-            spool.append(tokens)
-    last = counter.vocabulary()
-    if spilled.spills:
-        spilled.add(last, (table_start, n_tokens))
-        log.info("spilled %d word tables", len(spilled.spills))
+    with_spool: bool,
+) -> CountedWords:
+    parts = corpus.pieces(workspace)
+    pieces = list(
+        workspace.map(partial(_count_piece, workspace, with_spool, len(parts) == 1), parts, "reading")
+    )
+    if not (n_tokens := sum(piece.stops[-1] for piece in pieces)):
+        raise corpus.empty()
+    for doubt in pieces[0].doubts:
+        log.warning("%s: %s", corpus, doubt)
 
-    dropped: Counter[str] = Counter()
-    parts = spilled.merged(budget) if spilled.spills else [last]
-    kept = Vocabulary.concatenated([_filtered(part, min_count, max_length, dropped) for part in parts])
+    tables = [table for piece in pieces for table in piece.tables]
+    filtered = list(_merged(tables, min_count, max_length, workspace))
+    dropped, kept = (
+        sum((counts for _, counts in filtered), Counter[str]()),
+        Vocabulary.concatenated([part for part, _ in filtered]),
+    )
     words, _ = Vocabulary.ranked(kept.tokens, kept.counts)
     if max_words is not None and max_words < len(words):
         dropped["beyond --max_vocab"] = int(words.counts[max_words:].sum())
         words = words.take(np.arange(max_words))
-    _report(path, words, n_tokens, +dropped)
+    _report(corpus, words, n_tokens, dropped)
 
-    if spool is not None:
-        whole = [((0, n_tokens), words.tokens.find(last.tokens))]
-        for (start, stop), new_ids in spilled.new_ids(words.tokens) if spilled.spills else whole:
-            for lo, hi in ranges(stop - start, workspace.batch(4, 1 << 20)):
-                tokens = spool.read(start + lo, start + hi)
-                relabel(tokens, new_ids)
-                spool.write(start + lo, tokens)
-    return words, n_tokens
+    spools = [piece.spool for piece in pieces]
+    if with_spool:
+        task = partial(_renumbered, workspace, pieces, words.tokens)
+        spools = list(workspace.map(task, range(len(pieces)), "numbering"))
+        for piece in pieces:
+            piece.spool.discard()
+    return CountedWords(words, n_tokens, joined(spools))
 
 
-def _filtered(words: Vocabulary, min_count: int, max_length: int | None, dropped: Counter[str]) -> Vocabulary:
+def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Corpus) -> _Piece:
+    piece, counter, n_tokens = _Piece(workspace.array(np.uint32)), TokenCounter(), 0
+    files = [workspace.array(dtype) for dtype in (np.uint8, np.int64, np.int32)]
+    for batch in read_corpus(corpus, workspace):
+        if counter.nbytes > workspace.memory * TABLE_SHARE:
+            piece.tables.append(_Table.spill(counter.vocabulary(), *files))
+            piece.stops.append(n_tokens)
+            counter = TokenCounter()
+        if not n_tokens:
+            piece.doubts = _doubts(batch)
+        ids = counter.add(batch.vocabulary.tokens, batch.vocabulary.counts)
+        n_tokens += len(batch.tokens)
+        if with_spool:
+            relabel(batch.tokens, ids)
+            piece.spool.append(batch.tokens)
+    last = counter.vocabulary()
+    piece.tables.append(last if alone and not piece.tables else _Table.spill(last, *files))
+    piece.stops.append(n_tokens)
+    return piece
+
+
+def _doubts(first: Batch) -> list[str]:
+    tokens = first.vocabulary.tokens
+    counts = np.bincount(first.tokens[:SAMPLE_TOKENS] & UNKNOWN)
+    sample = [(tokens[index][:200], count) for index, count in enumerate(counts.tolist()) if count]
+    remarks = {
+        UNCLEANED: "have punctuation or markup on them; if the text is uncleaned, use `ngram2vec clean`",
+        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, segment it or use "
+        "`ngram2vec clean --characters`",
+    }
+    shares = {
+        pattern: sum(count for token, count in sample if pattern.search(token)) / max(1, counts.sum())
+        for pattern in remarks
+    }
+    return [
+        f"{share:.0%} of its first tokens {remarks[pattern]}"
+        for pattern, share in shares.items()
+        if share > SUSPECT_SHARE
+    ]
+
+
+def _merged(
+    tables: list[_Table | Vocabulary], min_count: int, max_length: int | None, workspace: Workspace
+) -> Iterable[tuple[Vocabulary, Counter[str]]]:
+    """Parts of the whole vocabulary, filtered."""
+    if isinstance(tables[0], Vocabulary):
+        return [_filtered(tables[0], min_count, max_length)]
+    spilled = [table for table in tables if isinstance(table, _Table)]
+    log.info("spilled %d word tables", len(spilled))
+
+    def merge(span: tuple[int, int]) -> tuple[Vocabulary, Counter[str]]:
+        counter = TokenCounter()
+        for table in spilled:
+            counter.add(*table.read(*span))
+        return _filtered(counter.vocabulary(), min_count, max_length)
+
+    nbytes = np.sum([np.array([64, 2]) @ table.bounds for table in spilled], axis=0)
+    spans = balanced_ranges(nbytes, workspace.batch(1, (nbytes[-1] - nbytes[0]) // workspace.slots + 1))
+    return workspace.map(merge, spans, "merging")
+
+
+def _filtered(words: Vocabulary, min_count: int, max_length: int | None) -> tuple[Vocabulary, Counter[str]]:
+    """The words that stay, and how many tokens go for each reason."""
     faults = {f"containing {JOINER}": words.tokens.contain_joiner()}
     if max_length is not None:
         faults["longer than --max_length"] = words.tokens.lengths() > max_length
     faults["rarer than --min_count"] = words.counts < min_count
-    keep = np.ones(len(words), bool)
+    keep, dropped = np.ones(len(words), bool), Counter[str]()
     for reason, fault in faults.items():
-        dropped[reason] += int(words.counts[keep & fault].sum())
+        dropped[reason] = int(words.counts[keep & fault].sum())
         keep &= ~fault
-    return words.take(np.flatnonzero(keep))
+    return words.take(np.flatnonzero(keep)), dropped
 
 
-def _report(path: Path, words: Vocabulary, n_tokens: int, dropped: Counter[str]) -> None:
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items()) or "none"
+def _renumbered(workspace: Workspace, pieces: list[_Piece], final: Tokens, index: int) -> DiskArray:
+    """A new spool, since a task that runs twice must find the old one as it was."""
+    piece, spool = pieces[index], workspace.array(np.uint32)
+    for table, start, stop in zip(piece.tables, piece.stops, piece.stops[1:], strict=False):
+        new_ids = table.new_ids(final) if isinstance(table, _Table) else final.find(table.tokens)
+        for lo, hi in ranges(stop - start, workspace.batch(4, 1 << 20)):
+            tokens = piece.spool.read(start + lo, start + hi)
+            relabel(tokens, new_ids)
+            spool.append(tokens)
+    return spool
+
+
+def _report(corpus: Corpus, words: Vocabulary, n_tokens: int, dropped: Counter[str]) -> None:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(dropped.items())) or "none"
     if not len(words):
-        raise InputError(f"{path}: none of its {n_tokens:,} tokens is left ({reasons}); relax that option")
+        raise InputError(f"{corpus}: none of its {n_tokens:,} tokens is left ({reasons}); relax that option")
     kept = n_tokens - dropped.total()
     log.info("%s", f"read {n_tokens:,} tokens; kept {kept:,}, of {len(words):,} words; dropped {reasons}")
     if (too_long := dropped["longer than --max_length"]) > n_tokens / 100:
         log.warning(
-            "%s tokens were dropped as too long; if the text is unsegmented, segment it or use "
-            "`ngram2vec clean --characters`",
-            f"{too_long:,}",
+            "%s tokens were dropped as longer than --max_length; is the text unsegmented?", f"{too_long:,}"
         )

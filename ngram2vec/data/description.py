@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ngram2vec.data.cells import read_binary_records
-from ngram2vec.data.corpus import read_corpus
+from ngram2vec.data.corpus import Corpus, read_corpus
 from ngram2vec.data.fasttext_files import MAGIC
 from ngram2vec.data.native import NativeFile
 from ngram2vec.data.outputs import format_suffix
@@ -79,8 +79,8 @@ def describe(path: Path, workspace: Workspace) -> Description:
     if kind == "vectors" or (HEADER.match(head) and kind != "vocabulary"):
         return _vectors(path, "text", workspace)
     n_tokens = n_lines = 0
-    for _, tokens in read_corpus(path, workspace):
-        n_tokens, n_lines = n_tokens + len(tokens), n_lines + int((tokens >= LINE_START).sum())
+    for batch in read_corpus(Corpus.of([path]), workspace):
+        n_tokens, n_lines = n_tokens + len(batch.tokens), n_lines + int((batch.tokens >= LINE_START).sum())
     return Description(str(path), kind, "text", {"lines": n_lines, "tokens": n_tokens})
 
 

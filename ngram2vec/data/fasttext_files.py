@@ -12,7 +12,7 @@ import numpy as np
 from ngram2vec.data.arrays import Array
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.subword_model import Layout, SubwordModel, Training
-from ngram2vec.data.text import COMPRESSORS, open_input
+from ngram2vec.data.text import DECOMPRESSORS, open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_binary import decoded_token
 from ngram2vec.data.vector_text import check_size
@@ -29,8 +29,8 @@ class _Reader:
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self.path, self.workspace, self.at = path, workspace, len(MAGIC)
         with open_input(path) as file:
-            if path.suffix.lower() in COMPRESSORS:
-                plain = workspace.array(np.uint8).file
+            if path.suffix.lower() in DECOMPRESSORS:
+                plain = workspace.temporary_file()
                 shutil.copyfileobj(file, plain)
                 plain.flush()
             else:

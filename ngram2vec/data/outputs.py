@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ngram2vec.data.text import COMPRESSORS
-from ngram2vec.data.workspace import scratch_folder
+from ngram2vec.data.text import COMPRESSORS, DECOMPRESSORS
+from ngram2vec.data.workspace import ASIDE, scratch_folder
 from ngram2vec.errors import InputError
 
 META_NAME = "meta.json"
@@ -46,7 +46,8 @@ class Output:
             self.staged.replace(final)
             return
         # A rename cannot replace a folder that has files, so the old one steps aside first.
-        earlier = self.staged.with_name("earlier")
+        earlier = self.staged.with_name(ASIDE) / final.name
+        earlier.parent.mkdir()
         try:
             final.rename(earlier)
             self.staged.rename(final)
@@ -61,13 +62,17 @@ def is_native(path: Path) -> bool:
 
 def format_suffix(path: Path) -> str:
     """The suffix under any compression: .bin for x.bin.gz."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
 
 
 @contextmanager
 def staging(path: Path) -> Iterator[Path]:
     """Checks that `path` can be written, and gives a place beside it, which is thrown away on leaving."""
     final = path.resolve()
+    if path.suffix.lower() == ".zip":
+        raise InputError(
+            f"{path}: archives are only read; to compress an output, name it *.gz, *.xz or *.zst"
+        )
     if final.is_dir():
         if not is_native(path) or (any(final.iterdir()) and not (final / META_NAME).is_file()):
             raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")

@@ -17,6 +17,7 @@ from ngram2vec.errors import InputError
 from ngram2vec.parallel import in_order
 
 BLOCK_PAIRS = 1 << 16
+REGROUP_REACH = 256  # pairs, a few sentences, within which those of one context are moved together
 
 # int32 [pairs, 2], and their distances as uint8 where the source knows them
 PairBlock = tuple[Array, Array | None]

@@ -92,6 +92,22 @@ class SubwordModel:
         indptr, rows = self.layout.rows_of(tokens, ids, len(self.words))
         return self._sums(indptr, rows) * inverse(np.diff(indptr).astype(np.float32))[:, None]
 
+    def set_vectors(self, ids: Array, wanted: DenseVectors) -> None:
+        """Sets these words' own rows so that their means are the rows of `wanted` with the same ids."""
+        for lo, hi in ranges(len(ids), BLOCK_VALUES // self.size):
+            own = ids[lo:hi] + self.layout.first_word
+            indptr, rows = self.layout.rows_of(
+                self.words.tokens.take(ids[lo:hi]), ids[lo:hi], len(self.words)
+            )
+            self.inputs[own] = 0
+            sums = wanted.rows(ids[lo:hi]) * np.diff(indptr).astype(np.float32)[:, None]
+            self.inputs[own, : self.size] = sums - self._sums(indptr, rows)
+
+    def buckets(self) -> list[Array]:
+        """Views of the rows of word n-grams, and of those of character n-grams."""
+        rows = self.inputs[self.layout.first_word + len(self.words) :, : self.size]
+        return np.split(rows, [self.layout.ngram_buckets])
+
     def sent2vec_vectors(self, ids: Array, sentences: Array, n_sentences: int) -> Array:
         """The mean of the rows of each sentence's words and n-grams. `sentences` numbers each id's."""
         words = (ids + self.layout.first_word).astype(np.uint64)

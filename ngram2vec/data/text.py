@@ -8,6 +8,7 @@ import logging
 import lzma
 import sys
 import unicodedata
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -20,17 +21,44 @@ import numpy as np
 
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
+from ngram2vec.parallel import ranges
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _open_zip(path: Path, _mode: str) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive:
+        # macOS adds a hidden file for each.
+        names = [name for name in archive.namelist() if name.rpartition("/")[2][:1] not in "."]
+        if len(names) != 1:
+            raise InputError(
+                f"{path}: holds {len(names)} files, not one; unpack it, and name the folder or a file"
+            )
+        try:
+            member = archive.open(names[0])
+        except RuntimeError as error:  # a password, or a rare method
+            raise InputError(f"{path}: cannot be opened ({error}); unpack it") from None
+        with member:
+            yield member
+
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=6),
     ".bz2": bz2.open,
     ".xz": lzma.open,
+    ".zst": zstd.open,
 }
+DECOMPRESSORS = COMPRESSORS | {".zip": _open_zip}
 STANDARD_INPUT = Path("-")
 CHUNK_BYTES = 1 << 22
 MAX_UNBROKEN_BYTES = 1 << 28
+ENCODING_REMEDY = "name the file's encoding with --encoding, or pass --errors replace"
 
 
 @dataclass(frozen=True)
@@ -46,38 +74,63 @@ class Chunk:
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
-    opener = COMPRESSORS.get(path.suffix.lower(), open)
+    opener = DECOMPRESSORS.get(path.suffix.lower(), open)
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as file:
             yield file
-    except (EOFError, lzma.LZMAError, zlib.error, OSError) as error:
+    except (EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, OSError) as error:
         if getattr(error, "errno", None):
             raise
         raise InputError(f"{path}: is cut off or damaged ({error}); fetch or make it again") from None
 
 
 def read_chunks(
-    path: Path, workspace: Workspace, *, whole_lines: bool = True, generated: bool = False
+    path: Path,
+    workspace: Workspace,
+    *,
+    whole_lines: bool = True,
+    generated: bool = False,
+    span: tuple[int, int] | None = None,
 ) -> Iterator[Chunk]:
-    """Each chunk ends with a line feed or, unless `whole_lines`, with a space or a tab. A `generated` file is
-    of a kind that programs write, which end their last line."""
+    """Each chunk ends with a line feed or, unless `whole_lines` or the last, with a space or a tab. A
+    `generated` file is of a kind that programs write, which end their last line. `span` is a range of a plain
+    file's bytes."""
     decoder = codecs.getincrementaldecoder(workspace.encoding)(workspace.errors)
     newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
     breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
-    size = max(1 << 14, workspace.batch(8, CHUNK_BYTES))
-    line, first = 1, True
+    size, (start, stop) = max(1 << 14, workspace.batch(8, CHUNK_BYTES)), span or (0, sys.maxsize)
+    line, position, ends_line = 1, start, True
     held: list[bytes | memoryview] = []
+
+    def fault(lines_on: int, message: str) -> InputError:
+        return InputError(f"{path}, line {_lines_before(path, start) + line + lines_on}: {message}")
+
     with open_input(path) as file:
+        if start:
+            file.seek(start)
         while True:
-            raw = file.read(size)
+            raw = file.read(min(size, stop - position))
             try:
                 decoded = newlines.decode(raw, final=not raw)
-                text = (decoded.removeprefix("\ufeff") if first else decoded).encode()
-            except UnicodeError as error:
-                raise _undecodable(path, line, error, workspace.encoding) from None
+                text = (decoded if position else decoded.removeprefix("\ufeff")).encode()
+            except (UnicodeError, TypeError) as error:  # the latter from a handler that only encodes
+                lines_on = (
+                    error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+                )
+                raise fault(lines_on, f"is not valid {workspace.encoding}; {ENCODING_REMEDY}") from None
+            if not position and text.count(0, 0, 4096) > max(3, len(text[:4096]) // 20):
+                raise fault(
+                    0,
+                    "is full of NUL bytes, so it is binary, an archive, or text that needs --encoding "
+                    "utf-16-le",
+                )
             if not raw:
                 break
-            cut, first = max(map(text.rfind, breaks)) + 1, False
+            cut, position, ends_line = (
+                max(map(text.rfind, breaks)) + 1,
+                position + len(raw),
+                text.endswith(b"\n"),
+            )
             if cut:
                 yield Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
                 line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
@@ -85,22 +138,18 @@ def read_chunks(
             held.append(text[cut:])
             if len(held) * size > MAX_UNBROKEN_BYTES + size:
                 unit = "a line" if whole_lines else "a token"
-                raise InputError(
-                    f"{path}, line {line}: {unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?"
-                )
-    if rest := b"".join([*held, text]):
-        if generated and not rest.isspace():
+                raise fault(0, f"{unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?")
+    if (rest := b"".join([*held, text])) or not ends_line:
+        if generated and rest.strip() and not rest.endswith(b"\n"):
             log.warning("%s: its last line has no end; is the file cut off?", path)
-        yield Chunk(path, line, rest + b"\n")
+        yield Chunk(path, line, rest.removesuffix(b"\n") + b"\n")
 
 
-def _undecodable(path: Path, line: int, error: UnicodeError, encoding: str) -> InputError:
-    if isinstance(error, UnicodeDecodeError):
-        line += error.object.count(b"\n", 0, error.start)
-    return InputError(
-        f"{path}, line {line}: is not valid {encoding}; name the file's encoding with --encoding, "
-        "or pass --errors replace"
-    )
+def _lines_before(path: Path, offset: int) -> int:
+    if not offset:
+        return 0
+    with path.open("rb") as file:
+        return sum(file.read(hi - lo).count(b"\n") for lo, hi in ranges(offset, CHUNK_BYTES))
 
 
 def read_lines(path: Path, workspace: Workspace) -> Iterator[str]:

@@ -29,6 +29,9 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Tokens, (self.text,)
+
     def __getitem__(self, index: int) -> str:
         return self.text[self.starts[index] : self.starts[index + 1] - 1].decode()
 
@@ -71,6 +74,16 @@ class Tokens:
         at = np.flatnonzero(data[1:-2] == ord(JOINER[0])) + 1
         at = at[(data[at + 1] == ord(JOINER[1])) & (data[at - 1] != ord("\n")) & (data[at + 2] != ord("\n"))]
         return 1 + self._count_in_each(at)
+
+    @cached_property
+    def are_marked(self) -> Array:
+        """Whether each starts with the joiner, as lines and marked contexts do, and no word or n-gram."""
+        data, starts = self._bytes, self.starts[:-1]
+        return (data[starts] == ord(JOINER[0])) & (data[starts + 1] == ord(JOINER[1]))
+
+    @property
+    def are_words(self) -> Array:
+        return (self.orders == 1) & ~self.are_marked
 
     def contain_joiner(self) -> Array:
         data = self._bytes

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec.data.arrays import Array
-from ngram2vec.data.text import CHUNK_BYTES, open_input
+from ngram2vec.data.text import CHUNK_BYTES, ENCODING_REMEDY, open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_text import HEADER, Keys, check_size
 from ngram2vec.data.vectors import DenseVectors
@@ -49,7 +49,7 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
                 raise InputError(f"{path}: has values that are not finite; is it damaged?")
             matrix.append(block[keys.add(Tokens.of(tokens))])
             data, at = data[at:] + file.read(CHUNK_BYTES), 0
-    vectors = DenseVectors(keys.finish(), size, matrix.take)
+    vectors = DenseVectors.on_disk(keys.finish(), matrix)
     if data[at:].strip():
         raise InputError(f"{path}: has stray bytes after its {keys.n_read:,} vectors; is it damaged?")
     return vectors
@@ -60,8 +60,7 @@ def decoded_token(token: bytes, number: int, path: Path, workspace: Workspace) -
         text = token.decode(workspace.encoding, workspace.errors)
     except UnicodeError:
         raise InputError(
-            f"{path}, token {number}: is not valid {workspace.encoding}; name the file's encoding with "
-            "--encoding, or pass --errors replace"
+            f"{path}, token {number}: is not valid {workspace.encoding}; {ENCODING_REMEDY}"
         ) from None
     if len(text.encode(errors="replace").split()) != 1:
         raise InputError(f"{path}, token {number}: is empty or has blanks; is the file damaged?")

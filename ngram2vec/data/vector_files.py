@@ -28,7 +28,8 @@ from ngram2vec.parallel import in_order
 
 log = logging.getLogger(__name__)
 
-KINDS = ["dense vectors", "sparse vectors", MODEL_KIND]
+CHECKPOINT_KIND = "checkpoint"
+KINDS = ["dense vectors", "sparse vectors", MODEL_KIND, CHECKPOINT_KIND]
 
 
 def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | Vectors:
@@ -46,8 +47,11 @@ def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | Ve
 
 
 def read_vectors(path: Path, workspace: Workspace) -> Vectors:
+    return vectors_of(read_model_or_vectors(path, workspace), path, workspace)
+
+
+def vectors_of(found: SubwordModel | Vectors, path: Path, workspace: Workspace) -> Vectors:
     """Of a model, its word vectors. They are composed once, unless the file holds them."""
-    found = read_model_or_vectors(path, workspace)
     if not isinstance(found, SubwordModel):
         return found
     vectors = found.vectors()
@@ -59,7 +63,7 @@ def read_vectors(path: Path, workspace: Workspace) -> Vectors:
         stored = workspace.array(np.float32, (found.size,))
         for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
             stored.append(block)
-    return replace(vectors, rows=stored.take)
+    return replace(vectors, rows=stored.take, stored=stored)
 
 
 def _load(native: NativeFile) -> Vectors:
@@ -74,9 +78,9 @@ def _load(native: NativeFile) -> Vectors:
     (size,) = matrix.row_shape
     check_size(size, native.path)
     if contexts is None:
-        return DenseVectors(tokens, size, matrix.take)
+        return DenseVectors.on_disk(tokens, matrix)
     context_matrix = native.array("context_vectors", [np.float32], (len(contexts), size))
-    return DenseVectors(tokens, size, matrix.take, DenseVectors(contexts, size, context_matrix.take))
+    return DenseVectors.on_disk(tokens, matrix, DenseVectors.on_disk(contexts, context_matrix))
 
 
 def write_dense(output: Output, vectors: DenseVectors, workspace: Workspace, *, header: bool = True) -> None:

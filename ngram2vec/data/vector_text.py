@@ -107,7 +107,7 @@ def read_text_vectors(path: Path, workspace: Workspace) -> Vectors:
     matrix = workspace.array(np.float32, (width,))
     for rows in blocks():
         matrix.append(rows.values.reshape(-1, width))
-    return DenseVectors(keys.finish(), width, matrix.take)
+    return DenseVectors.on_disk(keys.finish(), matrix)
 
 
 def _parse(chunk: Chunk, width: int, sparse: bool) -> tuple[Tokens, Rows]:

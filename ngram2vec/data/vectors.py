@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array
+from ngram2vec.data.arrays import Array, DiskArray
 from ngram2vec.data.sparse import SparseMatrix
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.parallel import Result, in_order, ranges
@@ -18,13 +18,21 @@ BLOCK_VALUES = 1 << 20
 @dataclass(frozen=True)
 class DenseVectors:
     """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors.
-    `compose`, where the model has character n-grams, gives vectors for any words, known or not."""
+    `compose`, where the model has character n-grams, gives vectors for any words, known or not.
+    `stored` holds the rows, where a file does."""
 
     tokens: Tokens
     size: int
     rows: Callable[[Array], Array]
     contexts: "DenseVectors | None" = None
     compose: Callable[[Tokens], Array] | None = None
+    stored: DiskArray | None = None
+
+    @classmethod
+    def on_disk(
+        cls, tokens: Tokens, matrix: DiskArray, contexts: "DenseVectors | None" = None
+    ) -> "DenseVectors":
+        return cls(tokens, matrix.row_shape[0], matrix.take, contexts, stored=matrix)
 
     @classmethod
     def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":

@@ -53,7 +53,7 @@ def mark_answers(
     """Which questions are seen; which are right, [questions, (add, mul)]; and the number of candidates."""
     ids = ids_of(space.vectors.tokens, test.questions, usable)
     # Phrases may be asked about, and where one is an answer, it joins the candidates.
-    candidates = (space.vectors.tokens.orders == 1) & (True if usable is None else usable)
+    candidates = space.vectors.tokens.are_words & (True if usable is None else usable)
     candidates[ids[ids[:, 3] >= 0, 3]] = True
     seen, right = is_seen(ids, protocol), np.zeros((len(ids), 2), bool)
     if seen.any():

@@ -21,7 +21,7 @@ def combined(parts: list[DenseVectors], weights: list[float], size: int, threads
 
     def mean(part: DenseVectors, own: Array) -> Array:
         sums = (unit_rows(part.rows_or_zeros(own[ids])).sum(axis=0, dtype=np.float64) for ids in blocks)
-        return (sum(sums) / max(1, np.count_nonzero(own >= 0))).astype(np.float32)
+        return (sum(sums, np.zeros(part.size)) / max(1, int(np.count_nonzero(own >= 0)))).astype(np.float32)
 
     means = list(map(mean, parts, own_ids))
 

@@ -11,15 +11,24 @@ from ngram2vec.data.counts import Counts
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.workspace import Workspace, require_memory
-from ngram2vec.models.training import Schedule, finite, randomise, stride_of, train, zero_matrix
+from ngram2vec.models.training import Schedule, Supervision, Trainee, train_two_sides
+from ngram2vec.models.weights import randomise, stride_of, zero_matrix
 from ngram2vec.parallel import in_order
 
 TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
+FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
 
 
 def train_glove(
-    counts: Counts, schedule: Schedule, workspace: Workspace, *, size: int, x_max: float, alpha: float
+    counts: Counts,
+    schedule: Schedule,
+    supervision: Supervision,
+    workspace: Workspace,
+    *,
+    size: int,
+    x_max: float,
+    alpha: float,
 ) -> DenseVectors:
     shape, stride = counts.matrix.shape, stride_of(size)
     require_memory(8 * stride * sum(shape), "GloVe", "lower --size or raise --min_count")
@@ -32,12 +41,19 @@ def train_glove(
         )
     )
 
+    if supervision.warm:
+        frozen = supervision.warm.fill(counts.centres, words, counts.contexts, contexts)
+        words[frozen[0], stride:] = contexts[frozen[1], stride:] = FROZEN_SQUARES
+
     def step(tile: int, epoch: int, key: int, rate: float) -> tuple[float, int]:
         return train_cells(tiles.read(tile), words, contexts, word_biases, context_biases, key, rate)
 
-    train(lambda: step, len(tiles), schedule, workspace.threads)
-    context_vectors = DenseVectors.of(counts.contexts, finite(contexts, schedule)[:, :size])
-    return DenseVectors.of(counts.centres, finite(words, schedule)[:, :size], context_vectors)
+    vectors = DenseVectors.of(
+        counts.centres, words[:, :size], DenseVectors.of(counts.contexts, contexts[:, :size])
+    )
+    arrays = [words, contexts, word_biases, context_biases]
+    model = Trainee(lambda: step, len(tiles), arrays, arrays, lambda: vectors)
+    return train_two_sides(model, schedule, supervision, workspace.threads)
 
 
 def _tiles(counts: Counts, x_max: float, alpha: float, workspace: Workspace) -> Buckets:

@@ -7,14 +7,17 @@ import numpy as np
 
 from ngram2vec._kernels.draws import alias_table, make_key, thin_out
 from ngram2vec._kernels.sentences import SentenceLearner
+from ngram2vec._kernels.tokens import relabel
 from ngram2vec._kernels.windowed import WindowLearner
 from ngram2vec.data.arrays import Array, DiskArray
 from ngram2vec.data.subword_model import Layout, SubwordModel, Training
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
+from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError
-from ngram2vec.models.training import Schedule, Step, finite, randomise, stride_of, train, zero_matrix
+from ngram2vec.models.training import Schedule, Step, Supervision, Trainee, train
+from ngram2vec.models.weights import randomise, stride_of, zero_matrix
 from ngram2vec.parallel import ranges
 
 MAX_SENTENCE = 1024  # known words; Sent2Vec cuts a longer line into sentences of this length
@@ -67,9 +70,9 @@ class Text:
         return learner.train(words, bounds[first : last + 1], is_target, key, rate)
 
 
-def drop_unknown(spool: DiskArray, first_word: int, longest: int | None) -> int:
-    """Closes the spool up in place, shifts its ids to rows, and cuts lines after `longest` words. Returns the
-    number of lines that it had."""
+def drop_unknown(spool: DiskArray, rows: Array, longest: int | None) -> int:
+    """Closes the spool up in place, turns its ids into `rows`, and cuts lines after `longest` words. Returns
+    the number of lines that it had."""
     n_kept, n_lines, starts_line, in_line = 0, 0, False, 0
     for lo, hi in ranges(len(spool), COMPACTION_BATCH):
         tokens = spool.read(lo, hi)
@@ -82,7 +85,9 @@ def drop_unknown(spool: DiskArray, first_word: int, longest: int | None) -> int:
             places = np.arange(len(known))
             places -= np.maximum.accumulate(np.where(starts, places, -in_line))
             starts, in_line = places % longest == 0, int(places[-1]) + 1
-        spool.write(n_kept, (tokens[known] & UNKNOWN) + np.uint32(first_word) | starts * LINE_START)
+        tokens = tokens[known] & UNKNOWN | starts * LINE_START
+        relabel(tokens, rows)
+        spool.write(n_kept, tokens)
         n_kept += len(known)
     spool.length = n_kept
     return n_lines
@@ -114,6 +119,7 @@ def train_subword_model(
     layout: Layout,
     training: Training,
     schedule: Schedule,
+    supervision: Supervision,
     workspace: Workspace,
     *,
     size: int,
@@ -125,33 +131,64 @@ def train_subword_model(
         raise InputError(
             "only one word is left, so there are no negatives; lower --min_count or raise --max_vocab"
         )
+    warm, trained = supervision.warm, words.tokens
+    words, ids = warm.vocabulary(words) if warm else (words, np.arange(len(words), dtype=np.int32))
     check_memory(layout, size, len(words))
     first, whole_sentences = layout.first_word, layout.architecture == "sent2vec"
-    n_lines = drop_unknown(spool, first, MAX_SENTENCE if whole_sentences else None)
+    n_lines = drop_unknown(spool, ids + first, MAX_SENTENCE if whole_sentences else None)
     # In fastText and sent2vec an epoch is as long as all tokens and line ends, but only known words use it
     # up, and in fastText line ends. So they make a few per cent more passes than they are asked for.
     total = training.n_tokens + n_lines
     schedule = replace(schedule, epochs=schedule.epochs * total / (len(spool) + n_lines * (not first)))
-    ratios = training.sub * total / words.counts if training.sub else np.ones(len(words))
+    ratios = training.sub * total / np.maximum(words.counts, 1) if training.sub else np.ones(len(words))
     text = Text(spool, np.pad(np.sqrt(ratios) + ratios, (first, 0)).astype(np.float32), schedule.seed)
 
     inputs = zero_matrix(layout.n_rows(len(words)), stride_of(size))
     randomise(inputs, size, 1 / size, schedule.seed, 0, workspace.threads)
     outputs = zero_matrix(first + len(words), stride_of(size))
+    model = SubwordModel(words, layout, training, size, inputs, outputs[first:])
+    frozen = warm and [np.pad(side, (first, 0)) for side in warm.fill_model(model)]
     shared = inputs, outputs, alias_table(np.pad(words.counts**NOISE_EXPONENT, (first, 0)))
     settings = {"n_negatives": training.negative, "order": layout.order, "n_buckets": layout.ngram_buckets}
     settings |= {"dropout": dropout, "exact": exact}
     indptr, rows = layout.rows_of(words.tokens, np.arange(len(words)), len(words))
     indptr = np.pad(indptr, (first, 0))
     gains = np.ones(len(outputs), np.float32) if exact else write_back_gains(indptr, rows)
+    if frozen:
+        # A frozen word keeps its weight in a mean, but each of its parts is its own row, which gains nothing.
+        owners = np.repeat(np.arange(len(outputs), dtype=np.int32), np.diff(indptr))
+        rows, gains[frozen[0]] = np.where(frozen[0][owners], owners, rows), 0
 
     def new_step() -> Step:
-        if whole_sentences:
-            return partial(text.train_sentences, SentenceLearner(*shared, **settings))
         modes = {"win": training.win, "skipgram": layout.architecture == "skipgram"}
-        learner = WindowLearner(*shared, indptr, rows, gains, **settings, **modes)
-        return partial(text.train_windows, learner, training.win)
+        if whole_sentences:
+            learner = SentenceLearner(*shared, **settings)
+        else:
+            learner = WindowLearner(*shared, indptr, rows, gains, **settings, **modes)
+        learner.freeze(frozen)
+        return (
+            partial(text.train_sentences, learner)
+            if whole_sentences
+            else partial(text.train_windows, learner, training.win)
+        )
 
-    train(new_step, -(-len(spool) // text.block_size), schedule, workspace.threads)
-    finite(inputs[: len(outputs)], schedule)
-    return SubwordModel(words, layout, training, size, inputs, finite(outputs, schedule)[first:])
+    def vectors() -> DenseVectors:
+        composed = model.vectors()
+        if not warm:
+            return composed
+        live = np.setdiff1d(np.arange(len(words)), warm.held(words))
+        return warm.extended(
+            DenseVectors(words.tokens.take(live), size, lambda ids: composed.rows(live[ids]))
+        )
+
+    n_blocks, probed = -(-len(spool) // text.block_size), [inputs[: len(outputs)], outputs]
+    train(
+        Trainee(new_step, n_blocks, [inputs, outputs], probed, vectors),
+        schedule,
+        supervision,
+        workspace.threads,
+    )
+    if warm:
+        model.set_vectors(warm.held(words), warm.old)
+        supervision.statistics.update(warm.report(model.vectors(), trained))
+    return model

@@ -1,6 +1,8 @@
 """The truncated SVD of a sparse matrix that is streamed from disk."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +14,12 @@ from ngram2vec.data.vectors import inverse
 from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError
 from ngram2vec.models.lanczos import basis_widths, top_eigenvectors
-from ngram2vec.models.training import zero_matrix
-from ngram2vec.parallel import for_each, ranges
+from ngram2vec.models.weights import zero_matrix
+from ngram2vec.parallel import ranges
 
 SPANS_PER_THREAD = 3
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Factors:
 class Products:
     """Multiplies panels by the matrix, whose rows are scaled to length 1 first if `normalize`."""
 
-    def __init__(self, matrix: SparseMatrix, normalize: bool, threads: int) -> None:
-        self.matrix, self.threads, self.spans = matrix, threads, matrix.ranges(1 << 20)
+    def __init__(self, matrix: SparseMatrix, normalize: bool, workspace: Workspace) -> None:
+        self.matrix, self.workspace = matrix, workspace
+        self.spans = matrix.ranges(min(1 << 20, len(matrix) // workspace.slots + 1))
         cells_in_column, norms = np.zeros(matrix.n_columns, np.int64), []
         for span in self.spans:
             rows = matrix.rows(*span)
@@ -45,7 +49,7 @@ class Products:
             )
         self.scales = inverse(lengths).astype(np.float32)[:, None] if normalize else None
         # Rare columns miss the cache, so they cost more than their cells and come first.
-        share = -(-len(matrix) // (SPANS_PER_THREAD * threads))
+        share = -(-len(matrix) // (SPANS_PER_THREAD * workspace.threads))
         self.column_spans = balanced_ranges(offsets_of(cells_in_column), share)[::-1]
         # The kernels read and write these at random, so they are aligned to cache lines.
         self.by_column = zero_matrix(matrix.n_columns, PANEL)
@@ -54,26 +58,49 @@ class Products:
         if panel is not self.by_column:
             self.by_column[:] = panel
         result = np.empty((self.matrix.shape[0], PANEL), np.float32)
-
-        def chunk(lo: int, hi: int) -> None:
-            times_panel(*self.matrix.rows(lo, hi)[1:], self.by_column, result[lo:hi])
-
-        for_each(chunk, self.spans, self.threads)
+        for blocks in self.workspace.share(
+            partial(_times, self.matrix, self.by_column), self.spans, "multiplying"
+        ):
+            for lo, block in blocks:
+                result[lo : lo + len(block)] = block
         return result if self.scales is None else result * self.scales
 
     def transposed_times(self, panel: Array) -> Array:
-        """The result is valid until the next product."""
-        panel = panel if self.scales is None else panel * self.scales
-
-        def columns(first: int, stop: int) -> None:
-            self.by_column[first:stop] = 0
-            for lo, hi in self.spans:
-                add_transposed_times_panel(
-                    *self.matrix.rows(lo, hi)[1:], panel[lo:hi], self.by_column, first, stop
-                )
-
-        for_each(columns, self.column_spans, self.threads)
+        """The result is valid until the next product. Threads share it, and each takes its own columns from
+        all rows. Workers take their own rows, and their sums are added."""
+        task = partial(_transposed_times, self.matrix, panel if self.scales is None else panel * self.scales)
+        if not self.workspace.cluster:
+            self.workspace.share(
+                partial(task, self.by_column),
+                [(self.spans, *span) for span in self.column_spans],
+                "multiplying",
+            )
+            return self.by_column
+        self.by_column[:], shards = 0, [([span], 0, self.matrix.n_columns) for span in self.spans]
+        for sums in self.workspace.share(partial(task, None), shards, "multiplying"):
+            self.by_column += sums
         return self.by_column
+
+
+def _times(matrix: SparseMatrix, panel: Array, spans: Iterator[Span]) -> list[tuple[int, Array]]:
+    blocks = []
+    for lo, hi in spans:
+        blocks.append((lo, np.empty((hi - lo, PANEL), np.float32)))
+        times_panel(*matrix.rows(lo, hi)[1:], panel, blocks[-1][1])
+    return blocks
+
+
+def _transposed_times(
+    matrix: SparseMatrix, panel: Array, shared: Array | None, parts: Iterator[tuple[list[Span], int, int]]
+) -> Array:
+    """A part is some rows, and the columns from `first` to `stop`."""
+    sums = zero_matrix(matrix.n_columns, PANEL) if shared is None else shared
+    for spans, first, stop in parts:
+        if shared is not None:
+            sums[first:stop] = 0
+        for lo, hi in spans:
+            add_transposed_times_panel(*matrix.rows(lo, hi)[1:], panel[lo:hi], sums, first, stop)
+    return sums
 
 
 def truncated_svd(
@@ -87,7 +114,7 @@ def truncated_svd(
         )
     nbytes = 4 * (short * (basis_widths(rank)[1] + 4 * PANEL) + long * (rank + 2 * PANEL))
     require_memory(nbytes, "SVD", "lower --size or raise --min_count")
-    products = Products(matrix, normalize, workspace.threads)
+    products = Products(matrix, normalize, workspace)
     wide = matrix.shape[0] == short
     across, back = (products.transposed_times, products.times)[:: 1 if wide else -1]
     near = top_eigenvectors(

@@ -1,28 +1,31 @@
-"""The training loop and the weight matrices that all SGD models share."""
+"""The training loop that all SGD models share."""
 
 import logging
 import math
-import mmap
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
-from ngram2vec._kernels.draws import fill_uniform, make_key
-from ngram2vec._kernels.simd import LINE_FLOATS, instruction_set
+from ngram2vec._kernels.draws import make_key
+from ngram2vec._kernels.simd import instruction_set
 from ngram2vec.data.arrays import Array
+from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import for_each, ranges, share
+from ngram2vec.models.checkpoints import Checkpoints, Progress
+from ngram2vec.models.warm_start import WarmStart
+from ngram2vec.models.weights import ORDER, STEPS
+from ngram2vec.parallel import share
 
 log = logging.getLogger(__name__)
 
-# Keys of the streams of random numbers. Those of subsampling are the epochs, which are all lower.
-WEIGHTS, ORDER, STEPS = 1 << 32, 2 << 32, 3 << 32
 LOWEST_RATE = 1e-4  # of the first
 HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
+MOST_LOSSES = 1000  # in a learning curve
 
 # step(block, epoch, key, rate) trains on one block, and returns its summed loss and its number of examples.
 Step = Callable[[int, int, int, float], tuple[float, int]]
@@ -41,57 +44,140 @@ class Schedule:
     shuffles: bool = True
 
 
-def stride_of(size: int) -> int:
-    """Rows are padded with zeros to whole cache lines."""
-    return -(-size // LINE_FLOATS) * LINE_FLOATS
+@dataclass(frozen=True)
+class Supervision:
+    """What surrounds the training. At each of `n_snapshots` even steps the word vectors get a `score` and go
+    to `keep`. The learning curve and the warm start's report go into `statistics`."""
+
+    warm: WarmStart | None = None
+    checkpoints: Checkpoints | None = None
+    n_snapshots: int = 0
+    score: Callable[[DenseVectors], dict[str, float]] | None = None
+    keep: Callable[[float, DenseVectors], None] | None = None
+    statistics: dict[str, Any] = field(default_factory=dict)
 
 
-def zero_matrix(n_rows: int, stride: int) -> Array:
-    """Page-aligned, and on huge pages where there are any: training reads rows at random."""
-    memory = mmap.mmap(-1, 4 * n_rows * stride, flags=mmap.MAP_PRIVATE)
-    with suppress(AttributeError, OSError):
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(memory, np.float32).reshape(n_rows, stride)
+@dataclass(frozen=True)
+class Trainee:
+    """A model as the loop sees it. Each thread calls `new_step` for its own state. `arrays` are all that
+    steps change, and `probed` those of them that would show a divergence."""
+
+    new_step: Callable[[], Step]
+    n_blocks: int
+    arrays: list[Array]
+    probed: list[Array]
+    vectors: Callable[[], DenseVectors]
 
 
-def randomise(matrix: Array, size: int, bound: float, seed: int, stream: int, threads: int) -> Array:
-    """Draws the first `size` columns from U(−bound, bound)."""
-    key = make_key(seed, WEIGHTS, stream)
-    for_each(
-        lambda lo, hi: fill_uniform(matrix, lo, hi, size, bound, key), ranges(len(matrix), 1 << 13), threads
-    )
-    return matrix
-
-
-def train(new_step: Callable[[], Step], n_blocks: int, schedule: Schedule, threads: int) -> None:
-    """Each epoch visits every block once. Each thread calls `new_step` for its own state."""
+def train(model: Trainee, schedule: Schedule, supervision: Supervision, threads: int) -> None:
+    """Each epoch visits every block once."""
     log.info("training on %d threads with %s", threads, instruction_set())
-    total = schedule.epochs * n_blocks
-
-    def work(epoch: int, turns: Iterator[tuple[int, int]]) -> tuple[float, int]:
-        step, loss, n_examples = new_step(), 0.0, 0
-        for turn, block in turns:
-            left = max(LOWEST_RATE, 1 - (turn + 0.5) / total) if schedule.decays else 1
-            key = make_key(schedule.seed, STEPS, epoch, block)
-            block_loss, block_examples = step(block, epoch, key, schedule.rate * left)
-            if not block_loss <= HIGHEST_LOSS * block_examples:
-                raise diverged(schedule)
-            loss, n_examples = loss + block_loss, n_examples + block_examples
-        return loss, n_examples
-
-    last_turn, trained = max(1, math.ceil(round(total * schedule.stop_at, 6))), False
-    for epoch in range(-(-last_turn // n_blocks)):
-        began, label = time.monotonic(), f"epoch {epoch + 1}/{round(schedule.epochs, 2):g}"
-        order = _order(n_blocks, epoch, schedule, threads)
-        turns = list(zip(range(epoch * n_blocks, last_turn), order.tolist(), strict=False))
-        loss, n_examples = np.sum(share(partial(work, epoch), turns, threads, label), axis=0)
-        trained |= n_examples > 0
-        summary = f"loss {loss / max(1, n_examples):.4f}, {n_examples:,.0f} examples"
-        log.info("%s: %s, %.1f s", label, summary, time.monotonic() - began)
-    if not trained:
+    run, checkpoints = _Run(model, schedule, supervision, threads), supervision.checkpoints
+    try:
+        run.note()
+        while run.progress.turn < run.last_turn:
+            run.advance()
+            run.note()
+            if checkpoints and checkpoints.is_due():
+                run.save()
+    except (KeyboardInterrupt, SystemExit):
+        # A second Ctrl-C does not wait for the threads, and a state with half a block in it is of no use.
+        if checkpoints and not run.n_busy:
+            log.info("stopping; saving a checkpoint first")
+            run.save()
+        raise
+    if not run.progress.all_examples:
         raise InputError(
             "nothing to train on: no line has two known words that survive --sub (0 turns it off)"
         )
+    run.check_finite()
+    run.save()
+    supervision.statistics["curve"] = run.progress.curve
+
+
+class _Run:
+    def __init__(self, model: Trainee, schedule: Schedule, supervision: Supervision, threads: int) -> None:
+        self.model, self.schedule, self.supervision, self.threads = model, schedule, supervision, threads
+        self.total = schedule.epochs * model.n_blocks
+        self.last_turn = max(1, math.ceil(round(self.total * schedule.stop_at, 6)))
+        shares = [
+            schedule.stop_at * (n + 1) / supervision.n_snapshots for n in range(supervision.n_snapshots)
+        ]
+        self.snapshots = {max(1, math.ceil(round(self.total * done, 6))): done for done in shares}
+        self.progress = Progress(model.n_blocks, threads)
+        if supervision.checkpoints:
+            self.progress = supervision.checkpoints.restore(model.arrays, self.progress)
+        self.lock, self.n_busy, self.epoch_began = Lock(), 0, time.monotonic()
+
+    def advance(self) -> None:
+        """Up to the epoch's end, the next snapshot or the next checkpoint."""
+        start, n_blocks = self.progress.turn, self.model.n_blocks
+        epoch, done = divmod(start, n_blocks)
+        stop = min((epoch + 1) * n_blocks, self.last_turn, *(turn for turn in self.snapshots if turn > start))
+        order = _order(n_blocks, epoch, self.schedule, self.progress.threads)[done:]
+        turns = list(zip(range(start, stop), order.tolist(), strict=False))
+        share(partial(self._work, epoch), turns, self.threads, self._label(epoch))
+
+    def _work(self, epoch: int, turns: Iterator[tuple[int, int]]) -> None:
+        step, schedule, checkpoints = self.model.new_step(), self.schedule, self.supervision.checkpoints
+        for turn, block in turns:
+            with self.lock:
+                self.n_busy += 1
+            left = max(LOWEST_RATE, 1 - (turn + 0.5) / self.total) if schedule.decays else 1
+            key = make_key(schedule.seed, STEPS, epoch, block)
+            loss, n_examples = step(block, epoch, key, schedule.rate * left)
+            if not loss <= HIGHEST_LOSS * n_examples:
+                raise self._diverged()
+            with self.lock:
+                self.progress, self.n_busy = self.progress.after(loss, n_examples), self.n_busy - 1
+            if checkpoints and checkpoints.is_due():
+                return
+
+    def note(self) -> None:
+        """Adds what is due at this turn to the curve, all at once, so that an interruption loses nothing."""
+        progress, n_blocks = self.progress, self.model.n_blocks
+        if progress.noted == progress.turn:
+            return
+        point: dict[str, float] = {}
+        if progress.turn % n_blocks == 0 or progress.turn == self.last_turn:
+            epoch, loss = (progress.turn - 1) // n_blocks, progress.loss / max(1, progress.n_examples)
+            summary = f"loss {loss:.4f}, {progress.n_examples:,} examples"
+            log.info("%s: %s, %.1f s", self._label(epoch), summary, time.monotonic() - self.epoch_began)
+            if epoch % math.ceil(self.schedule.epochs / MOST_LOSSES) == 0:
+                point["loss"] = round(loss, 4)
+            progress, self.epoch_began = replace(progress, loss=0, n_examples=0), time.monotonic()
+        if progress.turn in self.snapshots:
+            point |= self._snapshot(self.snapshots[progress.turn])
+        done = round(min(1.0, progress.turn / self.total), 4)
+        curve = (*progress.curve, {"done": done} | point) if point else progress.curve
+        self.progress = replace(progress, noted=progress.turn, curve=curve)
+
+    def _snapshot(self, done: float) -> dict[str, float]:
+        self.check_finite()
+        vectors = self.model.vectors()
+        if self.supervision.keep:
+            self.supervision.keep(done, vectors)
+        scores = self.supervision.score(vectors) if self.supervision.score else {}
+        if scores:
+            log.info("at %.0f%%: %s", 100 * done, ", ".join(f"{name} {x:.3f}" for name, x in scores.items()))
+        return scores
+
+    def save(self) -> None:
+        checkpoints = self.supervision.checkpoints
+        if checkpoints and checkpoints.saved_turn < self.progress.turn:
+            self.check_finite()
+            checkpoints.save(self.model.arrays, self.model.vectors(), self.progress)
+
+    def check_finite(self) -> None:
+        """No loss has seen the last updates, so the weights themselves are checked."""
+        if not all(np.isfinite([matrix.min(), matrix.max()]).all() for matrix in self.model.probed):
+            raise self._diverged()
+
+    def _diverged(self) -> InputError:
+        return InputError(f"training diverged; try a lower --lr than {self.schedule.rate:g}")
+
+    def _label(self, epoch: int) -> str:
+        return f"epoch {epoch + 1}/{round(self.schedule.epochs, 2):g}"
 
 
 def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array:
@@ -102,12 +188,13 @@ def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array
     return (first + epoch * (n_blocks // threads)) % n_blocks
 
 
-def diverged(schedule: Schedule) -> InputError:
-    return InputError(f"training diverged; try a lower --lr than {schedule.rate:g}")
-
-
-def finite(matrix: Array, schedule: Schedule) -> Array:
-    """No loss has seen the last updates, so the weights themselves are checked."""
-    if not np.isfinite([matrix.min(), matrix.max()]).all():
-        raise diverged(schedule)
-    return matrix
+def train_two_sides(
+    model: Trainee, schedule: Schedule, supervision: Supervision, threads: int
+) -> DenseVectors:
+    """For a model whose vectors are plain rows. The result also has a warm start's other tokens."""
+    trained = model.vectors()
+    result = supervision.warm.extended(trained) if supervision.warm else trained
+    train(replace(model, vectors=lambda: result), schedule, supervision, threads)
+    if supervision.warm:
+        supervision.statistics.update(supervision.warm.report(result, trained.tokens))
+    return result

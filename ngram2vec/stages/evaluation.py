@@ -112,7 +112,7 @@ def distance(
 
 
 @listing_stage
-def data(job: Job, *names: str) -> Iterator[Dataset | Path]:
+def fetch_data(job: Job, *names: str) -> Iterator[Dataset | Path]:
     """Lists the test sets and text8 with their citations. With names, or `all`, fetches those and prints
     their paths. NGRAM2VEC_DATA names the folder; it is the user's cache otherwise.
 

@@ -15,6 +15,7 @@ from ngram2vec.stages.options import OPTIONS
 Location = str | os.PathLike[str]
 Read = Annotated[Location, "Read"]
 Written = Annotated[Location, "Written"]
+ReadMany = Annotated[Location | Sequence[Location], "Read"]
 Tests = Location | Sequence[Location]
 REQUIRED = inspect.Parameter.empty
 WANTED = {bool: "True or False", int: "a whole number", float: "a number", str: "text", Path: "a path"}
@@ -31,6 +32,22 @@ class Reusable(Resources, total=False):
     reuse: bool
 
 
+class Distributed(Reusable, total=False):
+    scheduler: str
+
+
+class Supervised(Reusable, total=False):
+    """What all SGD trainers take."""
+
+    snapshots: int
+    test_file: Tests
+    checkpoint_interval: float
+    checkpoint_dir: Location
+    freeze: bool
+    init_context_file: Read
+    init_vector_file: Read
+
+
 @dataclass(frozen=True)
 class Flag:
     name: str
@@ -45,8 +62,8 @@ class Flag:
 
     @property
     def repeats(self) -> bool:
-        origins = map(get_origin, _parts(self.annotation))
-        return self.positional or any(origin in (Sequence, Iterable) for origin in origins)
+        origins: set[object] = set(map(get_origin, _parts(self.annotation)))
+        return self.positional or not origins.isdisjoint([Sequence, Iterable])
 
     @property
     def type(self) -> type:

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import functools
+import importlib.util
 import inspect
 import logging
 import os
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from ngram2vec.data.corpus import Corpus
 from ngram2vec.data.outputs import Output, is_native, staging
 from ngram2vec.data.provenance import (
     Provenance,
@@ -102,11 +104,7 @@ class Job:
 
     def input(self, path: Path) -> Path:
         if path != STANDARD_INPUT:
-            if not path.exists():
-                raise InputError(f"{path}: no such file; check the name, and that the stage before succeeded")
-            if not os.access(path, os.R_OK):
-                raise InputError(f"{path}: cannot be read; check its permissions")
-            self.inputs.append(path.resolve())
+            self.inputs.append(require_readable(path).resolve())
         return path
 
     def output(self, location: Location) -> Output:
@@ -131,13 +129,41 @@ class Job:
     def optional_output(self, location: Location | None) -> Output | None:
         return None if location is None else self.output(location)
 
+    def corpus(self) -> Corpus:
+        return Corpus.of(self.options["corpus_file"])
+
+    def join_cluster(self) -> None:
+        """With --scheduler, tasks run on its workers from here on. Call it once the outputs are named."""
+        if not (address := self.options.get("scheduler")):
+            return
+        if not importlib.util.find_spec("distributed"):
+            raise InputError("--scheduler needs Dask; install the package's `dask` extra")
+        from ngram2vec.data.cluster import Cluster
+
+        workspace, read = self.workspace, self._paths("Read")
+        workspace.cluster, workspace.is_shared = (
+            workspace.enter_context(Cluster(address, workspace.folder)),
+            True,
+        )
+        large = [path for name in ("corpus_file", "counts_file", "ppmi_file") for path in read.get(name, ())]
+        workspace.cluster.connect([path for path in large if path != STANDARD_INPUT])
+
     def vocabulary(self, location: Location | None) -> Vocabulary | None:
         return None if location is None else read_vocabulary(Path(location), self.workspace)
 
     def refuse(self, names: list[str], condition: str) -> None:
+        """These options do nothing, so they may not be given a value of their own."""
         for name in names:
-            if name in self.given:
+            if name in self.given and self.options[name] != self.flags[name].default:
                 raise UsageError(f"--{name} does nothing without {condition}")
+
+
+def require_readable(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: no such file; check the name, and that the stage before succeeded")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path}: cannot be read; check its permissions")
+    return path
 
 
 def workspace_for(options: dict[str, Any]) -> Workspace:
@@ -150,6 +176,10 @@ def workspace_for(options: dict[str, Any]) -> Workspace:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise UsageError(f"--encoding {encoding} is unknown; try utf-8, gbk or latin-1") from None
+    try:
+        codecs.lookup_error(workspace.errors)
+    except (LookupError, ValueError):
+        raise UsageError(f"--errors {workspace.errors} is unknown; try replace or ignore") from None
     workspace.encoding = codecs.lookup(encoding).name
     if not workspace.temp_dir.is_dir():
         raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
@@ -161,6 +191,12 @@ def unknown_flag(command: str, name: str, known: list[str]) -> UsageError:
     return UsageError(f"{command} takes no {name}" + "".join(f"; did you mean {g}?" for g in guesses))
 
 
+def checked(command: str, flags: dict[str, Flag], keywords: dict[str, Any]) -> dict[str, Any]:
+    for name in keywords.keys() - flags.keys():
+        raise unknown_flag(command, name, list(flags))
+    return {name: flags[name].accept(value) for name, value in keywords.items() if value is not None}
+
+
 @contextmanager
 def _running(
     function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
@@ -170,10 +206,7 @@ def _running(
     positional = next((name for name, flag in flags.items() if flag.positional), None)
     if arguments and not positional:
         raise UsageError(f"{command} takes keyword arguments only")
-    for name in keywords.keys() - (flags.keys() - {positional}):
-        raise unknown_flag(command, name, list(flags))
-    keywords = keywords | ({positional: arguments} if positional else {})
-    given = {name: flags[name].accept(value) for name, value in keywords.items() if value is not None}
+    given = checked(command, flags, ({positional: arguments} if positional else {}) | keywords)
     required = [name for name, flag in flags.items() if flag.default is REQUIRED]
     if missing := [f"--{name}" for name in required if given.get(name) in (None, [])]:
         raise UsageError(f"{command} needs {' and '.join(missing)}")

@@ -22,9 +22,9 @@ from ngram2vec.models.glove import train_glove
 from ngram2vec.models.ppmi import ppmi_rows
 from ngram2vec.models.svd import truncated_svd
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.flags import Read, Reusable, Written
+from ngram2vec.stages.flags import Distributed, Read, Supervised, Written
 from ngram2vec.stages.job import Job, stage
-from ngram2vec.stages.pairs import vector_writer
+from ngram2vec.stages.training import supervision_of, vector_writer
 
 SVD_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
 
@@ -44,18 +44,21 @@ def counts2glove(
     x_max: float = 100,
     alpha: float = 0.75,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains GloVe on counts, which need no shuffling. Counts as ids need their two vocabularies.
 
     Example: ngram2vec counts2glove --counts_file counts.n2v --input_vector_file glove.input --size 300
     """
     write_vectors = vector_writer(job, input_vector_file, output_vector_file)
+    supervision = supervision_of(job)
     counts = read_counts(
         Path(counts_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
     schedule = Schedule(iter, lr, seed, decays=False)
-    write_vectors(train_glove(counts, schedule, job.workspace, size=size, x_max=x_max, alpha=alpha))
+    write_vectors(
+        train_glove(counts, schedule, supervision, job.workspace, size=size, x_max=x_max, alpha=alpha)
+    )
 
 
 @stage
@@ -69,7 +72,7 @@ def counts2ppmi(
     cds: float = 1,
     neg: float = 1,
     memory_size: float = 4,
-    **_: Unpack[Reusable],
+    **_: Unpack[Distributed],
 ) -> None:
     """Turns counts into positive pointwise mutual information. Counts as ids need their two vocabularies.
 
@@ -77,6 +80,7 @@ def counts2ppmi(
     """
     output = job.output(ppmi_file)
     check_takes_sparse(output)
+    job.join_cluster()
     counts = read_counts(
         Path(counts_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
@@ -97,7 +101,7 @@ def ppmi2svd(
     normalize: bool = False,
     tolerance: float = 0.01,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Distributed],
 ) -> None:
     """Factorises PPMI as U·S·Vᵀ. Word vectors are U·S^eig, and context vectors V·S^eig. The paper's
     tables need --eig 0.5.
@@ -106,6 +110,7 @@ def ppmi2svd(
     """
     native = Path(svd_file).suffix.lower() == ".n2v"
     outputs = [job.output(Path(f"{svd_file}{suffix}")) for suffix in ([""] if native else SVD_SUFFIXES)]
+    job.join_cluster()
     given = job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file)
     ppmi = read_vectors(Path(ppmi_file), job.workspace)
     if not isinstance(ppmi, SparseVectors):

@@ -28,7 +28,9 @@ class Option:
 
 OPTIONS = {
     # Files
-    "corpus_file": Option("text with blanks between tokens and a sentence a line; - is standard input."),
+    "corpus_file": Option(
+        "text with blanks between tokens and a sentence a line: files, folders, or - for standard input."
+    ),
     "vocab_file": Option("the corpus's words and n-grams, with their counts."),
     "pairs_file": Option("(centre, context) pairs."),
     "input_vocab_file": Option("the centres, with their counts in the pairs."),
@@ -70,6 +72,13 @@ OPTIONS = {
     "overlap": Option("Also pair n-grams that share words."),
     "dirty": Option("Close the gaps that unknown and subsampled tokens leave."),
     "dynamic_win": Option("Draw each position's window from 1 to --win."),
+    "context": Option(
+        "The kind of context: the window's tokens, plain or marked with their side or position; the centre's "
+        "character n-grams; or, for a line as the centre, its tokens. May be repeated.",
+        choices=("window", "side", "position", "character", "line"),
+    ),
+    "context_file": Option("your own (centre, context) pairs, to add to those of the corpus."),
+    "sentence": Option("Text with blanks between its tokens."),
     # Counts
     "output_id": Option("Write text counts as ids, not as tokens.", changes_result=False),
     "aggregate": Option(
@@ -94,6 +103,25 @@ OPTIONS = {
         "Stop when each residual is within this share of its squared singular value.", (1e-5, 1)
     ),
     "seed": Option("Of all random draws.", (0, 2**63 - 1)),
+    # Around the training
+    "init_vector_file": Option("vectors or a model to start from. Its words that the corpus lacks are kept."),
+    "init_context_file": Option("context vectors to start from, if --init_vector_file does not hold them."),
+    "freeze": Option("Hold the vectors that training starts from still."),
+    "checkpoint_dir": Option(
+        "The folder that gets the whole state, at intervals and on Ctrl-C or SIGTERM. The same command "
+        "resumes "
+        "from it.",
+        changes_result=False,
+    ),
+    "checkpoint_interval": Option(
+        "Seconds between checkpoints; 600 unless given.", (0, 10**9), changes_result=False
+    ),
+    "snapshots": Option(
+        "Score the vectors on --test_file at so many even steps, 10 unless given, and keep them in "
+        "--checkpoint_dir.",
+        (1, 100),
+        changes_result=False,
+    ),
     # Subword models
     "preset": Option("The second paper's settings; other flags take precedence.", changes_result=False),
     "minn": Option("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS)),
@@ -134,9 +162,14 @@ OPTIONS = {
     "threads_num": Option(
         "Threads; all cores unless given. Also spelt --processes_num.", (1, 1024), changes_result=False
     ),
+    "scheduler": Option(
+        "The address of a Dask scheduler, whose workers then do the work.", changes_result=False
+    ),
     "temp_dir": Option(
         "The folder for temporary files; the output's own unless given.", changes_result=False
     ),
     "encoding": Option("Of the text that is read; UTF-8 unless given. Output is always UTF-8."),
-    "errors": Option("What to do with bytes that do not decode.", choices=("strict", "replace", "ignore")),
+    "errors": Option(
+        "Python's handler for bytes that do not decode, such as replace, ignore or backslashreplace."
+    ),
 }

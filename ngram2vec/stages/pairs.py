@@ -1,29 +1,30 @@
 """Stages that make pairs, and those that consume them from a file or straight from a corpus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from ngram2vec.cooccur.contexts import Window, corpus_pairs
+from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.counting import count_pairs
 from ngram2vec.data.counts import write_counts
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.pairs import PairSource, read_pairs, write_pairs
-from ngram2vec.data.vector_files import write_word_vectors
-from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.vocabulary import read_vocabulary, write_vocabulary
 from ngram2vec.errors import UsageError
 from ngram2vec.models.sgns import train_sgns
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.flags import Location, Read, Reusable, Written
+from ngram2vec.stages.contexts import contexts_of
+from ngram2vec.stages.flags import Distributed, Location, Read, ReadMany, Reusable, Supervised, Written
 from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.training import supervision_of, vector_writer
 
 
 @stage
 def corpus2pairs(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     vocab_file: Read,
     pairs_file: Written,
     cooccur: str = "word_word",
@@ -34,6 +35,10 @@ def corpus2pairs(
     sub: float = 1e-5,
     dirty: bool = False,
     dynamic_win: bool = False,
+    context: str | Sequence[str] = "window",
+    minn: int = 1,
+    maxn: int = 4,
+    context_file: Read | None = None,
     seed: int = 7,
     **_: Unpack[Reusable],
 ) -> None:
@@ -43,9 +48,9 @@ def corpus2pairs(
     Example: ngram2vec corpus2pairs --corpus_file corpus.txt --vocab_file vocab --pairs_file pairs
         --cooccur ngram_ngram --overlap
     """
-    window = _window(cooccur, input_order, output_order, overlap, win, dirty, dynamic_win)
+    contexts = contexts_of(job)
     output = job.output(pairs_file)
-    write_pairs(output, _from_corpus(job, corpus_file, vocab_file, window, sub, seed), job.workspace)
+    write_pairs(output, _from_corpus(job, contexts), job.workspace)
 
 
 @stage
@@ -94,7 +99,7 @@ def pairs2counts(
 def corpus2counts(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     vocab_file: Read,
     counts_file: Written,
     input_vocab_file: Written | None = None,
@@ -107,19 +112,23 @@ def corpus2counts(
     sub: float = 1e-5,
     dirty: bool = False,
     dynamic_win: bool = False,
+    context: str | Sequence[str] = "window",
+    minn: int = 1,
+    maxn: int = 4,
+    context_file: Read | None = None,
     distance_weight: bool = False,
     seed: int = 7,
     output_id: bool = False,
     aggregate: str = "stripes",
     memory_size: float = 4,
-    **_: Unpack[Reusable],
+    **_: Unpack[Distributed],
 ) -> None:
     """corpus2pairs, pairs2vocab and pairs2counts in one: the same counts, with no pairs file.
 
     Example: ngram2vec corpus2counts --corpus_file corpus.txt --vocab_file vocab --counts_file counts.n2v
         --win 5
     """
-    window = _window(cooccur, input_order, output_order, overlap, win, dirty, dynamic_win)
+    contexts = contexts_of(job)
     output, write_vocabularies = (
         job.output(counts_file),
         _vocabulary_writer(job, input_vocab_file, output_vocab_file),
@@ -133,7 +142,8 @@ def corpus2counts(
             "counts as ids need their tokens; name two files to write them to, with --input_vocab_file and "
             "--output_vocab_file"
         )
-    source = _from_corpus(job, corpus_file, vocab_file, window, sub, seed)
+    job.join_cluster()
+    source = _from_corpus(job, contexts)
     write_vocabularies(source)
     _count(job, source, output, output_id, win if distance_weight else None)
 
@@ -154,25 +164,36 @@ def pairs2sgns(
     ns_exponent: float = 0.75,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains skip-gram with negative sampling on a file of pairs.
 
     Example: ngram2vec pairs2sgns --pairs_file pairs --input_vector_file sgns.input --size 300
     """
     write_vectors = vector_writer(job, input_vector_file, output_vector_file)
+    supervision = supervision_of(job)
     source = read_pairs(
         Path(pairs_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
-    schedule = Schedule(iter, lr, seed)
-    write_vectors(train_sgns(source, schedule, job.workspace, size, negative, ns_exponent, exact=exact))
+    write_vectors(
+        train_sgns(
+            source,
+            Schedule(iter, lr, seed),
+            supervision,
+            job.workspace,
+            size=size,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            exact=exact,
+        )
+    )
 
 
 @stage
 def corpus2sgns(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     vocab_file: Read,
     input_vector_file: Written,
     output_vector_file: Written | None = None,
@@ -186,6 +207,10 @@ def corpus2sgns(
     sub: float = 1e-5,
     dirty: bool = False,
     dynamic_win: bool = False,
+    context: str | Sequence[str] = "window",
+    minn: int = 1,
+    maxn: int = 4,
+    context_file: Read | None = None,
     size: int = 100,
     iter: int = 3,
     lr: float = 0.025,
@@ -193,50 +218,46 @@ def corpus2sgns(
     ns_exponent: float = 0.75,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains skip-gram with negative sampling straight from a corpus, on pairs drawn afresh each epoch.
 
     Example: ngram2vec corpus2sgns --corpus_file corpus.txt --vocab_file vocab --input_vector_file sgns.input
         --size 300 --win 5 --sub 2e-4 --dirty --dynamic_win
     """
-    window = _window(cooccur, input_order, output_order, overlap, win, dirty, dynamic_win)
+    contexts = contexts_of(job)
     write_vectors = vector_writer(job, input_vector_file, output_vector_file)
     write_vocabularies = _vocabulary_writer(job, input_vocab_file, output_vocab_file)
-    source = _from_corpus(job, corpus_file, vocab_file, window, sub, seed)
+    supervision = supervision_of(job)
+    source = _from_corpus(job, contexts)
     write_vocabularies(source)
-    schedule = Schedule(iter, lr, seed)
-    write_vectors(train_sgns(source, schedule, job.workspace, size, negative, ns_exponent, exact=exact))
-
-
-def _window(
-    cooccur: str,
-    input_order: int,
-    output_order: int | None,
-    overlap: bool,
-    win: int,
-    dirty: bool,
-    dynamic: bool,
-) -> Window:
-    if cooccur == "ngram_ngram":
-        return Window(win, input_order, output_order or 2, overlap, dirty, dynamic, fresh=not dirty)
-    if overlap or max(input_order, output_order or 1) > 1:
-        raise UsageError("--overlap and orders above 1 need --cooccur ngram_ngram")
-    return Window(win, dirty=dirty, dynamic=dynamic)
-
-
-def _from_corpus(
-    job: Job, corpus: Location, vocabulary: Location, window: Window, sub: float, seed: int
-) -> PairSource:
-    return corpus_pairs(
-        Path(corpus), read_vocabulary(Path(vocabulary), job.workspace), window, sub, seed, job.workspace
+    write_vectors(
+        train_sgns(
+            source,
+            Schedule(iter, lr, seed),
+            supervision,
+            job.workspace,
+            size=size,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            exact=exact,
+        )
     )
+
+
+def _from_corpus(job: Job, contexts: Contexts) -> PairSource:
+    options, workspace = job.options, job.workspace
+    vocabulary = read_vocabulary(options["vocab_file"], workspace)
+    if own := options.get("context_file"):
+        contexts = replace(contexts, own_pairs=read_pairs(own, None, None, workspace))
+    return corpus_pairs(job.corpus(), vocabulary, contexts, options["sub"], options["seed"], workspace)
 
 
 def _count(job: Job, source: PairSource, output: Output, as_ids: bool, weighted_win: int | None) -> None:
     shape, weighted = (len(source.centres), len(source.contexts)), weighted_win is not None
+    block = source.block
     rows = count_pairs(
-        lambda index: source.block(index, 0), source.n_blocks, shape, job.workspace, weighted_win=weighted_win
+        lambda index: block(index, 0), source.n_blocks, shape, job.workspace, weighted_win=weighted_win
     )
     write_counts(
         output, source.centres, source.contexts, rows, job.workspace, weighted=weighted, as_ids=as_ids
@@ -252,17 +273,5 @@ def _vocabulary_writer(
         for output, vocabulary in zip(outputs, (source.centres, source.contexts), strict=True):
             if output:
                 write_vocabulary(output, vocabulary)
-
-    return write
-
-
-def vector_writer(job: Job, words: Location, contexts: Location | None) -> Callable[[DenseVectors], None]:
-    """Checks both paths now, and gives the function that writes a model's two sides to them."""
-    outputs = job.output(words), job.optional_output(contexts)
-
-    def write(model: DenseVectors) -> None:
-        for output, side in zip(outputs, (model, model.contexts), strict=True):
-            if output and side:
-                write_word_vectors(output, side, job.workspace)
 
     return write

@@ -2,24 +2,24 @@
 
 from typing import Unpack
 
-import numpy as np
-
 from ngram2vec.cooccur.words import count_words
+from ngram2vec.data.arrays import DiskArray
 from ngram2vec.data.fasttext_files import check_fits_fasttext
 from ngram2vec.data.subword_model import Layout, Training
 from ngram2vec.data.vector_files import write_model, write_word_vectors
 from ngram2vec.errors import UsageError
 from ngram2vec.models.subword import check_memory, train_subword_model
 from ngram2vec.models.training import Schedule
-from ngram2vec.stages.flags import Read, Reusable, Written
+from ngram2vec.stages.flags import ReadMany, Supervised, Written
 from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.training import supervision_of
 
 
 @stage
 def corpus2cbow(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     model_file: Written | None = None,
     input_vector_file: Written | None = None,
     preset: str | None = None,
@@ -40,7 +40,7 @@ def corpus2cbow(
     stop_at: float = 1,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains fastText's CBOW, with word n-grams if --order is above 1. Subsampling keeps a word of
     frequency f with the chance √(t/f) + t/f.
@@ -61,7 +61,7 @@ def corpus2cbow(
 def corpus2skipgram(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     model_file: Written | None = None,
     input_vector_file: Written | None = None,
     preset: str | None = None,
@@ -78,7 +78,7 @@ def corpus2skipgram(
     char_buckets: int = 2_000_000,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains fastText's skip-gram. Subsampling keeps a word of frequency f with the chance √(t/f) + t/f.
 
@@ -92,7 +92,7 @@ def corpus2skipgram(
 def corpus2sent2vec(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     model_file: Written | None = None,
     input_vector_file: Written | None = None,
     preset: str | None = None,
@@ -108,7 +108,7 @@ def corpus2sent2vec(
     dropout: int = 2,
     exact: bool = False,
     seed: int = 7,
-    **_: Unpack[Reusable],
+    **_: Unpack[Supervised],
 ) -> None:
     """Trains Sent2Vec, whose context is the whole line, cut after each 1,024 known words. Subsampling makes a
     word of frequency f a target with the chance √(t/f) + t/f.
@@ -151,15 +151,17 @@ def _train(
         if layout.architecture == "sent2vec":
             raise UsageError(f"{whole.path}: fastText's format cannot hold Sent2Vec; name it *.n2v")
     check_memory(layout, options["size"], 0)
+    supervision = supervision_of(job)
 
-    spool = workspace.array(np.uint32)
-    words, n_tokens = count_words(
-        options["corpus_file"],
+    counted = count_words(
+        job.corpus(),
         workspace,
         min_count=options["min_count"],
         max_words=options.get("max_vocab"),
-        spool=spool,
+        with_spool=True,
     )
+    words, n_tokens, spool = counted.words, counted.n_tokens, counted.spool
+    assert isinstance(spool, DiskArray)  # one process counted it
     if whole and whole.is_binary:
         check_fits_fasttext(whole, words.tokens)
     training = Training(
@@ -171,6 +173,7 @@ def _train(
         layout,
         training,
         schedule,
+        supervision,
         workspace,
         size=options["size"],
         dropout=dropout,

@@ -4,49 +4,50 @@ from itertools import islice
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from ngram2vec.cooccur.cleaning import Cleaner
-from ngram2vec.cooccur.ngrams import add_ngrams
+from ngram2vec.cooccur.ngrams import count_vocabulary
 from ngram2vec.cooccur.shuffling import shuffled
-from ngram2vec.cooccur.words import count_words
+from ngram2vec.data.corpus import Corpus
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.text import read_lines
 from ngram2vec.data.vocabulary import write_vocabulary
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.stages.flags import Read, Resources, Reusable, Written
+from ngram2vec.stages.flags import Distributed, Read, ReadMany, Resources, Written
 from ngram2vec.stages.job import Job, stage
 
 
 @stage
 def clean(
-    job: Job, *, input_file: Read, output_file: Written, characters: bool = False, **_: Unpack[Resources]
+    job: Job, *, input_file: ReadMany, output_file: Written, characters: bool = False, **_: Unpack[Resources]
 ) -> None:
     """Turns raw text or WikiExtractor's output, in any script, into lower-case tokens, a sentence a line.
 
     Example: ngram2vec clean --input_file wiki_00 --output_file corpus.txt
     """
     output = _plain(job.output(output_file))
-    sentences = Cleaner(characters).clean(read_lines(Path(input_file), job.workspace))
+    raw = Corpus.of(job.options["input_file"])
+    sentences = Cleaner(characters).clean(
+        line for path, _ in raw.parts for line in read_lines(path, job.workspace)
+    )
     with output.open() as file:
         while batch := list(islice(sentences, 4096)):
             file.write("\n".join([*batch, ""]).encode())
         if not file.tell():
-            raise InputError(f"{input_file}: has no words; is it text?")
+            raise InputError(f"{raw}: has no words; is it text?")
 
 
 @stage
 def corpus2vocab(
     job: Job,
     *,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     vocab_file: Written,
     feature: str = "word",
     order: int | None = None,
     min_count: int = 100,
     max_length: int = 50,
     memory_size: float = 4,
-    **_: Unpack[Reusable],
+    **_: Unpack[Distributed],
 ) -> None:
     """Counts a corpus's words exactly, and with --feature ngram its n-grams up to --order, 2 unless given.
 
@@ -55,15 +56,11 @@ def corpus2vocab(
     if feature == "word" and order not in (None, 1):
         raise UsageError(f"--order {order} needs --feature ngram")
     order = 1 if feature == "word" else order or 2
-    output, workspace = job.output(vocab_file), job.workspace
-    spool = workspace.array(np.uint32) if order > 1 else None
-    vocabulary, _n_tokens = count_words(
-        Path(corpus_file), workspace, min_count=min_count, max_length=max_length, spool=spool
+    output = job.output(vocab_file)
+    job.join_cluster()
+    vocabulary = count_vocabulary(
+        job.corpus(), job.workspace, order=order, min_count=min_count, max_length=max_length
     )
-    if spool is not None:
-        vocabulary = add_ngrams(
-            vocabulary, spool, workspace, order=order, min_count=min_count, max_length=max_length
-        )
     write_vocabulary(output, vocabulary)
 
 

@@ -28,7 +28,7 @@ from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.models.combination import combined
 from ngram2vec.parallel import in_order
-from ngram2vec.stages.flags import Read, Resources, Reusable, Written
+from ngram2vec.stages.flags import Read, ReadMany, Resources, Reusable, Written
 from ngram2vec.stages.inputs import with_ensemble
 from ngram2vec.stages.job import Job, stage
 
@@ -40,7 +40,7 @@ def embed(
     job: Job,
     *,
     model_file: Read,
-    corpus_file: Read,
+    corpus_file: ReadMany,
     vector_file: Written,
     words: bool = False,
     **_: Unpack[Resources],
@@ -67,7 +67,11 @@ def embed(
             vectors = sentence_vectors(model, lines)
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
-    batches = _batches(Path(corpus_file), BLOCK_VALUES // model.size, words, job.workspace)
+    batches = (
+        batch
+        for path, _ in job.corpus().parts
+        for batch in _batches(path, BLOCK_VALUES // model.size, words, job.workspace)
+    )
     blocks = in_order(matrix, batches, job.workspace.threads, "embedding")
     if not as_npy:
         output.write(blocks)

@@ -4,7 +4,7 @@
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../environment.sh"
 
-: "${SUB_SCALE:=1}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}" "${THREADS_NUM:=}" "${TEMP_DIR:=}"
+: "${SUB_SCALE:=1}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}"
 
 fail() {
     echo "$(basename "$0"): $1" >&2
@@ -24,6 +24,7 @@ read_arguments() {
     done
     ((${#words[@]} >= 2)) || fail "needs CORPUS OUTPUT_DIR [TABLE...]; see --help"
     corpus=${words[0]} out=${words[1]} tables=("${words[@]:2}")
+    # shellcheck disable=SC2153
     ((${#tables[@]})) || read -ra tables <<<"$TABLES"
     for word in "${tables[@]}"; do
         [[ $word == ? && $TABLES == *[$word]* && $word != " " ]] || fail "the paper has no table $word; it has $TABLES"
@@ -50,7 +51,8 @@ scaled() { LC_ALL=C awk -v t="$1" -v scale="$SUB_SCALE" 'BEGIN { printf "%g", (t
 # run COMMAND [FLAG...]: runs it once, however many rows ask for it. A dry run prints it.
 ran=$'\n'
 run() {
-    local words=(ngram2vec "$@" ${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"})
+    resources_for "$1"
+    local words=(ngram2vec "$@" ${resources[@]+"${resources[@]}"})
     local line began=$SECONDS
     line=$(printf '%q ' "${words[@]}")
     [[ $ran != *$'\n'"$line"$'\n'* ]] || return 0

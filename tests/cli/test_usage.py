@@ -1,11 +1,11 @@
-import importlib
 import shlex
 import subprocess
 import sys
 
 import pytest
 
-from ngram2vec.cli.commands import COMMANDS
+import ngram2vec
+from ngram2vec.cli.commands import COMMANDS, FUNCTIONS
 from ngram2vec.cli.usage import Usage
 
 VOCAB = "corpus2vocab --corpus_file c --vocab_file v"
@@ -15,8 +15,8 @@ VOCAB = "corpus2vocab --corpus_file c --vocab_file v"
 def test_each_help_has_an_example_that_parses(run, command):
     assert command in run("--help").out
     example = shlex.split(run(f"{command} --help").out.partition("Example:")[2].replace("\\\n", ""))
-    function = getattr(importlib.import_module(f"ngram2vec.stages.{COMMANDS[command]}"), command)
-    arguments, options = Usage(function).parse(example[2:])
+    function = getattr(ngram2vec, FUNCTIONS.get(command, command))
+    arguments, options = Usage(command, function).parse(example[2:])
     assert example[:2] == ["ngram2vec", command]
     assert {f"--{name}" for name in options} == {word for word in example if word.startswith("--")}
     assert arguments or options

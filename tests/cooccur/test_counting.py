@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ngram2vec.cooccur.counting import MapTask
-from ngram2vec.cooccur.runs import MAX_FAN_IN, RunStore
+from ngram2vec.cooccur.runs import RunStore
 from ngram2vec.data.cells import RECORD
 from ngram2vec.data.sparse import Rows
 
@@ -23,7 +23,10 @@ def cells_of(blocks):
     st.sampled_from([0, 1, 8]),
     st.sampled_from([2, 50, 1000]),
 )
-def test_corner_stripes_and_merge_match_a_dictionary(workspace, seed, shape, corner_side, capacity):
+def test_corner_stripes_and_merge_match_a_dictionary(
+    workspace, monkeypatch, seed, shape, corner_side, capacity
+):
+    monkeypatch.setattr("ngram2vec.cooccur.runs.MAX_FAN_IN", 64)
     pairs = ((np.array(shape) + 1) ** np.random.default_rng(seed).random((400, 2)) - 1).astype(np.int32)
     store = RunStore(workspace.folder, shape, 1)
     task = MapTask(
@@ -31,7 +34,7 @@ def test_corner_stripes_and_merge_match_a_dictionary(workspace, seed, shape, cor
     )
     runs = task([0, 1]) + task([2, 3])
     if capacity == 2 and not corner_side:
-        assert len(runs) > 2 * MAX_FAN_IN
+        assert len(runs) > 2 * 64
     expected = sorted((*pair, count) for pair, count in Counter(map(tuple, pairs.tolist())).items())
     assert cells_of(store.merge(runs, workspace)) == expected
     assert not list(workspace.folder.glob("run-*"))

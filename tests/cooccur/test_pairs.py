@@ -1,17 +1,19 @@
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import contents, fields, vocabulary_in, zipf_text
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference import counting
 
-from ngram2vec.cooccur.contexts import FirstPass, Window, WindowPairs
-from ngram2vec.cooccur.ngrams import Lexicon
-from ngram2vec.data.corpus import spool_corpus
+from ngram2vec.cooccur.contexts import Contexts, KeptBlock, read_text
+from ngram2vec.cooccur.kinds import Window
+from ngram2vec.data.corpus import Corpus
 from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.data.workspace import Workspace
 
 FILES = "--corpus_file corpus --vocab_file vocab"
@@ -31,26 +33,34 @@ def windows(draw):
     )
 
 
+KINDS = st.sets(st.sampled_from(["window", "side", "position", "character", "line"]), min_size=1)
+
+
 @settings(max_examples=300)
-@given(st.integers(0, 999), windows(), st.sampled_from([0, 0.0005, 0.03]), st.sampled_from([1, 200, 10**5]))
-def test_pairs_match_brute_force_for_any_block_size(seed, window, sub, candidates):
-    text = zipf_text(150, 25, seed)
+@given(
+    st.integers(0, 999), windows(), KINDS, st.sampled_from([0, 0.0005, 0.03]), st.sampled_from([1, 20, 10**5])
+)
+def test_each_kind_matches_brute_force_for_any_block_size(seed, window, kinds, sub, step):
+    text = zipf_text(150, 25, seed).replace("w1", "中1").replace("2\n", "2\n \n")
     text = text if seed % 2 else text.replace("\n", " ")
     # A vocabulary with holes: some n-grams lack their words or their prefix.
     counts = dict(entry for i, entry in enumerate(counting.vocabulary(text, 3, 2)) if i % 5 != 3)
-    Path("corpus").write_text(text)
-    total = sum(count for token, count in counts.items() if "@$" not in token)
-    lexicon = Lexicon.of(Tokens.of(counts), window.order)
-    keep = np.zeros(len(lexicon.tokens))
-    keep[: len(counts)] = [(sub * total / count) ** 0.5 if sub else 1 for count in counts.values()]
-    ids, found = np.where(keep > 0, np.arange(len(keep)), -1), Counter()
+    assume(any("@$" in token for token in counts))
+    Path("corpus").write_text(text, "utf-8")
+    vocabulary = Vocabulary(Tokens.of(counts), np.array(list(counts.values())))
+    contexts = Contexts(window, tuple(sorted(kinds)), (1 + seed % 2, 2 + seed % 3))
     with Workspace(threads=1) as workspace:
-        spool, _ = spool_corpus(Path("corpus"), lexicon.tokens, workspace)
-        source = WindowPairs(spool, lexicon.index, window, keep, (ids, ids), seed, candidates)
-        for number in range(source.n_blocks):
-            for (centre, context), distance in zip(*source.block(number, 2), strict=True):
-                found[lexicon.tokens[centre], lexicon.tokens[context], distance] += 1
-    assert found == Counter(counting.pairs(text, counts, window, sub, seed, epoch=2))
+        spooled, lines = read_text(Corpus.of([Path("corpus")]), vocabulary, contexts, sub, seed, workspace)
+        spooled = replace(spooled, step=step)
+        for name, kind in zip(contexts.kinds, contexts.generators(spooled, lines), strict=True):
+            found = Counter()
+            for number in range(spooled.n_blocks):
+                pairs, distances = kind.block(number, 2)
+                sides = kind.centres.spell(pairs[:, 0]).tolist(), kind.contexts.spell(pairs[:, 1]).tolist()
+                found.update(zip(*sides, [1] * len(pairs) if distances is None else distances, strict=True))
+            assert found == Counter(
+                counting.pairs(text, counts, window, sub, seed, 2, name, contexts.characters)
+            )
 
 
 @pytest.mark.parametrize(("flag", "expected"), [("--overlap", 12), ("", 8)])
@@ -116,10 +126,10 @@ def test_pairs_that_are_kept_from_the_first_pass_equal_those_drawn_again(run, mo
     Path("corpus").write_text(zipf_text(20_000, 300))
     run("corpus2vocab --corpus_file corpus --vocab_file vocab --feature ngram --min_count 3")
     line = "corpus2counts --corpus_file corpus --vocab_file vocab --cooccur ngram_ngram --sub 1e-4"
-    recalled, recall = [], FirstPass.recall
-    monkeypatch.setattr(FirstPass, "recall", lambda *args: recalled.append(args) or recall(*args))
+    recalled, recall = [], KeptBlock.read
+    monkeypatch.setattr(KeptBlock, "read", lambda *args: recalled.append(args) or recall(*args))
     run(f"{line} --distance_weight --memory_size 0.01 --counts_file kept")
     assert len(recalled) > 1
-    monkeypatch.setattr(FirstPass, "draw", lambda self, number: self.source.block(number, 0)[0])
+    monkeypatch.setattr("ngram2vec.cooccur.contexts.KEPT_PAIRS_PER_TOKEN", 0)
     run(f"{line} --distance_weight --counts_file drawn")
     assert Path("kept").read_bytes() == Path("drawn").read_bytes()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
 from ngram2vec.models.subword import drop_unknown, write_back_gains
-from ngram2vec.models.training import Schedule, train
+from ngram2vec.models.training import Schedule, Supervision, Trainee, train
 from ngram2vec.stages.presets import PRESETS
 
 SMALL = "--corpus_file corpus --size 20 --min_count 1"
@@ -178,7 +178,7 @@ def test_unknown_words_vanish_and_long_lines_are_cut(workspace, monkeypatch, lin
     monkeypatch.setattr("ngram2vec.models.subword.COMPACTION_BATCH", step)
     spool = workspace.array(np.uint32)
     spool.append(np.array([word | LINE_START * (i == 0) for line in lines for i, word in enumerate(line)]))
-    assert drop_unknown(spool, 1, 3) == len(lines)
+    assert drop_unknown(spool, np.arange(1, 7, dtype=np.int32), 3) == len(lines)
     known = [[word for word in line if word != UNKNOWN] for line in lines]
     assert spool.read(0, len(spool)).tolist() == [
         word + 1 | LINE_START * (i % 3 == 0) for line in known for i, word in enumerate(line)
@@ -193,6 +193,8 @@ def test_an_unshuffled_epoch_visits_each_block_once(threads):
         visited.append((epoch, block))
         return 1, 1
 
-    train(lambda: step, 10, Schedule(2, 0.1, 7, shuffles=False), threads)
+    train(
+        Trainee(lambda: step, 10, [], [], None), Schedule(2, 0.1, 7, shuffles=False), Supervision(), threads
+    )
     in_order = [(epoch, block) for epoch in range(2) for block in range(10)]
     assert (visited if threads == 1 else sorted(visited)) == in_order

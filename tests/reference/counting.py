@@ -17,12 +17,12 @@ def vocabulary(text, order=1, min_count=1, max_length=50):
     return sorted(kept, key=lambda entry: (-entry[1], entry[0]))
 
 
-def pairs(text, counts, window, sub=0, seed=7, epoch=0):
+def pairs(text, counts, window, sub=0, seed=7, epoch=0, kind="window", characters=(1, 4)):
     """Every (centre, context, distance), by trying each span of a line against each other one."""
     total = sum(count for token, count in counts.items() if "@$" not in token)
     keep = {token: np.float32((sub * total / count) ** 0.5 if sub else 1) for token, count in counts.items()}
     found, index = [], 0
-    for line in text.split("\n"):
+    for number, line in enumerate(text.split("\n"), 1):
         words = line.split()
         keys = [derive(seed, epoch, index + position) for position in range(len(words))]
         index += len(words)
@@ -33,6 +33,18 @@ def pairs(text, counts, window, sub=0, seed=7, epoch=0):
         }
         spans = {span: token for span, token in spans.items() if token in counts}
         kept = {(a, b) for (a, b), token in spans.items() if happens(derive(keys[a], b - a + 1), keep[token])}
+        if kind == "line":
+            found += [(f"@$line:{number}", spans[a, b], 1) for a, b in kept if b - a < window.context_order]
+            continue
+        if kind == "character":
+            found += [
+                (words[a], f"@$char:{words[a][start : start + n]}", 1)
+                for a, b in kept
+                for n in range(characters[0], characters[1] + 1)
+                for start in range(len(words[a]) - n + 1)
+                if a == b
+            ]
+            continue
         stays = [not window.dirty or any(a <= t <= b for a, b in kept) for t in range(len(words))]
         place = [sum(stays[:t]) for t in range(len(words))]
         for first, last in kept:
@@ -53,7 +65,15 @@ def pairs(text, counts, window, sub=0, seed=7, epoch=0):
                     and max(d - a, b - c) <= radius
                     and (window.overlap or b < c or d < a)
                 ):
-                    found.append((spans[first, last], context, max(d - a, b - c)))
+                    distance, side = max(d - a, b - c), np.sign(c + d - a - b)
+                    marks = {"side": ["around", "right", "left"][side], "position": f"{side * distance:+}"}
+                    found.append(
+                        (
+                            spans[first, last],
+                            f"@${marks[kind]}:" + context if kind in marks else context,
+                            distance,
+                        )
+                    )
     return found
 
 

@@ -10,7 +10,7 @@ from ngram2vec.data.tokens import Tokens, as_token
 from ngram2vec.evaluation.comparison import plots
 from ngram2vec.evaluation.comparison.models import Model
 from ngram2vec.evaluation.comparison.tables import Comparison
-from ngram2vec.evaluation.neighbours import nearest
+from ngram2vec.evaluation.neighbours import find, nearest
 
 MOST_SECTIONS = 100
 HEAD = """<!DOCTYPE html>
@@ -87,12 +87,13 @@ def _table(comparison: Comparison) -> str:
 
 
 def _neighbour_map(model: Model, queries: list[str], top: int, threads: int) -> str:
-    space, owners, asked = model.runs[0], {}, set()
+    space, asked = model.runs[0], set()
+    owners: dict[str, int] = {}
     tokens = space.vectors.tokens
     for index, query in enumerate(queries):
         found = nearest(space, query, top, threads)
         if found.known:
-            asked.add(own := query if tokens.find(Tokens.of([as_token(query)]))[0] >= 0 else query.lower())
+            asked.add(own := query if tokens[find(tokens, query)] == as_token(query) else query.lower())
             neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
             owners = {label: index for label, _ in neighbours} | owners | {own: index}
     if not owners:

@@ -49,6 +49,12 @@ class Units:
         """Degrees of freedom of a variance, to which a unit adds in proportion to its size squared."""
         return max(1, float((self.sizes**2).sum() ** 2 / (self.sizes**4).sum()) - 1)
 
+    @property
+    def inflation(self) -> float:
+        """This bootstrap's variance is too small by about 2 / n of itself. It is 6 / n where items have two
+        units, since no question pairs a unit with itself, which damps the heavy weights."""
+        return float((1 + 2 / self.freedom) ** (3 if self.ids.shape[1] > 1 else 1))
+
     def weights(self, n_resamples: int, seed: int) -> Iterator[Array]:
         """Batches of [resamples, items]."""
         generator = np.random.default_rng(seed)
@@ -84,8 +90,7 @@ def paired_test(
     """
     from scipy.special import stdtr, stdtrit
 
-    # This bootstrap's variance is too small by (n − 1) / (n + 1).
-    sources = [(resampled.var(ddof=1) * (1 + 2 / units.freedom), units.freedom)]
+    sources = [(resampled.var(ddof=1) * units.inflation, units.freedom)]
     sources += [(runs.var(ddof=1) / len(runs), len(runs) - 1) for runs in (first, other) if len(runs) > 1]
     difference, variance = abs(other.mean() - first.mean()), sum(variance for variance, _ in sources)
     if variance < 1e-20:
