@@ -11,5 +11,6 @@ ruff check .
 ruff format --check .
 cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
 shellcheck --external-sources scripts/*.sh scripts/papers/*.sh .ci/run
+lint-imports --no-cache --no-logo
 mypy
 pytest --quiet --numprocesses auto --dist loadgroup "$@"

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ class NativeFile:
             file = self.workspace.enter_context((self.path / f"{name}.npy").open("rb"))
             npy.read_magic(file)
             found, fortran_order, dtype = npy.read_array_header_1_0(file)
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, ValueError, TypeError, SyntaxError, TokenError):
             raise self.damaged(f"{name}.npy") from None
         if (
             dtype in dtypes

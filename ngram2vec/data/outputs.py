@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from ngram2vec.data.scratch import ASIDE, scratch_folder
 from ngram2vec.data.text import COMPRESSORS, DECOMPRESSORS
-from ngram2vec.data.workspace import ASIDE, scratch_folder
 from ngram2vec.errors import InputError
 
 META_NAME = "meta.json"
@@ -48,12 +48,8 @@ class Output:
         # A rename cannot replace a folder that has files, so the old one steps aside first.
         earlier = self.staged.with_name(ASIDE) / final.name
         earlier.parent.mkdir()
-        try:
-            final.rename(earlier)
-            self.staged.rename(final)
-        finally:
-            if not final.exists():
-                earlier.rename(final)
+        final.rename(earlier)
+        self.staged.rename(final)
 
 
 def is_native(path: Path) -> bool:

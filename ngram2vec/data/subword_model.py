@@ -10,7 +10,7 @@ from ngram2vec.data.native import NativeFile, NativeWriter
 from ngram2vec.data.outputs import META_NAME, Output
 from ngram2vec.data.tokens import MAX_ORDER, Tokens
 from ngram2vec.data.vector_text import check_size
-from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse
+from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, finite, inverse
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.parallel import in_order, ranges
@@ -84,7 +84,7 @@ class SubwordModel:
     outputs: Array
 
     def _sums(self, indptr: Array, rows: Array) -> Array:
-        return sum_rows(self.inputs.view(np.uint8), self.size, indptr, rows)
+        return finite(sum_rows(self.inputs.view(np.uint8), self.size, indptr, rows))
 
     def word_vectors(self, tokens: Tokens, ids: Array | None = None) -> Array:
         """The mean of each token's rows, or zero if it has none."""

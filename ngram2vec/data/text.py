@@ -58,7 +58,6 @@ DECOMPRESSORS = COMPRESSORS | {".zip": _open_zip}
 STANDARD_INPUT = Path("-")
 CHUNK_BYTES = 1 << 22
 MAX_UNBROKEN_BYTES = 1 << 28
-ENCODING_REMEDY = "name the file's encoding with --encoding, or pass --errors replace"
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,8 @@ def read_chunks(
     """Each chunk ends with a line feed or, unless `whole_lines` or the last, with a space or a tab. A
     `generated` file is of a kind that programs write, which end their last line. `span` is a range of a plain
     file's bytes."""
-    decoder = codecs.getincrementaldecoder(workspace.encoding)(workspace.errors)
+    encoding, remedy = workspace.encoding_of(path)
+    decoder = codecs.getincrementaldecoder(encoding)(workspace.errors)
     newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
     breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
     size, (start, stop) = max(1 << 14, workspace.batch(8, CHUNK_BYTES)), span or (0, sys.maxsize)
@@ -117,7 +117,7 @@ def read_chunks(
                 lines_on = (
                     error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
                 )
-                raise fault(lines_on, f"is not valid {workspace.encoding}; {ENCODING_REMEDY}") from None
+                raise fault(lines_on, f"is not valid {encoding}; {remedy}") from None
             if not position and text.count(0, 0, 4096) > max(3, len(text[:4096]) // 20):
                 raise fault(
                     0,

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec.data.arrays import Array
-from ngram2vec.data.text import CHUNK_BYTES, ENCODING_REMEDY, open_input
+from ngram2vec.data.text import CHUNK_BYTES, open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_text import HEADER, Keys, check_size
 from ngram2vec.data.vectors import DenseVectors
@@ -56,13 +56,13 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
 
 
 def decoded_token(token: bytes, number: int, path: Path, workspace: Workspace) -> str:
+    encoding, remedy = workspace.encoding_of(path)
     try:
-        text = token.decode(workspace.encoding, workspace.errors)
-    except UnicodeError:
-        raise InputError(
-            f"{path}, token {number}: is not valid {workspace.encoding}; {ENCODING_REMEDY}"
-        ) from None
-    if len(text.encode(errors="replace").split()) != 1:
+        text = token.decode(encoding, workspace.errors)
+        n_words = len(text.encode().split())
+    except (UnicodeError, TypeError):
+        raise InputError(f"{path}, token {number}: is not valid {encoding}; {remedy}") from None
+    if n_words != 1:
         raise InputError(f"{path}, token {number}: is empty or has blanks; is the file damaged?")
     return text
 

@@ -21,7 +21,7 @@ from ngram2vec.data.text import open_input
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_binary import binary_rows, looks_binary, read_binary_vectors
 from ngram2vec.data.vector_text import check_size, read_text_vectors
-from ngram2vec.data.vectors import MAX_COLUMNS, DenseVectors, SparseVectors, Vectors
+from ngram2vec.data.vectors import MAX_COLUMNS, DenseVectors, SparseVectors, Vectors, finite
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.parallel import in_order
@@ -63,7 +63,7 @@ def vectors_of(found: SubwordModel | Vectors, path: Path, workspace: Workspace) 
         stored = workspace.array(np.float32, (found.size,))
         for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
             stored.append(block)
-    return replace(vectors, rows=stored.take, stored=stored)
+    return replace(vectors, rows=lambda ids: finite(stored.take(ids)), stored=stored)
 
 
 def _load(native: NativeFile) -> Vectors:

@@ -8,6 +8,7 @@ import numpy as np
 from ngram2vec.data.arrays import Array, DiskArray
 from ngram2vec.data.sparse import SparseMatrix
 from ngram2vec.data.tokens import Tokens
+from ngram2vec.errors import InputError
 from ngram2vec.parallel import Result, in_order, ranges
 
 MAX_SIZE = 10_000
@@ -32,7 +33,7 @@ class DenseVectors:
     def on_disk(
         cls, tokens: Tokens, matrix: DiskArray, contexts: "DenseVectors | None" = None
     ) -> "DenseVectors":
-        return cls(tokens, matrix.row_shape[0], matrix.take, contexts, stored=matrix)
+        return cls(tokens, matrix.row_shape[0], lambda ids: finite(matrix.take(ids)), contexts, stored=matrix)
 
     @classmethod
     def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":
@@ -64,6 +65,15 @@ class SparseVectors:
 
 
 Vectors = DenseVectors | SparseVectors
+
+
+def finite(rows: Array) -> Array:
+    """A mapped file is too large to check when it is opened, so its rows are checked as they are used."""
+    if not np.isfinite(rows).all():
+        raise InputError(
+            "the vectors have values that are not finite; the file is damaged, or training diverged"
+        )
+    return rows
 
 
 def unit_rows(matrix: Array) -> Array:

@@ -1,12 +1,10 @@
 """What a stage may use: threads, memory and temporary files."""
 
-import fcntl
 import logging
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 from numpy.typing import DTypeLike
 
 from ngram2vec.data.arrays import DiskArray
+from ngram2vec.data.scratch import scratch_folder
 from ngram2vec.errors import InputError
 from ngram2vec.parallel import Item, Result, in_order, share
 
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SCRATCH_PREFIX = ".ngram2vec-"
-ASIDE = "earlier"  # in a scratch folder: holds an output for the moment in which it is being replaced
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -44,6 +41,7 @@ class Workspace(ExitStack):
     errors: str = "strict"
     cluster: "Cluster | None" = None
     is_shared: bool = False  # other processes use its temporary files
+    encoded: list[Path] | None = None  # if not all, the files and folders that have the `encoding`
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -56,6 +54,12 @@ class Workspace(ExitStack):
         """A task on a worker gets one thread, its share of the memory, and the same folder."""
         settings = 1, self.memory // self.task_threads, self.temp_dir, self.encoding, self.errors, None, True
         return Workspace, settings, {"folder": self.folder}
+
+    def encoding_of(self, path: Path) -> tuple[str, str]:
+        """And what to do if the file does not decode."""
+        if self.encoding == "utf-8" or self.encoded is None or any(map(path.is_relative_to, self.encoded)):
+            return self.encoding, "name the file's encoding with --encoding, or pass --errors replace"
+        return "utf-8", "--encoding is the corpus's, so save this file as UTF-8, or pass --errors replace"
 
     @property
     def slots(self) -> int:
@@ -101,31 +105,6 @@ class Workspace(ExitStack):
         """How many items a task takes at once: `most`, or fewer to keep all threads' tasks within an eighth
         of the memory. `item_bytes` covers all that a task allocates for one item."""
         return max(1, min(most, self.memory // (8 * (max(self.threads, self.task_threads) + 1) * item_bytes)))
-
-
-@contextmanager
-def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A private folder, locked while in use. One whose lock is free was left by a killed run, and goes."""
-    for lock_path in parent.glob(f"{SCRATCH_PREFIX}*/lock"):
-        with suppress(OSError), lock_path.open("r+b") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for earlier in lock_path.parent.glob(f"{ASIDE}/*"):
-                if not (parent / earlier.name).exists():
-                    earlier.rename(parent / earlier.name)
-            shutil.rmtree(lock_path.parent)
-    try:
-        folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent))
-    except OSError as error:
-        raise InputError(f"{parent}: cannot write in this folder ({error.strerror}); name another") from None
-    try:
-        with (folder / "new").open("wb") as lock:
-            # Where the file system has no locks, the folder gets none and no other run removes it.
-            with suppress(OSError):
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                (folder / "new").rename(folder / "lock")
-            yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def require_memory(nbytes: int, purpose: str, remedy: str, *, announce: bool = True) -> None:

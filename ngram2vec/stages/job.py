@@ -181,6 +181,8 @@ def workspace_for(options: dict[str, Any]) -> Workspace:
     except (LookupError, ValueError):
         raise UsageError(f"--errors {workspace.errors} is unknown; try replace or ignore") from None
     workspace.encoding = codecs.lookup(encoding).name
+    if "corpus_file" in options:  # the vocabulary that we wrote from it is UTF-8
+        workspace.encoded = [*options["corpus_file"], *filter(None, [options.get("context_file")])]
     if not workspace.temp_dir.is_dir():
         raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
     return workspace

@@ -168,7 +168,7 @@ OPTIONS = {
     "temp_dir": Option(
         "The folder for temporary files; the output's own unless given.", changes_result=False
     ),
-    "encoding": Option("Of the text that is read; UTF-8 unless given. Output is always UTF-8."),
+    "encoding": Option("Of the corpus, or with none of all text that is read. Everything else is UTF-8."),
     "errors": Option(
         "Python's handler for bytes that do not decode, such as replace, ignore or backslashreplace."
     ),

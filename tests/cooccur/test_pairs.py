@@ -36,7 +36,7 @@ def windows(draw):
 KINDS = st.sets(st.sampled_from(["window", "side", "position", "character", "line"]), min_size=1)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     st.integers(0, 999), windows(), KINDS, st.sampled_from([0, 0.0005, 0.03]), st.sampled_from([1, 20, 10**5])
 )

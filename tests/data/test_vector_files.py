@@ -85,3 +85,33 @@ def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
     assert "indices.npy" in refused("distance --vector_file ppmi.n2v --query a")
     Path("ppmi.n2v/meta.json").write_text(json.dumps(meta | {"format_version": 2}))
     assert "upgrade" in refused("distance --vector_file ppmi.n2v --query a")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "distance --vector_file {} --query a",
+        "similarity_eval --input_vector_file {} --test_file ratings",
+        "analogy_eval --input_vector_file {} --test_file questions",
+        "compare {} --test_file ratings",
+        "convert --input_file {} --output_file out",
+        "combine {} --size 1 --output_file out",
+        "embed --model_file {} --corpus_file questions --vector_file out",
+        "corpus2cbow --corpus_file questions --min_count 1 --maxn 0 --size 2 --model_file m.n2v "
+        "--init_vector_file {}",
+    ],
+    ids=lambda line: line.split()[0],
+)
+def test_each_command_that_reads_vectors_names_damage(run, refused, line):
+    Path("ratings").write_text("a b 1\na a 2\n")
+    Path("questions").write_text("a b b a\n")
+    Path("sound").write_text("a 1 2\nb 3 4\n")
+    run("convert --input_file sound --output_file nan.n2v")
+    np.save("nan.n2v/vectors.npy", np.float32([[1, 2], [np.nan, 4]]))
+    assert "not finite" in refused(line.format("nan.n2v"))
+    for data, message in [
+        (b"3 2\na 1 2\nb 3", "line 3"),
+        (b"2 2\na 1 2\n\xe4\xb8 3 4\n", "--errors replace"),
+    ]:
+        Path("damaged").write_bytes(data)
+        assert message in refused(line.format("damaged"))

@@ -1,0 +1,70 @@
+"""Native files that a release wrote open, whole, in every later one. Never make those of stored/ again: a
+new format version gets a new folder there."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, dense_in, fields, sparse_in, vocabulary_in
+
+from ngram2vec.data.native import FORMAT_VERSION
+
+STORED = ROOT / "tests/stored"
+KINDS = {"vocabulary", "pairs", "counts", "sparse vectors", "dense vectors", "subword model", "checkpoint"}
+RESUMED = "pairs2sgns --pairs_file pairs.n2v --size 3 --threads_num 1 --checkpoint_dir state"
+
+
+@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
+def stored(own_folder, request):
+    shutil.copytree(STORED / f"version{request.param}", ".", dirs_exist_ok=True)
+
+
+def assert_same_vectors(found, expected):
+    found, expected = dense_in(found), dense_in(expected)
+    assert list(found) == list(expected)
+    np.testing.assert_allclose(list(found.values()), list(expected.values()), atol=1e-6)
+
+
+def test_there_is_one_of_each_kind_and_each_says_how_it_was_made(run):
+    described = [json.loads(run(f"info {path} --json").out) for path in Path().rglob("*.n2v")]
+    assert {one["kind"] for one in described} == KINDS
+    assert all(one["commands"][-1].startswith("ngram2vec ") for one in described)
+
+
+def test_vocabulary_pairs_counts_and_ppmi(run):
+    flags = "--corpus_file corpus.txt --cooccur ngram_ngram --sub 0"
+    for name in ("vocab.n2v", "vocab.txt"):
+        run(f"corpus2pairs {flags} --vocab_file {name} --pairs_file from-{name}.txt")
+    assert fields("from-vocab.n2v.txt") == fields("from-vocab.txt.txt")
+    run("pairs2counts --pairs_file pairs.n2v --counts_file counts")
+    assert fields("counts") == fields("counts.txt")
+    run("counts2ppmi --counts_file counts.n2v --ppmi_file computed")
+    run("convert --input_file ppmi.n2v --output_file converted")
+    run("pairs2vocab --pairs_file pairs.n2v --input_vocab_file centres --output_vocab_file contexts")
+    columns = list(vocabulary_in("contexts"))
+    for name in ("computed", "converted"):
+        assert sparse_in(name, columns) == pytest.approx(sparse_in("ppmi.txt", columns))
+
+
+@pytest.mark.parametrize("name", ["svd", "cbow", "sent2vec"])
+def test_both_sides_of_dense_vectors_and_models(run, name):
+    for side in ("input", "output"):
+        run(f"convert --input_file {name}.n2v --ensemble {side} --output_file found")
+        assert_same_vectors("found", f"{name}-{side}.txt")
+    run(f"embed --model_file {name}.n2v --corpus_file corpus.txt --vector_file lines")
+    np.testing.assert_allclose(np.loadtxt("lines"), np.loadtxt(f"{name}-lines.txt"), atol=1e-6)
+
+
+def test_a_checkpoint_resumes(run):
+    assert "resuming" in run(f"{RESUMED} --input_vector_file found").err
+    assert_same_vectors("found", "sgns.txt")
+
+
+def test_a_newer_format_is_named(refused):
+    for path in Path().rglob("meta.json"):
+        path.write_text(json.dumps({"format_version": FORMAT_VERSION + 1}))
+        assert "upgrade ngram2vec" in refused(f"info {path.parent}")
+    assert "upgrade ngram2vec" in refused("distance --vector_file svd.n2v --query the")
+    assert "upgrade ngram2vec" in refused(f"{RESUMED} --input_vector_file found")
