@@ -187,8 +187,7 @@ def corpus_pairs(
     if not counts[0].any():
         raise InputError(
             f"{corpus}: gives no pairs with {vocabulary.path}; it needs two of that vocabulary's words "
-            "within "
-            "--win on one line that survive --sub (0 turns subsampling off)"
+            "within --win on one line that survive --sub (0 turns subsampling off)"
         )
     (centres, centre_ids), (found, context_ids) = map(Side.ranked, sides, counts)
     log.info("%s", f"{counts[0].sum():,} pairs of {len(centres):,} centres and {len(found):,} contexts")

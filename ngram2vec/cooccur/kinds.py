@@ -104,15 +104,11 @@ class WindowPairs:
         offsets = np.arange(-window.win, window.win + 1)
         marks = np.zeros_like(offsets)
         if mark == "side":
-            self.contexts, marks = (
-                Names.marked(["left", "around", "right"], text.tokens),
-                np.sign(offsets) + 1,
-            )
+            self.contexts = Names.marked(["left", "around", "right"], text.tokens)
+            marks = np.sign(offsets) + 1
         elif mark == "position":
-            self.contexts, marks = (
-                Names.marked([f"{n:+}" for n in offsets], text.tokens),
-                offsets + window.win,
-            )
+            self.contexts = Names.marked([f"{n:+}" for n in offsets], text.tokens)
+            marks = offsets + window.win
         roles = [np.append(ids, -1).astype(np.int32) for ids in new_ids or [np.arange(text.names.size)] * 2]
         self.maker = PairMaker(text.keep, *roles, (marks * text.names.size).astype(np.int32), **vars(window))
 
@@ -162,8 +158,7 @@ class LinePairs:
 
 
 class OwnPairs:
-    """The pairs of a user's file whose centres are in the vocabulary, spread evenly over the corpus's
-    blocks."""
+    """The pairs of a user's file whose centres are in the vocabulary, spread over the corpus's blocks."""
 
     def __init__(self, text: Text, source: PairSource) -> None:
         self.text, self.source = text, source

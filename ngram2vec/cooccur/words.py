@@ -102,10 +102,8 @@ def count_words(
 
     tables = [table for piece in pieces for table in piece.tables]
     filtered = list(_merged(tables, min_count, max_length, workspace))
-    dropped, kept = (
-        sum((counts for _, counts in filtered), Counter[str]()),
-        Vocabulary.concatenated([part for part, _ in filtered]),
-    )
+    dropped = sum((counts for _, counts in filtered), Counter[str]())
+    kept = Vocabulary.concatenated([part for part, _ in filtered])
     words, _ = Vocabulary.ranked(kept.tokens, kept.counts)
     if max_words is not None and max_words < len(words):
         dropped["beyond --max_vocab"] = int(words.counts[max_words:].sum())

@@ -88,8 +88,7 @@ class Cluster(ExitStack):
             if answer[1]:
                 raise InputError(
                     f"worker {worker}: cannot see {answer[1][0]}; the inputs, and --temp_dir or else the "
-                    "output, must "
-                    "be on storage that all workers have at the same path, as the same user"
+                    "output, must be on storage that all workers have at the same path, as the same user"
                 )
 
     def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:

@@ -126,12 +126,8 @@ def read_chunks(
                 )
             if not raw:
                 break
-            cut, position, ends_line = (
-                max(map(text.rfind, breaks)) + 1,
-                position + len(raw),
-                text.endswith(b"\n"),
-            )
-            if cut:
+            position, ends_line = position + len(raw), text.endswith(b"\n")
+            if cut := max(map(text.rfind, breaks)) + 1:
                 yield Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
                 line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
                 held.clear()

@@ -84,9 +84,8 @@ class SparseSpace:
             rows, result = self.vectors.matrix.rows(lo, hi), np.zeros((hi - lo, len(queries)), np.float32)
             add_times_sparse(*rows[1:], *by_column, result)
             norms = rows.norms()
-            result *= np.where(norms > 0, inverse(norms) if self.normalize else 1, np.nan).astype(np.float32)[
-                :, None
-            ]
+            scales = np.where(norms > 0, inverse(norms) if self.normalize else 1, np.nan)
+            result *= scales.astype(np.float32)[:, None]
             return result.T
 
         return products

@@ -26,8 +26,7 @@ WRITE_ROWS = 1 << 13
 
 @dataclass(frozen=True)
 class Progress:
-    """All of a run's state but its weights. A turn is one block of one epoch, and random draws follow from
-    it.
+    """All of a run's state but its weights. A turn is one block of one epoch; it fixes the draws.
 
     `turn` turns are done, and the `curve` is up to date for `noted` of them. The loss and the examples are
     the current epoch's. The order of the blocks is that for `threads`.

@@ -27,11 +27,8 @@ class Basis:
 
     def __init__(self, n: int, width: int, seed: int, threads: int) -> None:
         self.columns, self.used = np.empty((n, width), np.float32), 0
-        self.generator, self.chunks, self.threads = (
-            np.random.default_rng(seed),
-            ranges(n, CHUNK_ROWS),
-            threads,
-        )
+        self.generator = np.random.default_rng(seed)
+        self.chunks, self.threads = ranges(n, CHUNK_ROWS), threads
 
     def random(self, n_columns: int) -> Array:
         return self.generator.standard_normal((len(self.columns), n_columns), np.float32)

@@ -28,9 +28,8 @@ class WarmStart:
     def fill(self, words: Tokens, inputs: Array, contexts: Tokens, outputs: Array) -> tuple[Array, Array]:
         """Copies the old vectors into their rows. Returns which rows of each matrix are frozen."""
         self._check_match(self.old.tokens.find(words))
-        return _fill(self.old, words, inputs) & self.freeze, _fill(
-            self.old.contexts, contexts, outputs
-        ) & self.freeze
+        old_inputs, old_outputs = _fill(self.old, words, inputs), _fill(self.old.contexts, contexts, outputs)
+        return old_inputs & self.freeze, old_outputs & self.freeze
 
     def _check_match(self, ids: Array) -> None:
         if ids.max() < 0:
@@ -72,8 +71,7 @@ class WarmStart:
         log.info(
             "%s",
             f"warm start: {n_matched:,} words matched, and moved by a cosine distance of {moved:.4f} on "
-            "average; "
-            f"{new:,} are new; {kept:,} that the corpus lacks are kept",
+            f"average; {new:,} are new; {kept:,} that the corpus lacks are kept",
         )
         return {"matched_words": n_matched, "new_words": new, "kept_words": kept, "moved": round(moved, 6)}
 
@@ -102,10 +100,8 @@ class WarmStart:
                     "--char_buckets"
                 )
             if (old.first_word, old.ngram_buckets) == (new.first_word, new.ngram_buckets):
-                ngrams[:], model.inputs[: new.first_word, : model.size] = (
-                    old_ngrams,
-                    self.model.inputs[: new.first_word],
-                )
+                ngrams[:] = old_ngrams
+                model.inputs[: new.first_word, : model.size] = self.model.inputs[: new.first_word]
         if self.freeze:  # then a word trains as its own row alone
             _fill(self.old, model.words.tokens, model.inputs[new.first_word :])
         else:

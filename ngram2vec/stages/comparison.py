@@ -27,17 +27,9 @@ from ngram2vec.stages.job import Job, stage
 log = logging.getLogger(__name__)
 
 PAPERS_SETS = [
-    *(
-        "ws353",
-        "ws353_similarity",
-        "ws353_relatedness",
-        "bruni_men",
-        "radinsky_mturk",
-        "luong_rare",
-        "sim999",
-    ),
-    *("google", "semantic", "syntactic", "msr"),
-]
+    "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
+    "google", "semantic", "syntactic", "msr",
+]  # fmt: skip
 MOST_ON_A_MAP = 200
 
 

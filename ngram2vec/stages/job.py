@@ -141,10 +141,8 @@ class Job:
         from ngram2vec.data.cluster import Cluster
 
         workspace, read = self.workspace, self._paths("Read")
-        workspace.cluster, workspace.is_shared = (
-            workspace.enter_context(Cluster(address, workspace.folder)),
-            True,
-        )
+        workspace.cluster = workspace.enter_context(Cluster(address, workspace.folder))
+        workspace.is_shared = True
         large = [path for name in ("corpus_file", "counts_file", "ppmi_file") for path in read.get(name, ())]
         workspace.cluster.connect([path for path in large if path != STANDARD_INPUT])
 

@@ -109,8 +109,7 @@ OPTIONS = {
     "freeze": Option("Hold the vectors that training starts from still."),
     "checkpoint_dir": Option(
         "The folder that gets the whole state, at intervals and on Ctrl-C or SIGTERM. The same command "
-        "resumes "
-        "from it.",
+        "resumes from it.",
         changes_result=False,
     ),
     "checkpoint_interval": Option(

@@ -10,10 +10,11 @@ from ngram2vec.cooccur.counting import count_pairs
 from ngram2vec.data.counts import write_counts
 from ngram2vec.data.outputs import Output
 from ngram2vec.data.pairs import PairSource, read_pairs, write_pairs
+from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.vocabulary import read_vocabulary, write_vocabulary
 from ngram2vec.errors import UsageError
 from ngram2vec.models.sgns import train_sgns
-from ngram2vec.models.training import Schedule
+from ngram2vec.models.training import Schedule, Supervision
 from ngram2vec.stages.contexts import contexts_of
 from ngram2vec.stages.flags import Distributed, Location, Read, ReadMany, Reusable, Supervised, Written
 from ngram2vec.stages.job import Job, stage
@@ -129,10 +130,8 @@ def corpus2counts(
         --win 5
     """
     contexts = contexts_of(job)
-    output, write_vocabularies = (
-        job.output(counts_file),
-        _vocabulary_writer(job, input_vocab_file, output_vocab_file),
-    )
+    output = job.output(counts_file)
+    write_vocabularies = _vocabulary_writer(job, input_vocab_file, output_vocab_file)
     if (
         not output.is_native
         and (output_id or output.is_binary)
@@ -175,18 +174,7 @@ def pairs2sgns(
     source = read_pairs(
         Path(pairs_file), job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file), job.workspace
     )
-    write_vectors(
-        train_sgns(
-            source,
-            Schedule(iter, lr, seed),
-            supervision,
-            job.workspace,
-            size=size,
-            negative=negative,
-            ns_exponent=ns_exponent,
-            exact=exact,
-        )
-    )
+    write_vectors(_train(job, source, supervision))
 
 
 @stage
@@ -231,18 +219,7 @@ def corpus2sgns(
     supervision = supervision_of(job)
     source = _from_corpus(job, contexts)
     write_vocabularies(source)
-    write_vectors(
-        train_sgns(
-            source,
-            Schedule(iter, lr, seed),
-            supervision,
-            job.workspace,
-            size=size,
-            negative=negative,
-            ns_exponent=ns_exponent,
-            exact=exact,
-        )
-    )
+    write_vectors(_train(job, source, supervision))
 
 
 def _from_corpus(job: Job, contexts: Contexts) -> PairSource:
@@ -251,6 +228,12 @@ def _from_corpus(job: Job, contexts: Contexts) -> PairSource:
     if own := options.get("context_file"):
         contexts = replace(contexts, own_pairs=read_pairs(own, None, None, workspace))
     return corpus_pairs(job.corpus(), vocabulary, contexts, options["sub"], options["seed"], workspace)
+
+
+def _train(job: Job, source: PairSource, supervision: Supervision) -> DenseVectors:
+    schedule = Schedule(job.options["iter"], job.options["lr"], job.options["seed"])
+    settings = {name: job.options[name] for name in ("size", "negative", "ns_exponent", "exact")}
+    return train_sgns(source, schedule, supervision, job.workspace, **settings)
 
 
 def _count(job: Job, source: PairSource, output: Output, as_ids: bool, weighted_win: int | None) -> None:

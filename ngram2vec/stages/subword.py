@@ -49,10 +49,8 @@ def corpus2cbow(
     """
     if exact and not maxn:
         raise UsageError("--exact does nothing with --maxn 0: plain CBOW always takes the exact step")
-    characters, word_ngrams = (
-        _characters(job, minn, maxn, char_buckets),
-        _word_ngrams(job, order, ngram_buckets),
-    )
+    characters = _characters(job, minn, maxn, char_buckets)
+    word_ngrams = _word_ngrams(job, order, ngram_buckets)
     layout = Layout("cbow-ngrams" if order > 1 else "cbow", *characters, *word_ngrams)
     _train(job, layout, Schedule(iter, lr, seed, stop_at=stop_at), win=win, dropout=dropout, exact=exact)
 

@@ -75,15 +75,11 @@ def scores_table(paper: str, paths: list[Path], as_differences: bool) -> Table:
 
 
 def pairs_table(paths: list[Path]) -> Table:
-    papers, table = (
-        published("zhao_pairs"),
-        [["Row", "Pairs, millions", "Times uni_uni's", "Cells, millions"]],
-    )
+    papers = published("zhao_pairs")
+    table = [["Row", "Pairs, millions", "Times uni_uni's", "Cells, millions"]]
     for path in paths:
-        row, statistics = (
-            path.name.removeprefix("counts-").partition("-sub")[0],
-            load(path / "meta.json")["statistics"],
-        )
+        row = path.name.removeprefix("counts-").partition("-sub")[0]
+        statistics = load(path / "meta.json")["statistics"]
         pairs, theirs = statistics["pairs"], float(papers.get(row, {}).get("billions", "nan"))
         if row.endswith("uni_uni"):
             words, their_words = pairs, theirs

@@ -36,20 +36,21 @@ def test_regrouping_matches_its_twin(pairs, reach):
     assert list(map(tuple, grouped.tolist())) == counting.grouped_by_context(pairs, reach)
 
 
+@pytest.mark.parametrize("frozen", [(), range(0, 30, 3)])
 @pytest.mark.parametrize("lanes", [0, 1, 4])
 @pytest.mark.parametrize(("size", "n_negatives"), [(1, 1), (10, 5), (50, 3), (300, 13)])
-def test_sgns_matches_its_twin(instruction_set, size, n_negatives, lanes):
+def test_sgns_matches_its_twin(instruction_set, size, n_negatives, lanes, frozen):
     generator = np.random.default_rng(size)
     inputs, outputs = generator.normal(0, size**-0.25, (2, 30, size))
     contexts = np.repeat(generator.integers(30, size=20), generator.integers(1, 20, 20))
     pairs = np.column_stack([generator.integers(30, size=len(contexts)), contexts]).astype(np.int32)
-    noise, ours = (
-        alias_table(1 / np.arange(1, 31)),
-        [padded(side, stride_of(size)) for side in (inputs, outputs)],
-    )
-
-    loss, n_examples = PairLearner(*ours, noise, n_negatives, lanes).train(pairs, 99, 0.02)
+    noise = alias_table(1 / np.arange(1, 31))
+    ours = [padded(side, stride_of(size)) for side in (inputs, outputs)]
+    learner = PairLearner(*ours, noise, n_negatives, lanes)
     sampler = learning.Sampler(outputs, noise, n_negatives, 99, 0.02)
+    learning.freeze(learner, sampler, frozen, frozen[::2])
+
+    loss, n_examples = learner.train(pairs, 99, 0.02)
     if lanes:
         learning.sgns_tiles(sampler, inputs, pairs.tolist(), lanes)
     else:

@@ -14,6 +14,7 @@ from ngram2vec.data.tokens import Tokens
 
 N_WORDS, N_BUCKETS, KEY, RATE = 61, 13, 42, 0.05
 NOISE = alias_table(np.arange(N_WORDS) ** 0.5)
+FROZEN = pytest.mark.parametrize("frozen", [(), range(2, N_WORDS, 3)])
 
 
 def test_the_hash_is_fasttexts():
@@ -63,7 +64,8 @@ def assert_same(ours, inputs, sampler, loss):
 
 @pytest.mark.parametrize(("order", "dropout"), [(1, 0), (2, 0), (2, 7), (3, 2), (5, 4)])
 @pytest.mark.parametrize("exact", [True, False])
-def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout, exact):
+@FROZEN
+def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout, exact, frozen):
     generator = np.random.default_rng(order)
     ours, inputs, sampler = weights(generator)
     bounds = offsets_of([1, 2, 3, 25, 9]).astype(np.int32)
@@ -72,6 +74,7 @@ def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout, ex
     learner = SentenceLearner(
         *ours, NOISE, n_negatives=7, order=order, n_buckets=N_BUCKETS, dropout=dropout, exact=exact
     )
+    learning.freeze(learner, sampler, frozen, frozen[::2])
     loss, _ = learner.train(words, bounds, is_target, KEY, RATE)
     for part in map(slice, bounds, bounds[1:]):
         subwords.sent2vec(
@@ -85,7 +88,8 @@ def test_sent2vec_matches_the_quadratic_twin(instruction_set, order, dropout, ex
 @pytest.mark.parametrize(
     ("skipgram", "order", "dropout"), [(True, 1, 0), (False, 1, 0), (False, 2, 0), (False, 3, 2)]
 )
-def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, dropout, exact, win):
+@FROZEN
+def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, dropout, exact, win, frozen):
     """The exact step is tried where rows repeat. The held means equal it where they do not."""
     generator = np.random.default_rng(win)
     ours, inputs, sampler = weights(generator)
@@ -94,20 +98,27 @@ def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, d
         [w, *(generator.integers(100, 105, w % 4) if exact else range(100 + 3 * w, 100 + 3 * w + w % 4))]
         for w in range(N_WORDS)
     ]
+    for word in frozen:
+        rows_of[word] = [word] * (len(rows_of[word]) if exact else 1)
     at = np.flatnonzero(generator.random(60) < 0.8).astype(np.int32)
     lines = np.int32(np.searchsorted([0, 7], np.arange(len(at))))
     radii = generator.integers(win // 2, win + 1, len(at), np.uint8)
 
     table = offsets_of(list(map(len, rows_of))), np.concatenate(rows_of, dtype=np.int32)
-    table += (np.ones(N_WORDS, np.float32),)
+    table += (np.float32([word not in frozen for word in range(N_WORDS)]),)
     ngrams = {"order": order, "n_buckets": N_BUCKETS, "dropout": dropout}
     learner = WindowLearner(
         *ours, NOISE, *table, n_negatives=7, win=win, skipgram=skipgram, exact=exact, **ngrams
     )
+    learning.freeze(learner, sampler, frozen, frozen[::2])
+    held = inputs[frozen, :].copy()
+    if not exact:  # a frozen word's mean moves while it is in the window, and is then thrown away
+        sampler.frozen_inputs = ()
     loss, _ = learner.train(words, at, lines, radii, 0, len(at), KEY, RATE)
     text = words.tolist(), at.tolist(), lines, radii
     if skipgram:
         (subwords.skipgram if exact else subwords.skipgram_tiles)(sampler, inputs, rows_of, *text)
     else:
         subwords.cbow(sampler, inputs, rows_of, *text, *ngrams.values())
+    inputs[frozen, :] = held
     assert_same(ours, inputs, sampler, loss)

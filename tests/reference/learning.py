@@ -9,7 +9,14 @@ class Sampler:
     def __init__(self, outputs, noise, n_negatives, key, rate, redraw=False):
         self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
         self.key, self.rate, self.n_draws, self.loss, self.upcoming = key, rate, 0, 0.0, []
+        self.frozen_inputs = self.frozen_outputs = ()
         self.renew()
+
+    def move_inputs(self, inputs, rows, gain):
+        np.add.at(inputs, [row for row in rows if row not in self.frozen_inputs], gain)
+
+    def move_output(self, output, gain):
+        self.outputs[output] += gain * (output not in self.frozen_outputs)
 
     def random(self):
         self.n_draws += 1
@@ -43,29 +50,35 @@ class Sampler:
         for output, label in self.targets(target):
             g = self.step_size(self.outputs[output] @ hidden, label)
             gradient += g * self.outputs[output]
-            self.outputs[output] += g * hidden
+            self.move_output(output, g * hidden)
         return gradient
 
     def tile_step(self, inputs, centres, target):
-        """All scores of up to six distinct outputs are taken before any of them is applied."""
-        groups = [{}]
+        """All scores of up to six outputs are taken before any is applied. Only frozen ones may repeat."""
+        groups = [[]]
         for output, label in self.targets(target):
-            if output in groups[-1] or len(groups[-1]) == 6:
-                groups.append({})
-            groups[-1][output] = label
+            if (output in dict(groups[-1]) and output not in self.frozen_outputs) or len(groups[-1]) == 6:
+                groups.append([])
+            groups[-1].append((output, label))
         for group in groups:
-            before = self.outputs[list(group)]
-            steps = [
-                [self.step_size(inputs[c] @ self.outputs[o], y) for o, y in group.items()] for c in centres
-            ]
+            outputs = [output for output, _ in group]
+            before = self.outputs[outputs]
+            steps = [[self.step_size(inputs[c] @ self.outputs[o], y) for o, y in group] for c in centres]
             for centre, row in zip(centres, np.array(steps), strict=True):
-                self.outputs[list(group)] += np.outer(row, inputs[centre])
-                inputs[centre] += row @ before
+                for output, g in zip(outputs, row, strict=True):
+                    self.move_output(output, g * inputs[centre])
+                self.move_inputs(inputs, [centre], row @ before)
+
+
+def freeze(learner, sampler, inputs, outputs):
+    """Holds these rows still in a kernel and in its twin."""
+    sampler.frozen_inputs, sampler.frozen_outputs = inputs, outputs
+    learner.freeze([np.isin(np.arange(len(sampler.outputs)), rows) for rows in (inputs, outputs)])
 
 
 def sgns_exact(sampler, inputs, pairs):
     for centre, context in pairs:
-        inputs[centre] += sampler.exact_step(inputs[centre].copy(), context)
+        sampler.move_inputs(inputs, [centre], sampler.exact_step(inputs[centre].copy(), context))
 
 
 def sgns_tiles(sampler, inputs, pairs, lanes):

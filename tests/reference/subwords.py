@@ -51,7 +51,7 @@ def sent2vec(sampler, inputs, sentence, is_target, order, n_buckets, dropout, ex
         if is_target[position] and len(sentence) > 1:
             masked, ngrams = context_ngrams(sampler, sentence, position, order, n_buckets, dropout, dropped)
             rows = masked + ngrams
-            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), word) / len(rows))
+            sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), word) / len(rows))
 
 
 def neighbours(i, radius, lines):
@@ -64,14 +64,14 @@ def cbow(sampler, inputs, rows_of, words, at, lines, radii, *ngram_settings):
             first, last = at[min(i, *near)], at[max(i, *near)]
             _, rows = context_ngrams(sampler, words[first : last + 1], position - first, *ngram_settings)
             rows += [row for j in near for row in rows_of[words[at[j]]]]
-            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[position]))
+            sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[position]))
 
 
 def skipgram(sampler, inputs, rows_of, words, at, lines, radii):
     for i, position in enumerate(at):
         for j in neighbours(i, radii[i], lines):
             rows = rows_of[words[position]]
-            np.add.at(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[at[j]]))
+            sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[at[j]]))
 
 
 def skipgram_tiles(sampler, inputs, rows_of, words, at, lines, radii):

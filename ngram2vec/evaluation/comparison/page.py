@@ -50,8 +50,8 @@ def as_html(comparison: Comparison, models: list[Model], queries: list[str], top
         (
             "Scores",
             f"Lines are {100 * (1 - comparison.significance):g}% intervals. A filled dot differs "
-            "significantly "
-            "from the first model, which it may do even where intervals overlap, since the test is paired.",
+            "significantly from the first model, which it may do even where intervals overlap, since the "
+            "test is paired.",
             [plots.interval_plot(*test) for test in tests],
         ),
         (

@@ -97,9 +97,8 @@ def paired_test(
         return float(difference < 1e-10), 0
     freedom = variance**2 / sum(part**2 / own_freedom for part, own_freedom in sources)
     error = np.sqrt(variance)
-    return float(2 * stdtr(freedom, -difference / error)), float(
-        error * stdtrit(freedom, 1 - significance / 2)
-    )
+    margin = error * stdtrit(freedom, 1 - significance / 2)
+    return float(2 * stdtr(freedom, -difference / error)), float(margin)
 
 
 def holm(p_values: list[float]) -> list[float]:

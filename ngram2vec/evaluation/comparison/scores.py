@@ -139,10 +139,8 @@ def _scores(
     if isinstance(test, SimilaritySet):
         measures, units = ["spearman"], Units.independent(int(used.sum()))
     else:
-        measures, units = (
-            ["add", "mul"],
-            Units.of_questions([test.questions[i] for i in np.flatnonzero(used)]),
-        )
+        questions = [test.questions[i] for i in np.flatnonzero(used)]
+        measures, units = ["add", "mul"], Units.of_questions(questions)
     points = {
         index: np.array([run.scores for run in runs]).T
         for index, runs in enumerate(outcomes)

@@ -67,8 +67,7 @@ class Comparison:
         if n_tested := sum(score.p is not None for score in self.scores):
             notes.append(
                 f"Differences are from {next(iter(self.models))}. Their p-values are corrected for "
-                f"{n_tested} "
-                "comparisons; their margins are not."
+                f"{n_tested} comparisons; their margins are not."
             )
         return list(map(printable, [*notes, f"Signature: {self.signature}"]))
 
