@@ -25,6 +25,18 @@ resources_for() {
     fi
 }
 
+# stage COMMAND [FLAG...]: runs it with those resources, and says how long it took.
+stage() {
+    local began=$SECONDS
+    resources_for "$1"
+    echo "== ngram2vec $*" >&2
+    ngram2vec "$@" ${resources[@]+"${resources[@]}"}
+    echo "== $1 took $((SECONDS - began)) s" >&2
+}
+
+# Prints the comment at the head of the running script.
+usage() { sed -n '2,/^set /s/^# \{0,1\}//p' "$0"; }
+
 # Reads tab-separated rows and prints them in columns.
 align() {
     awk -F '\t' '

@@ -34,13 +34,7 @@ done
 command -v ngram2vec >/dev/null || set_up
 
 wanted() { [[ " ${models[*]} " == *" $1 "* ]]; }
-run() {
-    local began=$SECONDS
-    resources_for "$1"
-    echo "== ngram2vec $*" >&2
-    ngram2vec "$@" --reuse ${resources[@]+"${resources[@]}"}
-    echo "== $1 took $((SECONDS - began)) s" >&2
-}
+run() { stage "$@" --reuse; }
 
 # 0. Fetch the test sets now, so that a missing one does not show only after hours.
 IFS=, read -ra tests <<<"$SIMILARITY_SETS,$ANALOGY_SETS"

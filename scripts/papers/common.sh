@@ -17,7 +17,7 @@ read_arguments() {
     for word in "$@"; do
         case $word in
             --dry_run | --dry-run) DRY_RUN=1 ;;
-            -h | --help) sed -n '2,/^set /s/^# \{0,1\}//p' "$0"; exit ;;
+            -h | --help) usage; exit ;;
             -*) fail "takes no $word; see --help" ;;
             *) words+=("$word") ;;
         esac
@@ -52,18 +52,11 @@ scaled() { LC_ALL=C awk -v t="$1" -v scale="$SUB_SCALE" 'BEGIN { printf "%g", (t
 ran=$'\n'
 run() {
     resources_for "$1"
-    local words=(ngram2vec "$@" ${resources[@]+"${resources[@]}"})
-    local line began=$SECONDS
-    line=$(printf '%q ' "${words[@]}")
+    local line
+    line=$(printf '%q ' ngram2vec "$@" ${resources[@]+"${resources[@]}"})
     [[ $ran != *$'\n'"$line"$'\n'* ]] || return 0
     ran+=$line$'\n'
-    if ((DRY_RUN)); then
-        echo "$line"
-        return
-    fi
-    echo "== $line" >&2
-    "${words[@]}" >&2
-    echo "== $1 took $((SECONDS - began)) s" >&2
+    if ((DRY_RUN)); then echo "$line"; else stage "$@" >&2; fi
 }
 
 # vocabulary ORDER MIN_COUNT: makes it, and sets vocab.
