@@ -1,49 +1,115 @@
-"""The manual's examples run."""
+"""The manual's examples run, on a small corpus and with small models."""
 
 import os
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, topic_text
+from helpers import ROOT, TOPICS, fields, topic_text
+
+import ngram2vec
+from ngram2vec.cli.commands import COMMANDS
+from ngram2vec.cooccur import contexts, kinds
+
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+NAMES = {"reda": "water", "redc": "man", "redd": "king", "rede": "woman", "redf": "new", "redg": "york"}
+SMALLER = {
+    "pip install .\n": "",
+    "--size 300": "--size 8",
+    "--size 100": "--size 8",
+    "size=300": "size=8",
+    "char-bi": "char-bi --size 8 --char_buckets 99 --ngram_buckets 99",
+    "1 2 3": "1 2",
+    "python -m jieba -q -d ' '": "cat",  # this text is segmented already
+}
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def examples(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    for large, small in SMALLER.items():
+        found = [example.replace(large, small) for example in found]
+    return found
 
 
-@pytest.mark.parametrize(
-    ("page", "index", "result"),
-    [
-        ("README.md", 1, "vectors.txt"),
-        ("docs/commands.md", 0, "svd.n2v"),
-        ("docs/subword-models.md", 0, "cbow.bin"),
-    ],
-)
-def test_shell_examples(page, index, result):
-    for name in ("raw.txt", "corpus.txt"):
-        Path(name).write_text(topic_text().replace("reda", "water"))
-    Path("words.txt").write_text("water\nwaters\n")
-    Path("ws353").write_text("water redb 9\nwater bluea 1\n")
-    for name in ("google", "msr"):
-        Path(name).write_text("water redb bluea blueb\n")
-    script = blocks(page, "sh")[index].replace("pip install .\n", "").replace("--size 300", "--size 8")
-    script = script.replace("char-bi", "char-bi --size 8 --char_buckets 99 --ngram_buckets 99")
+@pytest.fixture(autouse=True)
+def files(own_folder):
+    def write(name, text):
+        Path(name).write_text(re.sub(r"\w+", lambda word: NAMES.get(word[0], word[0]), text))
+
+    for seed, name in enumerate(("raw.txt", "corpus.txt", "new.txt")):
+        write(name, topic_text(seed=seed))
+    write("words.txt", "water\nwaters\n")
+    write("ws353", "".join(f"reda {a} 9\nreda {b} 1\n" for a, b in zip(*TOPICS[:2], strict=True)))
+    chinese = ("a", "ab", "prefix", "suffix", "geography", "history", "nature", "people")
+    for name in ("google", "msr", *(f"ca8_{name}" for name in chinese)):
+        write(name, "reda redb bluea blueb\n")
+
+
+def run_in_shell(script):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = f"trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n{script}"
     done = subprocess.run(
         ["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("page", "indices", "result"),
+    [
+        ("README.md", [1], "vectors.txt"),
+        ("docs/subword-models.md", [0], "cbow.bin"),
+        ("docs/comparing.md", [0, 1], "report.html"),
+        ("docs/contexts.md", [0, 1], "all.n2v"),
+        ("docs/training.md", [0, 1], "state/snapshot-060.n2v"),
+    ],
+)
+def test_shell_examples(page, indices, result):
+    for index in indices:
+        run_in_shell(examples(page, "sh")[index])
     assert Path(result).exists()
-    if result == "svd.n2v":
-        names = {}
-        exec(blocks("docs/formats.md", "python")[0], names)
-        assert names["vectors"].shape == (len(names["tokens"]), 8)
+
+
+def test_a_whole_run_and_reading_its_result_with_numpy():
+    run_in_shell(examples("docs/commands.md", "sh")[0])
+    exec(examples("docs/formats.md", "python")[0], names := {})
+    assert names["vectors"].shape == (len(names["tokens"]), 8)
+
+
+def test_a_cluster_by_hand():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    run_in_shell(examples("docs/cluster.md", "sh")[0].replace("8786", str(port)))
+    assert Path("svd.n2v").exists()
+
+
+def test_python_examples():
+    exec("".join(examples("docs/python.md", "python")), names := {})
+    assert names["sentences"].shape == (2, 8)
+    assert len(names["keyed"]) == len(names["matrix"])
+
+
+def test_adding_a_kind(monkeypatch):
+    exec(examples("docs/contexts.md", "python")[0], names := dict(vars(kinds)))
+    monkeypatch.setattr(contexts.Contexts, "generators", lambda _, text, __: [names["InitialPairs"](text)])
+    ngram2vec.corpus2vocab(corpus_file="corpus.txt", vocab_file="vocab")
+    ngram2vec.corpus2pairs(corpus_file="corpus.txt", vocab_file="vocab", pairs_file="pairs", sub=0)
+    assert fields("pairs") == [[word, f"@$initial:{word[0]}"] for word in Path("corpus.txt").read_text().split()]
+
+
+def test_every_command_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [command for command in COMMANDS if f"`{command}`" not in manual] == []
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page, target)
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], anchor
