@@ -97,7 +97,9 @@ def test_adding_a_kind(monkeypatch):
     monkeypatch.setattr(contexts.Contexts, "generators", lambda _, text, __: [names["InitialPairs"](text)])
     ngram2vec.corpus2vocab(corpus_file="corpus.txt", vocab_file="vocab")
     ngram2vec.corpus2pairs(corpus_file="corpus.txt", vocab_file="vocab", pairs_file="pairs", sub=0)
-    assert fields("pairs") == [[word, f"@$initial:{word[0]}"] for word in Path("corpus.txt").read_text().split()]
+    assert fields("pairs") == [
+        [word, f"@$initial:{word[0]}"] for word in Path("corpus.txt").read_text().split()
+    ]
 
 
 def test_every_command_is_in_the_manual():

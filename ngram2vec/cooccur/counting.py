@@ -9,6 +9,7 @@ import numpy as np
 
 from ngram2vec._kernels.stripes import PairCounter
 from ngram2vec.cooccur.runs import Run, RunStore
+from ngram2vec.data.allocator import release_freed_memory
 from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of
 from ngram2vec.data.pairs import PairBlock
 from ngram2vec.data.sparse import Rows
@@ -51,6 +52,7 @@ def count_pairs(
     store = RunStore(workspace.folder, shape, scale)
     capacity = (task_bytes - 8 * corner_side**2) // BYTES_PER_PAIR
     task = MapTask(block, store, weights, corner_side, capacity, workspace.batch(32, 1 << 19))
+    release_freed_memory()
     runs = [run for runs in workspace.share(task, range(n_blocks), "counting", threads) for run in runs]
     log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
     for rows in store.merge(runs, workspace):

@@ -19,6 +19,7 @@ import cloudpickle
 import distributed
 
 from ngram2vec import __version__, parallel
+from ngram2vec.data.allocator import reuse_freed_memory
 from ngram2vec.errors import InputError
 from ngram2vec.parallel import Item, Result
 
@@ -161,6 +162,7 @@ def _run_task(version: str, path: str, index: int, item: object) -> str:
         raise InputError(
             f"a worker that joined late cannot see {os.path.dirname(path)}; it must be on shared storage"
         )
+    reuse_freed_memory()
     result = _task_in(path)(item)
     with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), delete=False) as file:
         pickle.dump(result, file, protocol=5)
