@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from threading import Event
+from threading import Event, Semaphore
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -43,6 +43,7 @@ def share(
     and those that have been handed out when it stops are the first so many."""
     remaining, stop = iter(items), Event()
     threads = max(1, min(threads, len(items)))
+    idle = Semaphore(threads)
 
     def drawn() -> Iterator[Item]:
         for item in () if stop.is_set() else remaining:
@@ -53,7 +54,8 @@ def share(
 
     def work() -> Result:
         try:
-            return worker(drawn())
+            with idle:
+                return worker(drawn())
         except BaseException:
             stop.set()
             raise
@@ -63,6 +65,10 @@ def share(
             return [future.result() for future in [pool.submit(work) for _ in range(threads)]]
         finally:
             stop.set()
+            # The pool does not wait for a thread that it was starting when Ctrl-C came.
+            for _ in range(threads):
+                idle.acquire()
+            idle.release(threads)
 
 
 def for_each(

@@ -17,6 +17,7 @@ from ngram2vec.parallel import in_order
 
 TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
+COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinite logarithm
 FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
 
 
@@ -78,7 +79,7 @@ def _tiles(counts: Counts, x_max: float, alpha: float, workspace: Workspace) -> 
 
     def batch(lo: int, hi: int) -> tuple[Array, Array]:
         rows = counts.rows(lo, hi)
-        cells, values = np.empty(len(rows.columns), CELL), rows.values.astype(np.float32)
+        cells, values = np.empty(len(rows.columns), CELL), rows.values.clip(*COUNT_RANGE).astype(np.float32)
         cells["row"], cells["column"] = rows.row_ids(), rows.columns
         cells["log_count"], cells["weight"] = np.log(values), np.minimum(1, values / x_max) ** alpha
         return cells, tile_ids(rows)

@@ -88,3 +88,10 @@ def test_gensim_loads_our_vectors(run):
         loaded = KeyedVectors.load_word2vec_format(name, binary=name.endswith(".bin"))
         assert loaded.index_to_key == Path("words.n2v/tokens.txt").read_text().split()
         assert np.array_equal(loaded.vectors, np.load("words.n2v/vectors.npy"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_glove_takes_counts_beyond_float32(run):
+    Path("counts").write_text("a b 1e-300\nb a 3\na a 2\n")
+    run("counts2glove --counts_file counts --input_vector_file out.n2v --size 4")
+    assert np.isfinite(np.load("out.n2v/vectors.npy")).all()
