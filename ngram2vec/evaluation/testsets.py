@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from ngram2vec.data.text import read_lines, shown
@@ -21,6 +22,7 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?")
 RATING_NAME = re.compile(
     r"simlex-?999|human ?\(mean\)|(gold|mean|average)|(sim(ilarity)?|relatedness|score|rating)s?"
 )
+NO_RATING = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|[-?]|#\w.*")
 WORD_NAME = re.compile(r"(w|word|term)[ _]?[1-4a-d]")
 
 
@@ -82,6 +84,10 @@ def _is_rated(cells: list[str]) -> bool:
     return not named and any(NUMBER.fullmatch(cell) for cell in cells[2:])
 
 
+def _names_words(cells: list[str]) -> bool:
+    return sum(map(bool, map(WORD_NAME.fullmatch, cells))) == 2
+
+
 def _is_section(cells: list[str]) -> bool:
     return cells[0].startswith(":") and (len(cells) != 4 or cells[0] == ":")
 
@@ -95,6 +101,10 @@ def _similarity(path: Path, lines: Lines) -> SimilaritySet:
     """Two words and a rating. A header may name other columns; without one, later ones must be numbers."""
     layout = "word word rating"
     heading, rows = _table(path, lines, _is_rated, layout)
+    for above, row in pairwise([None, *heading]):
+        # Data with a faulty rating, which must not pass for a heading.
+        if (above and _names_words(above.cells)) or NO_RATING.fullmatch("".join(row.cells[2:3])):
+            raise row.error(layout)
     header = heading[-1].cells if heading else []
     words = [index for index, name in enumerate(header) if WORD_NAME.fullmatch(name)]
     words = words if len(words) == 2 else [0, 1]
@@ -147,10 +157,13 @@ def _lines(path: Path, workspace: Workspace) -> Lines:
 
 def _best_separator(lines: Lines, is_data: Callable[[list[str]], bool]) -> tuple[int, str]:
     """How many of the first lines it turns into data, and the separator."""
-    fits = [
-        (sum(is_data(_cells(line, mark) or [""]) for _, line in lines[:200]), mark) for mark in SEPARATORS
-    ]
-    return max(fits, key=lambda fit: fit[0])
+    fits = {mark: [is_data(_cells(line, mark) or [""]) for _, line in lines[:200]] for mark in SEPARATORS}
+    blanks = fits.pop(" ")
+    mark, fit = max(fits.items(), key=lambda item: sum(item[1]))
+    # Split at blanks, a title or a header such as "Word 1, Word 2" may pass for data.
+    if any(fit) and sum(fit) >= max(sum(blanks[fit.index(True) :]), sum(blanks) / 2):
+        return sum(fit), mark
+    return sum(blanks), " "
 
 
 def _table(
@@ -167,7 +180,9 @@ def _table(
     ]
     first = next((index for index, row in enumerate(rows) if is_data(row.cells)), None)
     if first is None:
-        raise InputError(f"{path}: has no line like '{layout}'; is it the other kind of test set?")
+        raise InputError(
+            f"{path}: has no line like '{layout}'; has it other columns, or is it the other kind of test set?"
+        )
     for row in rows[:first]:
         log.info("%s, line %d: taken for a heading: %s", path, row.number, shown(row.line))
     return rows[:first], rows[first:]
