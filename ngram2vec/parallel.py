@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from threading import Event, Semaphore
+from threading import Event, Semaphore, local
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -36,6 +36,19 @@ def in_order(
             advance()
 
 
+class _Stopped(BaseException):
+    """Ends a worker of `share`, whose result nobody wants."""
+
+
+_worker = local()
+
+
+def stop_if_asked() -> None:
+    """For a worker of `share` that does long work between two items."""
+    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+        raise _Stopped
+
+
 def share(
     worker: Callable[[Iterator[Item]], Result], items: Sequence[Item], threads: int, label: str
 ) -> list[Result]:
@@ -46,23 +59,27 @@ def share(
     idle = Semaphore(threads)
 
     def drawn() -> Iterator[Item]:
-        for item in () if stop.is_set() else remaining:
+        stop_if_asked()
+        for item in remaining:
             yield item
             advance()
-            if stop.is_set():
-                return
+            stop_if_asked()
 
-    def work() -> Result:
+    def work() -> list[Result]:
+        _worker.stop = stop
         try:
             with idle:
-                return worker(drawn())
+                return [worker(drawn())]
+        except _Stopped:
+            return []
         except BaseException:
             stop.set()
             raise
 
     with progress(label, len(items)) as advance, ThreadPoolExecutor(threads) as pool:
         try:
-            return [future.result() for future in [pool.submit(work) for _ in range(threads)]]
+            futures = [pool.submit(work) for _ in range(threads)]
+            return [result for future in futures for result in future.result()]
         finally:
             stop.set()
             # The pool does not wait for a thread that it was starting when Ctrl-C came.

@@ -57,7 +57,9 @@ score_rows() {
             [[ -z $name ]] || tests+=(--test_file "$name")
         done < <(tr , '\n' <<<"$sets")
         ((${#tests[@]})) || continue
-        ngram2vec "$command" --input_vector_file "$2" "${tests[@]}" | awk -v model="$1" -v OFS='\t' '
+        resources_for "$command"
+        ngram2vec "$command" --input_vector_file "$2" "${tests[@]}" ${resources[@]+"${resources[@]}"} |
+            awk -v model="$1" -v OFS='\t' '
             NR % 2 { seen = $2; next }
             { test = score = $0; sub(/: [^:]*$/, "", test); sub(/.*\//, "", test); sub(/.*: /, "", score)
               sub(/ /, " / ", score); print model, test, seen, score }'

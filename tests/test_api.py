@@ -140,3 +140,16 @@ def test_temporary_files_go_with_the_object():
     del vectors
     gc.collect()
     assert not list(Path("temp").iterdir())
+
+
+def test_wrong_arguments_of_vectors_and_a_list_of_files():
+    Path("vectors").write_text("a 1 0\nb 0 1\n")
+    vectors = ngram2vec.load("vectors")
+    for call in (
+        lambda: vectors.neighbours("a", top_num=2.5),
+        lambda: vectors.embed([None]),
+        lambda: ngram2vec.load(None),
+    ):
+        with pytest.raises(ngram2vec.UsageError):
+            call()
+    assert len(ngram2vec.info(["vectors", "vocab"])) == 2

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import pickle
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -173,3 +175,20 @@ def test_the_pipeline_passes_the_address_on(dask):
     settings = {"MODELS": "sgns,ppmi", "SIZE": "4", "SIMILARITY_SETS": "", "ANALOGY_SETS": ""}
     done = run_script("uni_bi.sh", "corpus", "out", SCHEDULER=dask.flag.split()[1], **settings)
     assert (done.returncode, done.stderr.count("2 workers")) == (0, 3), done.stderr
+
+
+def test_a_worker_gets_the_memory_size_for_all_its_threads(workspace):
+    workspace.memory, workspace.cluster = 10**9, SimpleNamespace(threads=4, slots=40)
+    task = pickle.loads(pickle.dumps(workspace))
+    assert (task.threads, task.memory) == (1, 10**9 // 4)
+
+
+def test_no_workers_and_the_loss_of_all_of_them(tmp_path, refused, monkeypatch):
+    monkeypatch.setattr("ngram2vec.data.cluster.DESERTED_SECONDS", 0)
+    monkeypatch.setattr("ngram2vec.data.cluster.CONNECT_SECONDS", 2)
+    (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
+    with Dask(folder) as own:
+        line = f"{BI_BI} --counts_file counts.n2v {own.flag}"
+        assert "has no workers" in refused(line)
+        own.add_workers(1, DIES_IN.format("write"))
+        assert "workers are gone" in refused(line)

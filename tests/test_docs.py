@@ -17,7 +17,7 @@ from ngram2vec.cooccur import contexts, kinds
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 NAMES = {"reda": "water", "redc": "man", "redd": "king", "rede": "woman", "redf": "new", "redg": "york"}
 SMALLER = {
-    "pip install .\n": "",
+    "pip install -e .\n": "",
     "--size 300": "--size 8",
     "--size 100": "--size 8",
     "size=300": "size=8",

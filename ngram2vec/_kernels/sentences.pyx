@@ -32,7 +32,10 @@ cdef class SentenceLearner(BagLearner):
         self.sums = np.zeros((2, self.stride), np.float32)
         self.times = np.zeros(len(inputs), np.uint16)
 
-    def train(self, words, const int32_t[::1] bounds, const uint8_t[::1] is_target, uint64_t key, float rate):
+    def train(
+        self, int32_t[::1] words, const int32_t[::1] bounds, const uint8_t[::1] is_target, uint64_t key,
+        float rate,
+    ):
         """Sentence s is words[bounds[s]:bounds[s + 1]]. None may have more than 65,535 words and n-grams."""
         self.words, self.rows = words, np.empty((len(words), self.order), np.int32)
         self.reserve(len(words))

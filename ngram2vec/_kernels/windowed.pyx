@@ -48,9 +48,13 @@ cdef class WindowLearner(BagLearner):
         most = np.diff(indptr).max()
         self.parts, self.weights = np.empty(most, np.uintp), np.empty(most, np.float32)
 
-    def train(self, words, at, lines, radii, int lo, int hi, uint64_t key, float rate):
+    def train(
+        self, int32_t[::1] words, const int32_t[::1] at, const int32_t[::1] lines, const uint8_t[::1] radii,
+        int lo, int hi, uint64_t key, float rate,
+    ):
         """Survivor i of subsampling is words[at[i]], on line lines[i], and sees radii[i] survivors each way.
-        Those from lo to hi − 1 are trained on; the others are only neighbours."""
+        Those from lo to hi − 1 are trained on; the others are only neighbours. `words` is written to, and
+        restored, so a thread needs its own."""
         self.words, self.at, self.lines, self.radii = words, at, lines, radii
         self.reserve(len(words))
         cdef int i

@@ -58,6 +58,8 @@ def _dispatch(words: list[str]) -> None:
     if not words:
         print(overview(), file=sys.stderr)
         raise UsageError("name a command")
+    if words[0] == "help" and words[1:]:
+        words = [words[1], "--help"]
     if words[0] in ("-h", "--help", "help", "--version"):
         print(f"ngram2vec {ngram2vec.__version__}" if words[0] == "--version" else overview())
         return

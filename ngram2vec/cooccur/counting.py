@@ -15,6 +15,7 @@ from ngram2vec.data.pairs import PairBlock
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
+from ngram2vec.parallel import stop_if_asked
 
 log = logging.getLogger(__name__)
 
@@ -86,5 +87,9 @@ class MapTask:
         return [*runs, self.store.write([Rows(0, offsets_of(filled.sum(axis=1)), columns, corner[filled])])]
 
     def _spill(self, counter: PairCounter) -> Run:
-        row_ranges = balanced_ranges(counter.sort(), self.batch)
-        return self.store.write(Rows(lo, *counter.rows(lo, hi)) for lo, hi in row_ranges)
+        def blocks() -> Iterator[Rows]:
+            for lo, hi in balanced_ranges(counter.sort(), self.batch):
+                stop_if_asked()
+                yield Rows(lo, *counter.rows(lo, hi))
+
+        return self.store.write(blocks())

@@ -59,7 +59,7 @@ def read_cells(
 
     if names is None:
         new_ids = [np.arange(len(side), dtype=np.int32) for side in _required(given, path)]
-    elif all(side.text.replace(b"\n", b"").isdigit() for side in names):
+    elif all(side.are_all_digits() for side in names):
         new_ids = [_as_ids(*side, path) for side in zip(names, _required(given, path), strict=True)]
     else:
         new_ids = [_as_tokens(*side, path) for side in zip(names, given, strict=True)]

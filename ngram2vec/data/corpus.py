@@ -11,7 +11,8 @@ import numpy as np
 
 from ngram2vec._kernels.tokens import TokenTable, relabel, tally
 from ngram2vec.data.arrays import Array, DiskArray, Spool, joined
-from ngram2vec.data.provenance import files_in, read_meta
+from ngram2vec.data.outputs import read_meta
+from ngram2vec.data.provenance import files_in
 from ngram2vec.data.text import DECOMPRESSORS, STANDARD_INPUT, Chunk, read_chunks
 from ngram2vec.data.tokens import LINE_START, Tokens
 from ngram2vec.data.vocabulary import Vocabulary

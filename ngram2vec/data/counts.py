@@ -70,6 +70,11 @@ def write_counts(
             save_rows(writer, blocks, np.float64 if weighted else np.int64)
     elif output.is_binary:
         output.write(map(_records, blocks))
+    elif not as_ids and centres.tokens.are_all_digits() and contexts.tokens.are_all_digits():
+        raise InputError(
+            f"{output.path}: all tokens are numbers, and would be read back as ids; name it *.n2v, or pass "
+            "--output_id"
+        )
     else:
         rows, columns = [
             Tokens.of(range(len(side))) if as_ids else side.tokens for side in (centres, contexts)

@@ -81,7 +81,8 @@ def describe(path: Path, workspace: Workspace) -> Description:
     n_tokens = n_lines = 0
     for batch in read_corpus(Corpus.of([path]), workspace):
         n_tokens, n_lines = n_tokens + len(batch.tokens), n_lines + int((batch.tokens >= LINE_START).sum())
-    return Description(str(path), kind, "text", {"lines": n_lines, "tokens": n_tokens})
+    sizes = {"lines": n_lines} | ({"tokens": n_tokens} if kind.startswith("corpus") else {})
+    return Description(str(path), kind, "text", sizes)
 
 
 def _vectors(path: Path, file_format: str, workspace: Workspace) -> Description:

@@ -14,8 +14,8 @@ from numpy.typing import DTypeLike
 
 from ngram2vec import __version__
 from ngram2vec.data.arrays import Array, DiskArray
-from ngram2vec.data.outputs import META_NAME, Output
-from ngram2vec.data.provenance import part_sizes, read_meta
+from ngram2vec.data.outputs import META_NAME, Output, read_meta
+from ngram2vec.data.provenance import part_sizes
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
@@ -23,6 +23,7 @@ from ngram2vec.errors import InputError
 FORMAT_VERSION = 1
 # NumPy pads the header of a plain array to this size, whatever its number of rows.
 NPY_HEADER_BYTES = 128
+NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or counts2glove"}
 
 
 @contextmanager
@@ -81,7 +82,8 @@ class NativeFile:
         except (ValueError, KeyError, TypeError):
             raise self.damaged(META_NAME) from None
         if kinds and self.kind not in kinds:
-            raise InputError(f"{path}: holds {self.kind}, but this option takes {' or '.join(kinds)}")
+            remedy = f"; {NEXT_STAGES[self.kind]} reads it" if self.kind in NEXT_STAGES else ""
+            raise InputError(f"{path}: holds {self.kind}, not {' or '.join(kinds)}{remedy}")
 
     def damaged(self, part: str) -> InputError:
         return InputError(f"{self.path}: {part} is missing, cut off or damaged; make the file again")

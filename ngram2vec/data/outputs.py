@@ -1,5 +1,6 @@
 """Outputs are written aside and renamed at the end, so that they appear whole or not at all."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -56,6 +57,14 @@ def is_native(path: Path) -> bool:
     return path.suffix.lower() == ".n2v"
 
 
+def read_meta(path: Path) -> dict[str, Any]:
+    """Empty unless the path is a native file."""
+    try:
+        return dict(json.loads((path / META_NAME).read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
+
+
 def format_suffix(path: Path) -> str:
     """The suffix under any compression: .bin for x.bin.gz."""
     return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
@@ -70,8 +79,13 @@ def staging(path: Path) -> Iterator[Path]:
             f"{path}: archives are only read; to compress an output, name it *.gz, *.xz or *.zst"
         )
     if final.is_dir():
-        if not is_native(path) or (any(final.iterdir()) and not (final / META_NAME).is_file()):
+        if not is_native(path):
             raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")
+        if strangers := _strangers(final):
+            raise InputError(
+                f"{path}: holds {min(strangers)}, which ngram2vec did not write, or is damaged; remove the "
+                "folder, or name another"
+            )
     elif final.exists():
         if not final.is_file():
             raise InputError(f"{path}: is a device or a pipe; name an ordinary file")
@@ -79,3 +93,11 @@ def staging(path: Path) -> Iterator[Path]:
             raise InputError(f"{path}: is read-only; name another file")
     with scratch_folder(final.parent) as folder:
         yield folder / "output"
+
+
+def _strangers(folder: Path) -> set[str]:
+    """What would be lost with the folder. A file manager's hidden files in one of ours do not count."""
+    meta, names = read_meta(folder), set(os.listdir(folder))
+    if "format_version" not in meta or not isinstance(meta.get("files"), dict):
+        return names
+    return {name for name in names if name[0] != "."} - {META_NAME, *meta["files"]}

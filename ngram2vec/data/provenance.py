@@ -7,21 +7,13 @@ from typing import Any
 
 from xxhash import xxh3_64
 
-from ngram2vec.data.outputs import META_NAME
+from ngram2vec.data.outputs import META_NAME, read_meta
 from ngram2vec.data.text import STANDARD_INPUT
 
 # {"command", "options", "output": its flag, "inputs": {flag: [{"name", "fingerprint", "stamp", "made_by"}]}}
 Provenance = dict[str, Any]
 
 PIECE_BYTES, MOST_PIECES = 1 << 18, 256
-
-
-def read_meta(path: Path) -> dict[str, Any]:
-    """Empty unless the path is a native file."""
-    try:
-        return dict(json.loads((path / META_NAME).read_bytes()))
-    except (OSError, ValueError, TypeError, RecursionError):
-        return {}
 
 
 def provenance_in(meta: dict[str, Any]) -> Provenance | None:
@@ -41,7 +33,8 @@ def recipe(provenance: Provenance, seeds: list[object] | None = None) -> str:
 
     def source(entry: dict[str, Any]) -> object:
         facts = entry["name"], entry["stamp"], entry["fingerprint"]
-        return recipe(entry["made_by"], seeds) if seeds is not None and entry["made_by"] else facts[-1]
+        traced = seeds is not None and entry["made_by"] and not has_stream(entry["made_by"])
+        return recipe(entry["made_by"], seeds) if traced else facts[-1]
 
     inputs = {flag: list(map(source, entries)) for flag, entries in provenance["inputs"].items()}
     return digest([provenance["command"], provenance["output"], options, inputs])
@@ -53,6 +46,11 @@ def digest(value: object) -> str:
 
 def input_entries(provenance: Provenance) -> list[dict[str, Any]]:
     return [entry for entries in provenance["inputs"].values() for entry in entries]
+
+
+def has_stream(provenance: Provenance) -> bool:
+    """A stream has no fingerprint, so two such recipes may be equal for different work."""
+    return any(entry["fingerprint"] is None for entry in input_entries(provenance))
 
 
 def describe_input(path: Path, known: dict[str, str]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ ASIDE = "earlier"  # holds an output for the moment in which it is being replace
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    _sweep(parent)
+    sweep(parent)
     while True:
         try:
             folder = Path(tempfile.mkdtemp(SUFFIX, PREFIX, parent))
@@ -40,7 +40,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
             _remove(folder)
 
 
-def _sweep(parent: Path) -> None:
+def sweep(parent: Path) -> None:
     for folder in parent.glob(f"{PREFIX}*{SUFFIX}"):
         with suppress(OSError):
             if not folder.is_symlink() and folder.stat().st_uid == os.getuid():

@@ -6,6 +6,7 @@ import gzip
 import io
 import logging
 import lzma
+import re
 import sys
 import unicodedata
 import zipfile
@@ -49,12 +50,13 @@ def _open_zip(path: Path, _mode: str) -> Iterator[IO[bytes]]:
 
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": partial(gzip.open, compresslevel=6),
+    ".gz": partial(gzip.GzipFile, compresslevel=6, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": zstd.open,
 }
 DECOMPRESSORS = COMPRESSORS | {".zip": _open_zip}
+COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|PK\x03\x04")
 STANDARD_INPUT = Path("-")
 CHUNK_BYTES = 1 << 22
 MAX_UNBROKEN_BYTES = 1 << 28
@@ -110,6 +112,10 @@ def read_chunks(
             file.seek(start)
         while True:
             raw = file.read(min(size, stop - position))
+            if not position and COMPRESSED.match(raw):
+                raise fault(
+                    0, f"is compressed; unpack it, or end its name in one of {' '.join(DECOMPRESSORS)}"
+                )
             try:
                 decoded = newlines.decode(raw, final=not raw)
                 text = (decoded if position else decoded.removeprefix("\ufeff")).encode()

@@ -85,6 +85,9 @@ class Tokens:
     def are_words(self) -> Array:
         return (self.orders == 1) & ~self.are_marked
 
+    def are_all_digits(self) -> bool:
+        return self.text.replace(b"\n", b"").isdigit()
+
     def contain_joiner(self) -> Array:
         data = self._bytes
         at = np.flatnonzero(data == ord(JOINER[0]))

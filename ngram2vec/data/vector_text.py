@@ -79,7 +79,8 @@ def read_text_vectors(path: Path, workspace: Workspace) -> Vectors:
         keys, width, sparse = Keys(path, None), len(fields) - 1, False
         if not width:
             raise InputError(
-                f"{path}: starts with {shown(fields[0])}; put blanks between a token and its values"
+                f"{path}: starts with {shown(fields[0])}; is it a file of vectors? If so, put blanks "
+                "between a token and its values"
             )
         if width == 1 and fields[1].isdigit():
             raise InputError(f"{path}: looks like a vocabulary; this option takes vectors")

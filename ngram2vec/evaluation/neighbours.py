@@ -40,11 +40,11 @@ def find(tokens: Tokens, query: str) -> int:
 
 
 def _cosines(space: Space, query: str, threads: int) -> Array | None:
-    """With every token, and NaN for the query itself. An unknown one is tried by its character n-grams."""
+    """With every token, and NaN for the query itself. An unknown word is tried by its character n-grams."""
     tokens = space.vectors.tokens
     if (index := find(tokens, query)) >= 0:
         products = space.products_with(np.array([index]))
-    elif as_token(query) and isinstance(space, DenseSpace) and space.vectors.compose:
+    elif len(query.split()) == 1 and isinstance(space, DenseSpace) and space.vectors.compose:
         products = space.products_with_rows(space.vectors.compose(Tokens.of([as_token(query)])))
     else:
         return None

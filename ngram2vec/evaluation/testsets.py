@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from ngram2vec.data.text import read_lines, shown
@@ -20,7 +19,7 @@ MAX_LINE_LENGTH = 10_000
 SEPARATORS = ["\t", ";", ",", "|", " "]
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?")
 RATING_NAME = re.compile(
-    r"simlex-?999|human ?\(mean\)|(gold|mean|average)|(sim(ilarity)?|relatedness|score|rating)s?"
+    r"simlex-?999|human ?\(mean\)|(gold|mean|average|avg)|(sim(ilarity)?|relatedness|score|rating)s?"
 )
 NO_RATING = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|[-?]|#\w.*")
 WORD_NAME = re.compile(r"(w|word|term)[ _]?[1-4a-d]")
@@ -85,7 +84,7 @@ def _is_rated(cells: list[str]) -> bool:
 
 
 def _names_words(cells: list[str]) -> bool:
-    return sum(map(bool, map(WORD_NAME.fullmatch, cells))) == 2
+    return sum(map(bool, map(WORD_NAME.fullmatch, cells))) >= 2
 
 
 def _is_section(cells: list[str]) -> bool:
@@ -93,7 +92,7 @@ def _is_section(cells: list[str]) -> bool:
 
 
 def _is_analogy(cells: list[str]) -> bool:
-    header = all(map(WORD_NAME.fullmatch, cells)) or cells == ["a", "a*", "b", "b*"]
+    header = _names_words(cells) or cells == ["a", "a*", "b", "b*"]
     return _is_section(cells) or (len(cells) == 4 and all(cells) and not header)
 
 
@@ -101,9 +100,9 @@ def _similarity(path: Path, lines: Lines) -> SimilaritySet:
     """Two words and a rating. A header may name other columns; without one, later ones must be numbers."""
     layout = "word word rating"
     heading, rows = _table(path, lines, _is_rated, layout)
-    for above, row in pairwise([None, *heading]):
+    for index, row in enumerate(heading):
         # Data with a faulty rating, which must not pass for a heading.
-        if (above and _names_words(above.cells)) or NO_RATING.fullmatch("".join(row.cells[2:3])):
+        if (index and _names_words(heading[index - 1].cells)) or NO_RATING.fullmatch("".join(row.cells[2:3])):
             raise row.error(layout)
     header = heading[-1].cells if heading else []
     words = [index for index, name in enumerate(header) if WORD_NAME.fullmatch(name)]
@@ -112,13 +111,18 @@ def _similarity(path: Path, lines: Lines) -> SimilaritySet:
     if len(named) > 1:
         raise InputError(f"{path}, line {heading[-1].number}: several columns could be the rating; keep one")
     rating = named[0] if named else max(words) + 1
+    if not named and _names_words(header) and len(header) > rating + 1:
+        raise InputError(f"{path}, line {heading[-1].number}: which column is the rating? Name it score")
     pairs, ratings = [], []
     for row in rows:
         cells = row.cells
         if len(cells) <= max(rating, *words) or not NUMBER.fullmatch(cells[rating]):
             raise row.error(layout)
         # A decimal comma between commas, or a number in a phrase, would shift the columns.
-        shifted = len(cells) > len(header) if named else len(cells) == rating + 2
+        others = cells[rating + 1 :]
+        shifted = (
+            len(cells) > len(header) if named else len(others) == 1 or not all(map(NUMBER.fullmatch, others))
+        )
         if shifted or not all(cells[index] for index in words):
             raise row.error(layout)
         pairs.append(tuple(as_token(cells[index]) for index in words))
@@ -172,24 +176,29 @@ def _table(
     """The lower-cased rows above the data, and the rest."""
     _, separator = _best_separator(lines, is_data)
     rows = [Row(path, number, line, cells) for number, line in lines if (cells := _cells(line, separator))]
-    # A row of data may start with a hashtag.
-    rows = [
-        row
-        for row in rows
-        if not re.match(r"#(\s|#|$)", row.cells[0]) and (row.line[0] != "#" or is_data(row.cells))
-    ]
+    rows = [row for row in rows if not _is_comment(row, is_data)]
     first = next((index for index, row in enumerate(rows) if is_data(row.cells)), None)
     if first is None:
         raise InputError(
             f"{path}: has no line like '{layout}'; has it other columns, or is it the other kind of test set?"
         )
     for row in rows[:first]:
-        log.info("%s, line %d: taken for a heading: %s", path, row.number, shown(row.line))
+        level = logging.INFO if _names_words(row.cells) else logging.WARNING
+        log.log(level, "%s, line %d: taken for a heading: %s", path, row.number, shown(row.line))
     return rows[:first], rows[first:]
 
 
+def _is_comment(row: Row, is_data: Callable[[list[str]], bool]) -> bool:
+    """A row of data may start with a hashtag."""
+    if not re.match(r"#(\s|#|$)", row.cells[0]):
+        return row.line[0] == "#" and not is_data(row.cells)
+    if is_data(row.cells):
+        log.warning("%s, line %d: taken for a comment: %s", row.path, row.number, shown(row.line))
+    return True
+
+
 def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
+    if separator == " " and not re.match(r'"[^"\s][^"]*" ', line):
         return line.lower().split()
     cells = [
         cell.strip() for cell in next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True))

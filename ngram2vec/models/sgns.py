@@ -49,5 +49,7 @@ def train_sgns(
         return step
 
     vectors = DenseVectors.of(words, inputs[:, :size], DenseVectors.of(contexts, outputs[:, :size]))
-    model = Trainee(new_step, source.n_blocks, [inputs, outputs], [inputs, outputs], lambda: vectors)
+    model = Trainee(
+        new_step, source.n_blocks, [inputs, outputs], [inputs, outputs], lambda: vectors, negative
+    )
     return train_two_sides(model, schedule, supervision, workspace.threads)

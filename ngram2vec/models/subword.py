@@ -183,7 +183,7 @@ def train_subword_model(
 
     n_blocks, probed = -(-len(spool) // text.block_size), [inputs[: len(outputs)], outputs]
     train(
-        Trainee(new_step, n_blocks, [inputs, outputs], probed, vectors),
+        Trainee(new_step, n_blocks, [inputs, outputs], probed, vectors, training.negative),
         schedule,
         supervision,
         workspace.threads,

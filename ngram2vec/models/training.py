@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LOWEST_RATE = 1e-4  # of the first
 HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
+UNTRAINED_SHARE = 0.95  # of the first loss
 MOST_LOSSES = 1000  # in a learning curve
 
 # step(block, epoch, key, rate) trains on one block, and returns its summed loss and its number of examples.
@@ -60,13 +61,14 @@ class Supervision:
 @dataclass(frozen=True)
 class Trainee:
     """A model as the loop sees it. Each thread calls `new_step` for its own state. `arrays` are all that
-    steps change, and `probed` those of them that would show a divergence."""
+    steps change, and `probed` those of them that would show a divergence. `n_negatives` is 0 for GloVe."""
 
     new_step: Callable[[], Step]
     n_blocks: int
     arrays: list[Array]
     probed: list[Array]
     vectors: Callable[[], DenseVectors]
+    n_negatives: int = 0
 
 
 def train(model: Trainee, schedule: Schedule, supervision: Supervision, threads: int) -> None:
@@ -93,6 +95,10 @@ def train(model: Trainee, schedule: Schedule, supervision: Supervision, threads:
     run.check_finite()
     run.save()
     supervision.statistics["curve"] = run.progress.curve
+    # With zeros as the output vectors, the target and each negative cost ln 2.
+    losses = [point["loss"] for point in run.progress.curve if "loss" in point]
+    if model.n_negatives and losses and losses[-1] > UNTRAINED_SHARE * (1 + model.n_negatives) * math.log(2):
+        log.warning("the loss has hardly fallen, so these vectors are untrained; raise --sub or --iter")
 
 
 class _Run:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ngram2vec.data.arrays import Array
 from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.tokens import JOINER, Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, unit_rows
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.errors import InputError
@@ -27,12 +27,12 @@ class WarmStart:
 
     def fill(self, words: Tokens, inputs: Array, contexts: Tokens, outputs: Array) -> tuple[Array, Array]:
         """Copies the old vectors into their rows. Returns which rows of each matrix are frozen."""
-        self._check_match(self.old.tokens.find(words))
         old_inputs, old_outputs = _fill(self.old, words, inputs), _fill(self.old.contexts, contexts, outputs)
+        self._check_match(old_inputs.any() or (not len(self.old.tokens) and old_outputs.any()))
         return old_inputs & self.freeze, old_outputs & self.freeze
 
-    def _check_match(self, ids: Array) -> None:
-        if ids.max() < 0:
+    def _check_match(self, matched: object) -> None:
+        if not matched:
             raise InputError(
                 "--init_vector_file has none of the words to be trained; is it in another case or language?"
             )
@@ -79,7 +79,7 @@ class WarmStart:
         """For a subword model: the old words and then the new ones, and where each of `words` is among them.
         Old words keep their ids, of which the hashes of word n-grams are made."""
         ids, n_old = self.old.tokens.find(words.tokens), len(self.old.tokens)
-        self._check_match(ids)
+        self._check_match(ids.max() >= 0)
         new = np.flatnonzero(ids < 0)
         ids[new] = n_old + np.arange(len(new))
         counts = np.zeros(n_old + len(new), np.int64)
@@ -113,6 +113,17 @@ class WarmStart:
         """The ids of a subword model's words that must end as they began, whatever their buckets have
         learnt."""
         return np.flatnonzero(self.freeze | (words.counts[: len(self.old.tokens)] == 0))
+
+
+def without_lines(old: DenseVectors) -> DenseVectors:
+    """A line's number means another text in another corpus."""
+    marked = np.flatnonzero(old.tokens.are_marked)
+    is_line = [token.startswith(f"{JOINER}line:") for token in old.tokens.take(marked).tolist()]
+    if not any(is_line):
+        return old
+    log.info("the vectors of the old corpus's lines are left out")
+    kept = np.delete(np.arange(len(old.tokens)), marked[is_line])
+    return DenseVectors(old.tokens.take(kept), old.size, lambda ids: old.rows(kept[ids]), old.contexts)
 
 
 def _fill(old: DenseVectors | None, tokens: Tokens, matrix: Array) -> Array:

@@ -10,7 +10,7 @@ from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.kinds import Window
 from ngram2vec.cooccur.ngrams import count_vocabulary
 from ngram2vec.data.corpus import Corpus
-from ngram2vec.errors import UsageError
+from ngram2vec.errors import InputError, UsageError
 from ngram2vec.stages.flags import Resources
 from ngram2vec.stages.job import Job, listing_stage
 
@@ -66,10 +66,13 @@ def preview(
     path = workspace.folder / "sentence"
     path.write_bytes(" ".join(words).encode(workspace.encoding, "replace"))
     corpus = Corpus.of([path])
-    vocabulary = count_vocabulary(
-        corpus, workspace, order=contexts.window.order, min_count=1, max_length=2**31
-    )
-    source = corpus_pairs(corpus, vocabulary, contexts, 0, 0, workspace)
+    try:
+        vocabulary = count_vocabulary(
+            corpus, workspace, order=contexts.window.order, min_count=1, max_length=2**31
+        )
+        source = corpus_pairs(corpus, vocabulary, contexts, 0, 0, workspace)
+    except InputError:
+        raise UsageError("--sentence is too short to give pairs with these flags") from None
     ids = np.concatenate([source.block(number, 0)[0] for number in range(source.n_blocks)])
     pairs = zip(
         source.centres.tokens.take(ids[:, 0]).tolist(),

@@ -108,6 +108,10 @@ def distance(
     """
     space = _space(job, vector_file, None, "input", sparse, _unit(normalize, no_normalize))
     for phrase in query:
+        if len(phrase.split()) > 1 and space.vectors.tokens.orders.max() == 1:
+            log.warning(
+                "%s has no n-grams; the pair-based trainers add them with --input_order 2", vector_file
+            )
         yield nearest(space, phrase, top_num, job.workspace.threads)
 
 

@@ -13,22 +13,24 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from ngram2vec.data.corpus import Corpus
-from ngram2vec.data.outputs import Output, is_native, staging
+from ngram2vec.data.outputs import Output, format_suffix, is_native, read_meta, staging
 from ngram2vec.data.provenance import (
     Provenance,
     describe_input,
+    has_stream,
     input_entries,
     is_whole,
+    learning_curve,
     provenance_in,
-    read_meta,
     recipe,
 )
+from ngram2vec.data.scratch import sweep
 from ngram2vec.data.text import STANDARD_INPUT
 from ngram2vec.data.vocabulary import Vocabulary, read_vocabulary
 from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.stages.flags import REQUIRED, Flag, Location, flags_of
-from ngram2vec.stages.options import OPTIONS, Option
+from ngram2vec.stages.options import OPTIONS, PEERS_NAMES, Option
 from ngram2vec.stages.presets import PRESETS
 
 log = logging.getLogger(__name__)
@@ -89,7 +91,7 @@ class Job:
         return self._origin | {"output": output_flag}
 
     def reads_a_stream(self) -> bool:
-        return any(entry["fingerprint"] is None for entry in input_entries(self._origin))
+        return has_stream(self._origin)
 
     def is_current(self) -> bool:
         """Whether all outputs are there, whole, and made from these inputs and options."""
@@ -97,28 +99,44 @@ class Job:
         if not all(map(is_native, outputs.values())) or self.reads_a_stream():
             log.warning("--reuse needs inputs that are files and outputs that are *.n2v; running the stage")
             return False
+        for path in outputs.values():
+            sweep(path.resolve().parent)
         return bool(outputs) and all(
-            earlier and recipe(earlier) == recipe(self.provenance(name)) and is_whole(outputs[name])
+            earlier
+            and recipe(earlier) == recipe(self.provenance(name))
+            and is_whole(outputs[name])
+            and self._has_records(outputs[name])
             for name, earlier in self._earlier.items()
         )
+
+    def _has_records(self, output: Path) -> bool:
+        """The scores and snapshots that a trainer is asked for, though they do not change its vectors."""
+        curve, options = learning_curve(read_meta(output).get("statistics")), self.options
+        scored = {name.rpartition(" ")[0] for point in curve for name in point}
+        folder = options.get("checkpoint_dir")
+        if folder and "snapshots" in options and not any(folder.glob("snapshot-*")):
+            return False
+        return scored >= set(options.get("test_file", ()))
 
     def input(self, path: Path) -> Path:
         if path != STANDARD_INPUT:
             self.inputs.append(require_readable(path).resolve())
+            for output in self.outputs:
+                _check_apart(output.path, self.inputs[-1])
         return path
 
-    def output(self, location: Location) -> Output:
+    def output(self, location: Location, *, may_be_npy: bool = False) -> Output:
         """Call it before any long work: it fails at once if the path cannot be written."""
         path = Path(location)
         if path == STANDARD_INPUT:
             raise UsageError("an output must be a file, so that it can appear whole; - is only for input")
-        final = path.resolve()
+        if format_suffix(path) == ".npy" and not may_be_npy:
+            raise UsageError(f"{path}: *.npy cannot hold tokens; *.n2v is a folder that has both")
         for taken in [*self.inputs, *(output.path.resolve() for output in self.outputs)]:
-            if final.is_relative_to(taken) or (taken.is_relative_to(final) and is_native(path)):
-                raise InputError(f"{path}: would overwrite an input or another output; name another file")
+            _check_apart(path, taken)
         if not self.outputs and "temp_dir" not in self.options:
             # The system's folder is often small, or held in memory.
-            self.workspace.temp_dir = final.parent
+            self.workspace.temp_dir = path.resolve().parent
         staged = self.workspace.enter_context(staging(path))
         flag = next((name for name, paths in self._paths("Written").items() if paths == [path]), "")
         self.outputs.append(
@@ -156,6 +174,12 @@ class Job:
                 raise UsageError(f"--{name} does nothing without {condition}")
 
 
+def _check_apart(output: Path, taken: Path) -> None:
+    final = output.resolve()
+    if final.is_relative_to(taken) or (taken.is_relative_to(final) and is_native(output)):
+        raise InputError(f"{output}: would overwrite an input or another output; name another file")
+
+
 def require_readable(path: Path) -> Path:
     if not path.exists():
         raise InputError(f"{path}: no such file; check the name, and that the stage before succeeded")
@@ -187,7 +211,9 @@ def workspace_for(options: dict[str, Any]) -> Workspace:
 
 
 def unknown_flag(command: str, name: str, known: list[str]) -> UsageError:
-    guesses = difflib.get_close_matches(name.lower(), known, 1, 0.7)
+    bare = name.lower().lstrip("-")
+    meant = name.lower().replace(bare, PEERS_NAMES.get(bare, bare))
+    guesses = difflib.get_close_matches(meant, known, 1, 0.7)
     return UsageError(f"{command} takes no {name}" + "".join(f"; did you mean {g}?" for g in guesses))
 
 
@@ -206,6 +232,8 @@ def _running(
     positional = next((name for name, flag in flags.items() if flag.positional), None)
     if arguments and not positional:
         raise UsageError(f"{command} takes keyword arguments only")
+    if len(arguments) == 1 and isinstance(arguments[0], list | tuple):
+        arguments = tuple(arguments[0])
     given = checked(command, flags, ({positional: arguments} if positional else {}) | keywords)
     required = [name for name, flag in flags.items() if flag.default is REQUIRED]
     if missing := [f"--{name}" for name in required if given.get(name) in (None, [])]:

@@ -1,5 +1,6 @@
 """Vectors for Python programs."""
 
+import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -19,12 +20,13 @@ from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError, UnknownTokenError, UsageError
 from ngram2vec.evaluation.neighbours import Neighbours, answers, find, nearest
 from ngram2vec.evaluation.spaces import Space, space_of
-from ngram2vec.stages.flags import Location, Resources, flags_of
+from ngram2vec.stages.flags import Flag, Location, Resources, flags_of
 from ngram2vec.stages.job import checked, require_readable, workspace_for
-from ngram2vec.stages.options import OPTIONS, Option
+from ngram2vec.stages.options import Option
 
 Floats = NDArray[np.float32]
 BATCH_SENTENCES = 1024
+TOP_NUM = Flag("top_num", int, 10)
 
 
 class Vectors:
@@ -94,7 +96,7 @@ class Vectors:
 
     def neighbours(self, token: str, *, top_num: int = 10) -> Neighbours:
         """The nearest `words` and, apart from them, `ngrams` and `others`, as lists of (token, cosine)."""
-        OPTIONS["top_num"].check("top_num", top_num)
+        TOP_NUM.accept(top_num)
         found = nearest(self._space, _text(token), top_num, self._workspace.threads)
         if not (found.known or found.words):
             raise UnknownTokenError(token)
@@ -104,7 +106,7 @@ class Vectors:
         self, a: str, a_star: str, b: str, *, top_num: int = 10, measure: Literal["add", "mul"] = "add"
     ) -> list[tuple[str, float]]:
         """The words that are to b as a_star is to a, with their scores by 3CosAdd or 3CosMul."""
-        OPTIONS["top_num"].check("top_num", top_num)
+        TOP_NUM.accept(top_num)
         Option("", choices=("add", "mul")).check("measure", measure)
         return answers(
             self._space, (_text(a), _text(a_star), _text(b)), measure, top_num, self._workspace.threads
@@ -116,7 +118,7 @@ class Vectors:
             raise UsageError("embed takes a list of sentences; put this one in a list")
         dense = self._dense("sentence vectors")
         model = self._model if isinstance(self._model, SubwordModel) else dense
-        lines = ((line if isinstance(line, str) else " ".join(line)).split() for line in sentences)
+        lines = map(_words, sentences)
         blocks = [np.empty((0, self.size), np.float32)]
         while batch := list(islice(lines, BATCH_SENTENCES)):
             blocks.append(sentence_vectors(model, batch))
@@ -162,7 +164,15 @@ def _text(token: object) -> str:
     return token
 
 
+def _words(sentence: object) -> list[str]:
+    if isinstance(sentence, str) or not isinstance(sentence, Iterable):
+        return _text(sentence).split()
+    return " ".join(map(_text, sentence)).split()
+
+
 def load(path: Location, **resources: Unpack[Resources]) -> Vectors:
     """Opens vectors or a model in any format that the commands read. A native file and fastText's matrices
     are mapped where they are; other formats are first converted into a temporary file."""
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"load takes a path, not {path!r}")
     return Vectors(Path(path), workspace_for(checked("load", flags_of(load), dict(resources))))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ngram2vec.data.counts import read_counts
 from ngram2vec.data.native import NativeWriter
+from ngram2vec.data.outputs import is_native
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vector_files import (
     check_takes_sparse,
@@ -108,8 +109,10 @@ def ppmi2svd(
 
     Example: ngram2vec ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 300 --eig 0.5
     """
-    native = Path(svd_file).suffix.lower() == ".n2v"
-    outputs = [job.output(Path(f"{svd_file}{suffix}")) for suffix in ([""] if native else SVD_SUFFIXES)]
+    native = is_native(Path(svd_file))
+    outputs = [
+        job.output(f"{svd_file}{end}", may_be_npy=bool(end)) for end in ([""] if native else SVD_SUFFIXES)
+    ]
     job.join_cluster()
     given = job.vocabulary(input_vocab_file), job.vocabulary(output_vocab_file)
     ppmi = read_vectors(Path(ppmi_file), job.workspace)

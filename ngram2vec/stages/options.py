@@ -8,6 +8,11 @@ from ngram2vec.data.vectors import MAX_SIZE
 from ngram2vec.errors import UsageError
 
 TINY, HUGE = 1e-30, 1e30
+# What fastText and gensim call our options, for a suggestion.
+PEERS_NAMES = {
+    "dim": "size", "vector_size": "size", "epoch": "iter", "epochs": "iter", "ws": "win", "window": "win",
+    "sample": "sub", "t": "sub", "workers": "threads_num", "thread": "threads_num",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,9 @@ OPTIONS = {
     # Subword models
     "preset": Option("The second paper's settings; other flags take precedence.", changes_result=False),
     "minn": Option("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS)),
-    "maxn": Option("The most characters in a character n-gram; 0 turns them off.", (0, MAX_CHARACTERS)),
+    "maxn": Option(
+        "The most characters in a character n-gram; 0 turns off a subword model's.", (0, MAX_CHARACTERS)
+    ),
     "char_buckets": Option("Rows that character n-grams are hashed to.", (1, 2**53)),
     "ngram_buckets": Option("Rows that word n-grams are hashed to.", (1, 2**53)),
     "dropout": Option("Leave out the word n-grams over so many random positions.", (0, 10**6)),

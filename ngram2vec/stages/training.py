@@ -15,7 +15,7 @@ from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
 from ngram2vec.models.checkpoints import Checkpoints
 from ngram2vec.models.training import Supervision
-from ngram2vec.models.warm_start import WarmStart
+from ngram2vec.models.warm_start import WarmStart, without_lines
 from ngram2vec.stages.flags import Location
 from ngram2vec.stages.inputs import test_sets
 from ngram2vec.stages.job import Job
@@ -56,7 +56,7 @@ def _warm_start(job: Job) -> WarmStart:
 
     path, context_path = job.options["init_vector_file"], job.options.get("init_context_file")
     found = read_model_or_vectors(path, job.workspace)
-    old = checked(vectors_of(found, path, job.workspace), path)
+    old = without_lines(checked(vectors_of(found, path, job.workspace), path))
     if context_path:
         old = replace(old, contexts=checked(read_vectors(context_path, job.workspace), context_path))
     return WarmStart(

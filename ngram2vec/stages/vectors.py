@@ -1,5 +1,6 @@
 """Stages that apply and convert models and vectors."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -32,6 +33,8 @@ from ngram2vec.stages.flags import Read, ReadMany, Resources, Reusable, Written
 from ngram2vec.stages.inputs import with_ensemble
 from ngram2vec.stages.job import Job, stage
 
+log = logging.getLogger(__name__)
+
 BATCH_WORDS = 1 << 16
 
 
@@ -50,12 +53,14 @@ def embed(
 
     Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
     """
-    output, as_npy = job.output(vector_file), Path(vector_file).suffix.lower() == ".npy"
+    output, as_npy = job.output(vector_file, may_be_npy=True), Path(vector_file).suffix.lower() == ".npy"
     if format_suffix(Path(vector_file)) in (".n2v", ".bin", ".npy") and not as_npy:
         raise UsageError(f"{vector_file}: embed writes *.npy or text")
     model = read_model_or_vectors(Path(model_file), job.workspace)
     if isinstance(model, SparseVectors):
         raise InputError(f"{model_file}: holds sparse vectors; embed takes a model or dense vectors")
+
+    n_blank: list[int] = []
 
     def matrix(lines: list[list[str]]) -> Array:
         if words:
@@ -65,6 +70,7 @@ def embed(
             )
         else:
             vectors = sentence_vectors(model, lines)
+        n_blank.append(sum(map(bool, lines)) - int(vectors.any(axis=1).sum()))
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
     batches = (
@@ -73,12 +79,16 @@ def embed(
         for batch in _batches(path, BLOCK_VALUES // model.size, words, job.workspace)
     )
     blocks = in_order(matrix, batches, job.workspace.threads, "embedding")
-    if not as_npy:
+    if as_npy:
+        with growing_npy(output.staged, np.float32, (model.size,)) as stored:
+            for block in blocks:
+                stored.append(block)
+    else:
         output.write(blocks)
-        return
-    with growing_npy(output.staged, np.float32, (model.size,)) as stored:
-        for block in blocks:
-            stored.append(block)
+    if sum(n_blank) > 0:
+        log.warning(
+            "%d lines have no known token, and get zeros; are they cleaned as the corpus was?", sum(n_blank)
+        )
 
 
 def _batches(
@@ -116,8 +126,6 @@ def convert(
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
     output, workspace = job.output(output_file), job.workspace
-    if format_suffix(Path(output_file)) == ".npy":
-        raise UsageError(f"{output_file}: *.npy cannot hold tokens; *.n2v is a folder that has vectors.npy")
     as_text = not (output.is_native or output.is_binary)
     found = read_model_or_vectors(Path(input_file), workspace)
     if ensemble == "input":

@@ -21,6 +21,7 @@ from ngram2vec.cli.main import main
 EVENTS = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "fcntl.flock"}
 # These take every point, and the others every fourth: all go through the same code to publish.
 THOROUGH = ("pairs2vocab", "corpus2counts")
+OLD = b'{"format_version": 1, "files": {}}\n'
 each_writer = pytest.mark.parametrize("command", WRITERS)
 
 
@@ -72,7 +73,7 @@ class Scene:
                 shutil.rmtree(path)
                 path.mkdir()
                 path /= "meta.json"
-            path.write_bytes(gzip.compress(b"old") if path.suffix == ".gz" else b"{}\n")
+            path.write_bytes(gzip.compress(b"old") if path.suffix == ".gz" else OLD)
 
     def check(self, may_be_aside=False):
         """Only a kill between the two renames that replace a folder leaves its name free for a while."""
@@ -122,6 +123,25 @@ def test_an_output_that_cannot_be_written_or_is_not_ours_is_refused(run, refused
         Path(name.replace("out", "mine")).mkdir()
         Path(name.replace("out", "mine"), "thesis").write_text("all of it")
     assert "did not write" in refused(line_of(command, "mine"))
+    for folder in Path().glob("mine*"):
+        (folder / "meta.json").write_bytes(OLD)
+    assert "did not write" in refused(line_of(command, "mine"))
+
+
+@each_writer
+def test_an_output_never_replaces_an_input(run, refused, command):
+    prepare(run)
+    before = set(os.listdir())
+    run(line_of(command))
+    name = min(set(os.listdir()) - before)
+    trains = command.endswith(("sgns", "glove", "cbow", "skipgram", "sent2vec"))
+    line = line_of(command) + " --test_file ratings" * trains
+    sources = before & set(line.split())
+    assert sources
+    for source in sources:
+        os.rename(name, f"before-{source}")
+        os.symlink(source, name)
+        assert "would overwrite" in refused(line), source
 
 
 def test_two_runs_share_a_folder(run):

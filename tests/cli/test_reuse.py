@@ -57,13 +57,21 @@ def test_what_does_and_does_not_count_as_the_same(reused):
     assert not reused("pairs2vocab --pairs_file pairs.n2v --input_vocab_file o.n2v --output_vocab_file i.n2v")
 
 
-@pytest.mark.parametrize("part", ["tokens.txt", "meta.json"])
-def test_a_damaged_output_is_made_again(reused, part):
+def test_a_damaged_output_is_made_again(reused, refused):
     reused(CHAIN[0])
     whole = contents("vocab.n2v")
-    Path("vocab.n2v", part).write_text("{}")
+    Path("vocab.n2v/tokens.txt").write_text("{}")
     assert not reused(CHAIN[0])
     assert contents("vocab.n2v") == whole
+    Path("vocab.n2v/meta.json").write_text("{}")  # now nothing says that the folder is ours
+    assert "remove the folder" in refused(f"{CHAIN[0]} --reuse")
+
+
+def test_a_trainer_runs_again_for_scores_and_snapshots_that_it_lacks(reused):
+    reused(CHAIN[0])
+    Path("my ratings").write_text("reda redb 9\nreda bluea 1\nreda blueb 2\n")
+    for flags in ("", "--test_file 'my ratings'", "--snapshots 2 --checkpoint_dir state"):
+        assert [reused(f"{CHAIN[5]} {flags}") for _ in "12"] == [False, True]
 
 
 def test_text_cannot_say_how_it_was_made(reused):

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import shlex
 import shutil
@@ -161,3 +162,11 @@ def test_combined_cosines_are_the_weighted_mean_of_the_centred_ones(run):
     )
     run("combine good good --size 20 --output_file same")
     assert cosines("same", 0) == pytest.approx(cosines("good", 1), abs=1e-5)
+
+
+def test_runs_on_streams_are_not_taken_for_one_model(run, monkeypatch):
+    for seed in (1, 2):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(topic_text(99, seed).encode())))
+        run(f"corpus2cbow --corpus_file - --maxn 0 --size 4 --sub 0 --seed {seed} --model_file s{seed}.n2v")
+    Path("rated").write_text("reda redb 2\nreda bluea 1\n")
+    assert "s*.n2v" not in run("compare s1.n2v s2.n2v --test_file rated").out

@@ -91,3 +91,14 @@ def test_vectors_that_do_not_fit_are_refused(refused, name):
     assert "12 dimensions, but --size is 100" in refused(f"{line} old")
     Path("foreign").write_text("1 2\nRED 1 2\n")
     assert "none of the words" in refused(f"{line} foreign --size 2")
+
+
+def test_lines_of_another_corpus_start_afresh_against_the_old_contexts(run):
+    line = "corpus2sgns --vocab_file vocab --context line --sub 0 --size 12 --iter 20"
+    run(f"{line} --corpus_file corpus --input_vector_file lines --output_vector_file words")
+    Path("other").write_text("".join(Path("corpus").read_text().splitlines(True)[::-1]))
+    line += " --init_vector_file lines --init_context_file words --freeze"
+    run(f"{line} --corpus_file other --input_vector_file new")
+    old, new = (rows(dense_in(name), [f"@$line:{n + 1}" for n in range(600)]) for name in ("lines", "new"))
+    old, new = old - old.mean(axis=0), new - new.mean(axis=0)
+    assert (old[::-1] * new).sum() > 3 * abs((old * new).sum())

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ngram2vec.data.provenance import provenance_in, read_meta, recipe
+from ngram2vec.data.outputs import read_meta
+from ngram2vec.data.provenance import has_stream, provenance_in, recipe
 from ngram2vec.evaluation.spaces import Space
 
 
@@ -22,6 +23,7 @@ def grouped(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:
     for index, (name, path) in enumerate(files):
         seeds: list[object] = []
         made_by = None if name else provenance_in(read_meta(path))
+        made_by = None if made_by and has_stream(made_by) else made_by
         key: object = name or ((recipe(made_by, seeds),) if made_by else index)
         run = repr(seeds) if made_by else index
         # A copy, or a second run with the same seed, is no further sample.

@@ -1,16 +1,21 @@
 """A comparison as one HTML page that needs no other file."""
 
+import logging
+from collections.abc import Iterable
 from html import escape
 
 import numpy as np
 
-from ngram2vec.data.provenance import learning_curve, read_meta
+from ngram2vec.data.outputs import read_meta
+from ngram2vec.data.provenance import learning_curve
 from ngram2vec.data.text import printable
 from ngram2vec.data.tokens import Tokens, as_token
 from ngram2vec.evaluation.comparison import plots
 from ngram2vec.evaluation.comparison.models import Model
 from ngram2vec.evaluation.comparison.tables import Comparison
 from ngram2vec.evaluation.neighbours import find, nearest
+
+log = logging.getLogger(__name__)
 
 MOST_SECTIONS = 100
 HEAD = """<!DOCTYPE html>
@@ -32,11 +37,13 @@ tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
 
 
 def as_html(comparison: Comparison, models: list[Model], queries: list[str], top: int, threads: int) -> str:
-    key = "".join(
-        '<span class="key"><i '
-        f'style="background:{plots.colour(index)}"></i>{escape(printable(model.name))}</span>'
-        for index, model in enumerate(models)
-    )
+    def key(indices: Iterable[int]) -> str:
+        return "".join(
+            '<span class="key"><i '
+            f'style="background:{plots.colour(index)}"></i>{escape(printable(models[index].name))}</span>'
+            for index in dict.fromkeys(indices)
+        )
+
     tests = plots.by_test(comparison.scores)
     curves = [
         (index, learning_curve(read_meta(path).get("statistics")))
@@ -56,12 +63,13 @@ def as_html(comparison: Comparison, models: list[Model], queries: list[str], top
         ),
         (
             "Analogy sections",
-            key,
+            key(range(len(models))),
             [plots.section_plot(*test) for test in tests if 0 < len(test[1][0].sections) <= MOST_SECTIONS],
         ),
         (
             "Learning curves",
-            f"{key}<br>Losses of different kinds of model are not comparable.",
+            key(index for index, points in curves if points)
+            + "<br>Losses of different kinds of model are not comparable.",
             [plots.curve_plot(name, curves) for name in recorded],
         ),
         (
@@ -96,6 +104,8 @@ def _neighbour_map(model: Model, queries: list[str], top: int, threads: int) -> 
             asked.add(own := query if tokens[find(tokens, query)] == as_token(query) else query.lower())
             neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
             owners = {label: index for label, _ in neighbours} | owners | {own: index}
+        else:
+            log.warning("%s does not have %r, so its map leaves that out", printable(model.name), query)
     if not owners:
         return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" * bool(queries)
     ids = tokens.find(Tokens.of(map(as_token, owners)))

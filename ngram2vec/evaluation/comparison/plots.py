@@ -82,7 +82,7 @@ def section_plot(title: str, scores: list[Score]) -> str:
             rows = np.arange(len(names)) - 0.4 + thickness * (index + 0.5)
             axes.barh(rows, [score.sections.get(name, 0) for name in names], thickness, color=colour(index))
         axes.set_yticks(range(len(names)), list(map(_label, names)))
-        axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="accuracy")
+        axes.set(xlim=(0, None), ylim=(len(names) - 0.5, -0.5), xlabel="accuracy")
 
     return _plot(title, 5.9, 0.9 + len(names) * (0.14 + 0.07 * len(scores)), draw)
 
@@ -124,7 +124,7 @@ def map_plot(model: str, labels: list[str], owners: list[int], is_query: list[bo
             )
             weight = "bold" if is_query[index] else "normal"
             axes.text(x + 0.055, height, _label(labels[index]), color=shade, weight=weight, va="center")
-        axes.set_xlim(-0.05, 1.35)
-        axes.set_axis_off()
+        axes.set(xlim=(-0.05, 1.45), xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color="#cccccc")
 
     return _plot(_label(model), 5.9, 4.8, draw)
