@@ -98,6 +98,7 @@ def staging(path: Path) -> Iterator[Path]:
 def _strangers(folder: Path) -> set[str]:
     """What would be lost with the folder. A file manager's hidden files in one of ours do not count."""
     meta, names = read_meta(folder), set(os.listdir(folder))
-    if "format_version" not in meta or not isinstance(meta.get("files"), dict):
+    if "format_version" not in meta:
         return names
-    return {name for name in names if name[0] != "."} - {META_NAME, *meta["files"]}
+    parts = meta["files"] if isinstance(meta.get("files"), dict) else names
+    return {name for name in names if name[0] != "."} - {META_NAME, *parts}
