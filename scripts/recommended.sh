@@ -22,7 +22,7 @@ corpus=$1 out=$2
 command -v ngram2vec >/dev/null || set_up
 mkdir -p "$out"
 
-stage corpus2cbow --corpus_file "$corpus" --min_count "$MIN_COUNT" --win 10 --sub "$CBOW_SUB" --iter 3 --size "$SIZE" \
+stage corpus2cbow --corpus_file "$corpus" --min_count "$MIN_COUNT" --win 10 --sub "$CBOW_SUB" --iter 4 --size "$SIZE" \
     --char_buckets "$BUCKETS" --seed "$SEED" --model_file "$out/cbow.n2v" --reuse
 stage convert --input_file "$out/cbow.n2v" --ensemble output --output_file "$out/cbow-contexts.n2v" --reuse
 
@@ -34,5 +34,5 @@ stage counts2ppmi --counts_file "$out/counts.n2v" --cds 0.75 --ppmi_file "$out/p
 stage ppmi2svd --ppmi_file "$out/ppmi.n2v" --size "$SIZE" --eig 0.5 --tolerance 0.1 --seed "$SEED" \
     --svd_file "$out/svd.n2v" --reuse
 
-stage combine "$out/cbow.n2v" "$out/cbow-contexts.n2v" "$out/svd.n2v" --weight 1 --weight 0.5 --weight 1 \
+stage combine "$out/cbow.n2v" "$out/cbow-contexts.n2v" "$out/svd.n2v" --weight 1.2 --weight 0.5 --weight 1 \
     --size "$SIZE" --output_file "$out/vectors.txt"
