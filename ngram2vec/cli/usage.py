@@ -9,8 +9,8 @@ from typing import Any
 from docopt import DocoptExit, docopt
 
 from ngram2vec.errors import UsageError
+from ngram2vec.stages.calls import unknown_flag
 from ngram2vec.stages.flags import REQUIRED, WANTED, Flag, flags_of
-from ngram2vec.stages.job import unknown_flag
 from ngram2vec.stages.options import OPTIONS, Option
 from ngram2vec.stages.presets import PRESETS
 

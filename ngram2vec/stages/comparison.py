@@ -20,9 +20,10 @@ from ngram2vec.evaluation.comparison.scores import Settings, compare_models, sha
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
 from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.flags import Location, Resources, Tests, Written
 from ngram2vec.stages.inputs import test_sets
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,9 @@ from ngram2vec.cooccur.kinds import Window
 from ngram2vec.cooccur.ngrams import count_vocabulary
 from ngram2vec.data.corpus import Corpus
 from ngram2vec.errors import InputError, UsageError
+from ngram2vec.stages.calls import listing_stage
 from ngram2vec.stages.flags import Resources
-from ngram2vec.stages.job import Job, listing_stage
+from ngram2vec.stages.job import Job
 
 WINDOWED = ("window", "side", "position")
 

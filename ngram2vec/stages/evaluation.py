@@ -15,9 +15,10 @@ from ngram2vec.evaluation.neighbours import Neighbours, nearest
 from ngram2vec.evaluation.similarity import SimilarityScore, score_similarity
 from ngram2vec.evaluation.spaces import Space, space_of
 from ngram2vec.evaluation.testsets import read_analogies, read_similarity
+from ngram2vec.stages.calls import listing_stage
 from ngram2vec.stages.flags import Location, Read, Resources, Tests
 from ngram2vec.stages.inputs import test_sets, with_ensemble
-from ngram2vec.stages.job import Job, listing_stage
+from ngram2vec.stages.job import Job
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,9 @@ from typing import Unpack
 
 from ngram2vec.data.description import Description, describe
 from ngram2vec.errors import UsageError
+from ngram2vec.stages.calls import listing_stage
 from ngram2vec.stages.flags import Read, Resources
-from ngram2vec.stages.job import Job, listing_stage
+from ngram2vec.stages.job import Job
 
 
 @listing_stage

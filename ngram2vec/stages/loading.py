@@ -20,8 +20,9 @@ from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError, UnknownTokenError, UsageError
 from ngram2vec.evaluation.neighbours import Neighbours, answers, find, nearest
 from ngram2vec.evaluation.spaces import Space, space_of
+from ngram2vec.stages.calls import checked, workspace_for
 from ngram2vec.stages.flags import Flag, Location, Resources, flags_of
-from ngram2vec.stages.job import checked, require_readable, workspace_for
+from ngram2vec.stages.job import require_readable
 from ngram2vec.stages.options import Option
 
 Floats = NDArray[np.float32]

@@ -23,8 +23,9 @@ from ngram2vec.models.glove import train_glove
 from ngram2vec.models.ppmi import ppmi_rows
 from ngram2vec.models.svd import truncated_svd
 from ngram2vec.models.training import Schedule
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.flags import Distributed, Read, Supervised, Written
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 from ngram2vec.stages.training import supervision_of, vector_writer
 
 SVD_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]

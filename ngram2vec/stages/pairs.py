@@ -15,9 +15,10 @@ from ngram2vec.data.vocabulary import read_vocabulary, write_vocabulary
 from ngram2vec.errors import UsageError
 from ngram2vec.models.sgns import train_sgns
 from ngram2vec.models.training import Schedule, Supervision
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.contexts import contexts_of
 from ngram2vec.stages.flags import Distributed, Location, Read, ReadMany, Reusable, Supervised, Written
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 from ngram2vec.stages.training import supervision_of, vector_writer
 
 

@@ -10,8 +10,9 @@ from ngram2vec.data.vector_files import write_model, write_word_vectors
 from ngram2vec.errors import UsageError
 from ngram2vec.models.subword import check_memory, train_subword_model
 from ngram2vec.models.training import Schedule
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.flags import ReadMany, Supervised, Written
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 from ngram2vec.stages.training import supervision_of
 
 

@@ -12,8 +12,9 @@ from ngram2vec.data.outputs import Output
 from ngram2vec.data.text import read_lines
 from ngram2vec.data.vocabulary import write_vocabulary
 from ngram2vec.errors import InputError, UsageError
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.flags import Distributed, Read, ReadMany, Resources, Written
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 
 
 @stage

@@ -29,9 +29,10 @@ from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.models.combination import combined
 from ngram2vec.parallel import in_order
+from ngram2vec.stages.calls import stage
 from ngram2vec.stages.flags import Read, ReadMany, Resources, Reusable, Written
 from ngram2vec.stages.inputs import with_ensemble
-from ngram2vec.stages.job import Job, stage
+from ngram2vec.stages.job import Job
 
 log = logging.getLogger(__name__)
 
