@@ -5,8 +5,11 @@ set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 
-set_up test
+# pip compiles fastText, which takes a third less time without debugging symbols.
+CPPFLAGS="${CPPFLAGS:-} -g0" set_up test
 cd "$ROOT"
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile the package.
+python -m compileall -q ngram2vec
 ruff check .
 ruff format --check .
 cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
