@@ -35,7 +35,7 @@ typedef struct {
     void (*tile)(Tile *tile);
     /* sum = sum of weights[i] * rows[i] */
     void (*gather)(float *sum, float **rows, const float *weights, int n, int stride);
-    /* rows[i] += weights[i] * step */
+    /* rows[i] += weights[i] * step. A row may be listed twice, but none may be `step`. */
     void (*scatter)(const float *step, float **rows, const float *weights, int n, int stride);
     float (*dot)(const float *a, const float *b, int stride);
     void (*adagrad)(float *word, float *context, float scale, int stride, float **ahead);

@@ -84,8 +84,8 @@ INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_tar
                               ptrdiff_t j, const int n) {
     vec before[TILE_TARGETS][2], after[TILE_TARGETS][2];
     EACH(t, n_targets) EACH(k, n) before[t][k] = after[t][k] = AT(targets[t] + j + k * WIDTH);
-    if (j % LINE == 0)
-        for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE);
+    if (j % LINE == 0) /* into the second cache: a word's thirty rows would flush the first */
+        for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE, 0, 2);
     for (int i = 0; i < tile->n_inputs; i++) {
         float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j;
         vec input[2], gradient[2];
@@ -129,14 +129,24 @@ static TARGET void NAME(tile)(Tile *tile) {
     }
 }
 
+/* gather and scatter wait for memory. So they walk four rows at once, and prefetch the four that follow. */
+INLINE void NAME(take_four)(float **rows, const float *weights, int n_left, float **four, float *their_weights,
+                            float **next) {
+    EACH(k, 4) four[k] = rows[k], their_weights[k] = weights[k], next[k] = rows[4 + k < n_left ? 4 + k : k];
+}
+
 static TARGET void NAME(gather)(float *sum, float **rows, const float *weights, int n, int stride) {
     memset(sum, 0, stride * sizeof(float));
     int i = 0;
     for (; i + 4 <= n; i += 4) {
-        const float *a = rows[i], *b = rows[i + 1], *c = rows[i + 2], *d = rows[i + 3];
-        const float wa = weights[i], wb = weights[i + 1], wc = weights[i + 2], wd = weights[i + 3];
-        for (int j = 0; j < stride; j += WIDTH)
-            AT(sum + j) = AT(sum + j) + wa * AT(a + j) + wb * AT(b + j) + wc * AT(c + j) + wd * AT(d + j);
+        float *row[4], weight[4], *next[4];
+        NAME(take_four)(rows + i, weights + i, n - i, row, weight, next);
+        for (int j = 0; j < stride; j += WIDTH) {
+            vec total = AT(sum + j);
+            if (j % LINE == 0) EACH(k, 4) __builtin_prefetch(next[k] + j);
+            EACH(k, 4) total += weight[k] * AT(row[k] + j);
+            AT(sum + j) = total;
+        }
     }
     for (; i < n; i++) {
         const float *row = rows[i], weight = weights[i];
@@ -145,7 +155,17 @@ static TARGET void NAME(gather)(float *sum, float **rows, const float *weights, 
 }
 
 static TARGET void NAME(scatter)(const float *step, float **rows, const float *weights, int n, int stride) {
-    for (int i = 0; i < n; i++) {
+    int i = 0;
+    for (; i + 4 <= n; i += 4) {
+        float *row[4], weight[4], *next[4];
+        NAME(take_four)(rows + i, weights + i, n - i, row, weight, next);
+        for (int j = 0; j < stride; j += WIDTH) {
+            const vec part = AT(step + j);
+            if (j % LINE == 0) EACH(k, 4) __builtin_prefetch(next[k] + j);
+            EACH(k, 4) AT(row[k] + j) += weight[k] * part;
+        }
+    }
+    for (; i < n; i++) {
         float *row = rows[i];
         const float weight = weights[i];
         for (int j = 0; j < stride; j += WIDTH) AT(row + j) += weight * AT(step + j);
