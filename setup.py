@@ -35,6 +35,7 @@ setup(
         shared_utility_qualified_name=SHARED,
         compiler_directives={
             "language_level": 3,
+            "embedsignature": True,
             "boundscheck": CHECKED,
             "initializedcheck": CHECKED,
             "wraparound": False,

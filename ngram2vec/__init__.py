@@ -4,6 +4,7 @@ import importlib
 import logging
 from typing import TYPE_CHECKING
 
+from ngram2vec.commands import COMMANDS
 from ngram2vec.errors import Error, InputError, UnknownTokenError, UsageError
 
 __version__ = "0.1.0"
@@ -18,43 +19,36 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from ngram2vec.stages.comparison import compare
-    from ngram2vec.stages.contexts import preview
-    from ngram2vec.stages.evaluation import analogy_eval, distance, fetch_data, similarity_eval
-    from ngram2vec.stages.inspection import info
-    from ngram2vec.stages.loading import Vectors, load
-    from ngram2vec.stages.matrices import counts2glove, counts2ppmi, ppmi2svd
-    from ngram2vec.stages.pairs import (
-        corpus2counts,
-        corpus2pairs,
-        corpus2sgns,
-        pairs2counts,
-        pairs2sgns,
-        pairs2vocab,
-    )
-    from ngram2vec.stages.subword import corpus2cbow, corpus2sent2vec, corpus2skipgram
-    from ngram2vec.stages.text import clean, corpus2vocab, shuffle
-    from ngram2vec.stages.vectors import combine, convert, embed
+    from ngram2vec.api import Vectors, load
+    from ngram2vec.commands.clean import clean
+    from ngram2vec.commands.combine import combine
+    from ngram2vec.commands.compare import compare
+    from ngram2vec.commands.convert import convert
+    from ngram2vec.commands.corpus2pairs import corpus2pairs
+    from ngram2vec.commands.corpus2vocab import corpus2vocab
+    from ngram2vec.commands.counts2glove import counts2glove
+    from ngram2vec.commands.counts2ppmi import counts2ppmi
+    from ngram2vec.commands.distance import distance
+    from ngram2vec.commands.embed import embed
+    from ngram2vec.commands.fetch_data import fetch_data
+    from ngram2vec.commands.info import info
+    from ngram2vec.commands.pairs2vocab import pairs2vocab
+    from ngram2vec.commands.ppmi2svd import ppmi2svd
+    from ngram2vec.commands.preview import preview
+    from ngram2vec.commands.shuffle import shuffle
+    from ngram2vec.commands.to_counts import corpus2counts, pairs2counts
+    from ngram2vec.commands.to_sgns import corpus2sgns, pairs2sgns
+    from ngram2vec.commands.to_subwords import corpus2cbow, corpus2sent2vec, corpus2skipgram
+    from ngram2vec.commands.word_evals import analogy_eval, similarity_eval
 else:
-    _MODULES = {
-        "comparison": "compare",
-        "contexts": "preview",
-        "evaluation": "analogy_eval distance fetch_data similarity_eval",
-        "inspection": "info",
-        "loading": "Vectors load",
-        "matrices": "counts2glove counts2ppmi ppmi2svd",
-        "pairs": "corpus2counts corpus2pairs corpus2sgns pairs2counts pairs2sgns pairs2vocab",
-        "subword": "corpus2cbow corpus2sent2vec corpus2skipgram",
-        "text": "clean corpus2vocab shuffle",
-        "vectors": "combine convert embed",
-    }
+    _MODULES = {entry.function_name: f"commands.{entry.module}" for entry in COMMANDS.values()}
+    _MODULES |= {"Vectors": "api", "load": "api"}
 
     def __getattr__(name: str) -> object:
-        """A stage is imported when it is first used, so that `ngram2vec --help` need not wait for NumPy."""
-        for module, names in _MODULES.items():
-            if name in names.split():
-                return getattr(importlib.import_module(f"ngram2vec.stages.{module}"), name)
-        raise AttributeError(f"module 'ngram2vec' has no attribute {name!r}")
+        """A command is imported when it is first used, so that `ngram2vec --help` need not wait for NumPy."""
+        if name not in _MODULES:
+            raise AttributeError(f"module 'ngram2vec' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"ngram2vec.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

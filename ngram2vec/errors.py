@@ -15,3 +15,9 @@ class UsageError(Error):
 
 class UnknownTokenError(Error, KeyError):
     """The vectors do not have this word or n-gram."""
+
+
+def shown(text: bytes | str) -> str:
+    """A piece of a user's file, short and on one line, for a message."""
+    text = text.decode(errors="replace") if isinstance(text, bytes) else text
+    return repr(text if len(text) <= 60 else text[:60] + "…")

@@ -2,6 +2,8 @@
 # Builds the toolkit, trains its models on a little Wikipedia or on your corpus, and prints scores and neighbours.
 #
 #   scripts/demo.sh [CORPUS]
+#
+# Its files go to OUTPUT_DIR, or else to outputs/demo.
 set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
@@ -10,9 +12,10 @@ if (($# > 1)) || [[ $# == 1 && ! -f $1 ]]; then
     echo "Usage: scripts/demo.sh [CORPUS], where CORPUS is a text file that exists" >&2
     exit 2
 fi
-set_up demo
-out=$ROOT/outputs/demo
+if ! command -v ngram2vec >/dev/null || ! python -c "import gensim" 2>/dev/null; then set_up demo; fi
+out=${OUTPUT_DIR:-$ROOT/outputs/demo}
 mkdir -p "$out"
+out=$(cd "$out" && pwd)
 log=$out/log.txt
 : >"$log"
 logged() { "$@" >>"$log" 2>&1 || { tail -n 1 "$log" >&2; exit 1; }; }
@@ -33,7 +36,7 @@ for contexts in uni_uni uni_bi; do
 done >rows.tsv
 echo "Training CBOW with character n-grams and word bigrams" >&2
 logged ngram2vec corpus2cbow --corpus_file "$corpus" --model_file cbow.n2v --size "$SIZE" --min_count "$MIN_COUNT" \
-    --sub "$SUB" --iter 15 --lr 0.2 --order 2 --char_buckets 200000 --ngram_buckets 200000
+    --sub "$SUB" --iter "${CBOW_ITER:-15}" --lr 0.2 --order 2 --char_buckets 200000 --ngram_buckets 200000
 score_rows "cbow-char-bi" cbow.n2v 2>>"$log" >>rows.tsv
 echo "Training vectors for bigrams too" >&2
 MODELS=sgns logged bash "$ROOT/scripts/bi_bi.sh" "$corpus" bi_bi

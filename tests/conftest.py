@@ -1,4 +1,10 @@
 import os
+
+from helpers import SHARED_DATA
+
+# As the command line does. Spinning BLAS threads would take the core of the other test process.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import shlex
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from ngram2vec._kernels.simd import instruction_sets
 from ngram2vec.cli.main import main
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.runtime.workspace import Workspace
 
 settings.register_profile(
     "quick",
@@ -19,7 +25,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
-SHARED_DATA = os.environ.get("NGRAM2VEC_TEST_DATA") and Path(os.environ["NGRAM2VEC_TEST_DATA"]).resolve()
 
 
 @pytest.fixture(autouse=True)

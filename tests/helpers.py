@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).parent.parent
+SHARED_DATA = os.environ.get("NGRAM2VEC_TEST_DATA") and Path(os.environ["NGRAM2VEC_TEST_DATA"]).resolve()
 TOPICS = [[f"{stem}{letter}" for letter in "abcdefgh"] for stem in ("red", "blue", "green", "pink")]
 
 

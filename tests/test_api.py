@@ -10,7 +10,7 @@ import pytest
 from helpers import contents, topic_text
 
 import ngram2vec
-from ngram2vec.cli.commands import COMMANDS, FUNCTIONS
+from ngram2vec.commands import COMMANDS
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ PAIRS = {
 
 def test_the_public_names_are_the_commands_and_a_few_more():
     more = {"Error", "InputError", "UsageError", "UnknownTokenError", "Vectors", "load"}
-    assert set(ngram2vec.__all__) == {FUNCTIONS.get(command, command) for command in COMMANDS} | more
+    assert set(ngram2vec.__all__) == {entry.function_name for entry in COMMANDS.values()} | more
     assert all(getattr(ngram2vec, name).__doc__ for name in ngram2vec.__all__)
     assert next(iter(inspect.signature(ngram2vec.corpus2sgns).parameters)) == "corpus_file"
 

@@ -163,7 +163,7 @@ def test_a_worker_that_cannot_see_the_files(refused, dask):
 
 
 def test_an_unreachable_scheduler(refused, monkeypatch):
-    monkeypatch.setattr("ngram2vec.data.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("ngram2vec.runtime.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         assert "no Dask scheduler" in refused(
@@ -184,8 +184,8 @@ def test_a_worker_gets_the_memory_size_for_all_its_threads(workspace):
 
 
 def test_no_workers_and_the_loss_of_all_of_them(tmp_path, refused, monkeypatch):
-    monkeypatch.setattr("ngram2vec.data.cluster.DESERTED_SECONDS", 0)
-    monkeypatch.setattr("ngram2vec.data.cluster.CONNECT_SECONDS", 2)
+    monkeypatch.setattr("ngram2vec.runtime.cluster.DESERTED_SECONDS", 0)
+    monkeypatch.setattr("ngram2vec.runtime.cluster.CONNECT_SECONDS", 2)
     (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
     with Dask(folder) as own:
         line = f"{BI_BI} --counts_file counts.n2v {own.flag}"

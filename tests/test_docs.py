@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT, TOPICS, fields, topic_text
 
 import ngram2vec
-from ngram2vec.cli.commands import COMMANDS
+from ngram2vec.commands import COMMANDS
 from ngram2vec.cooccur import contexts, kinds
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]

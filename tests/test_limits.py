@@ -11,7 +11,7 @@ import pytest
 from every_command import line_of, prepare
 from helpers import PROGRAM
 
-from ngram2vec.data.fasttext_files import MAGIC
+from ngram2vec.formats.fasttext_bin import MAGIC
 
 CAP = 1 << 30
 QUERY = "distance --query a --threads_num 1 --vector_file input"

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from helpers import ROOT, dense_in, topic_purity, topic_text
 
 LEFT_OUT = shutil.ignore_patterns(".*", "build", "outputs", "*.so", "*.egg-info", "__pycache__")
@@ -16,24 +15,20 @@ def call(*words, **options):
     return result.stdout
 
 
-def from_sdist():
-    call(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source")
-    return next(Path("dist").glob("*.whl"))
-
-
-def from_git():
-    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.invalid commit -m source"):
-        call("git", *command.split(), cwd="source")
-    return f"git+{Path('source').resolve().as_uri()}"
-
-
-@pytest.mark.parametrize("requirement", [from_sdist, from_git])
-def test_an_install_runs_outside_the_checkout(requirement, monkeypatch):
+def test_a_wheel_of_the_sdist_of_a_clone_runs_outside_the_checkout(monkeypatch):
+    """So git has all that a build needs, and so has the sdist."""
     monkeypatch.setenv("NGRAM2VEC_QUICK_BUILD", "1")
-    shutil.copytree(ROOT, "source", ignore=LEFT_OUT)
-    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
-    call(sys.executable, "-m", "pip", "install", *offline, "--target", "site", requirement())
+    shutil.copytree(ROOT, "checkout", ignore=LEFT_OUT)
+    shutil.copy(ROOT / ".gitignore", "checkout")
+    for words in ("init", "add .", "checkout-index --all --prefix=../source/"):
+        call("git", *words.split(), cwd="checkout")
+    call(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source")
+    offline = ["--no-index", "--no-deps"]
+    call(
+        sys.executable, "-m", "pip", "install", *offline, "--target", "site", next(Path("dist").glob("*.whl"))
+    )
     shutil.rmtree("source")
+    assert Path("site/ngram2vec/_kernels/simd.pyi").exists()
     installed = {"env": os.environ | {"PYTHONPATH": str(Path("site").resolve())}}
     code = "import ngram2vec._kernels.simd as kernel; print(kernel.__file__)"
     assert call(sys.executable, "-c", code, **installed).startswith(str(Path("site").resolve()))

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from ngram2vec.parallel import share
+from ngram2vec.runtime.threads import share
 
 
 def test_ctrl_c_while_a_thread_starts_still_waits_for_its_item(monkeypatch):

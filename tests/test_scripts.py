@@ -57,3 +57,18 @@ def test_a_grown_corpus_repeats_and_keeps_gaining_words():
     assert (len(words), words) == (3500, Path("again").read_text().split())
     assert words[:1000] == Path("corpus").read_text().split()
     assert len(set(words[:1000])) < len(set(words[:2000])) < len(set(words[:3000]))
+
+
+def test_the_demo_from_start_to_end():
+    epochs = dict.fromkeys(["SGNS_ITER", "GLOVE_ITER", "CBOW_ITER"], "1")
+    done = run_script("demo.sh", OUTPUT_DIR="my demo", SIZE="16", WIN="3", MIN_COUNT="15", **epochs)
+    assert done.returncode == 0, done.stderr
+    scores = {
+        line[:12].strip(): line[12:].split()
+        for line in done.stdout.splitlines()
+        if line[:4] in ("uni_", "cbow")
+    }
+    assert len(scores) >= 9
+    assert float(scores["uni_uni svd"][0]) > 0.2
+    assert "united states:\n" in done.stdout
+    assert "philosophical" in done.stdout.partition("philosofical:")[2]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, dense_in, fields, sparse_in, vocabulary_in
 
-from ngram2vec.data.native import FORMAT_VERSION
+from ngram2vec.formats.native import FORMAT_VERSION
 
 STORED = ROOT / "tests/stored"
 KINDS = {"vocabulary", "pairs", "counts", "sparse vectors", "dense vectors", "subword model", "checkpoint"}

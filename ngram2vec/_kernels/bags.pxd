@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from .step cimport Learner
+from .learner cimport Learner
 
 
 cdef class BagLearner(Learner):

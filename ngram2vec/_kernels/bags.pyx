@@ -5,7 +5,7 @@ import numpy as np
 from libc.stdint cimport int32_t
 
 from .bits cimport below
-from .step cimport Learner
+from .learner cimport Learner
 
 
 cdef class BagLearner(Learner):

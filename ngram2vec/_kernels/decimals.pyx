@@ -69,8 +69,9 @@ def format_rows(
                 p[0] = b" "
                 p += named or i > indptr[row]
                 if sparse:
-                    p = put_digits(p, columns[i], 1) + 1
-                    p[-1] = b":"
+                    p = put_digits(p, columns[i], 1)
+                    p[0] = b":"
+                    p += 1
                 p = put_value(p, values[i])
             p[0] = b"\n"
             p += 1

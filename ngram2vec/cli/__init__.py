@@ -1,1 +1,1 @@
-"""The command line: the only code that prints or exits."""
+"""Usage text, parsing and printing: the only code that prints or exits."""

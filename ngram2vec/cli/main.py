@@ -7,10 +7,10 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import ngram2vec
-from ngram2vec.cli.commands import ALIASES, COMMANDS, FUNCTIONS, overview
+from ngram2vec.commands import ALIASES, COMMANDS, GROUPS, Entry
 from ngram2vec.errors import InputError, UsageError
 
 log = logging.getLogger("ngram2vec")
@@ -54,57 +54,81 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def overview() -> str:
+    lines = ["Learn word and n-gram vectors.", "", "Usage: ngram2vec COMMAND [options]"]
+    for heading, entries in GROUPS.items():
+        lines += ["", f"{heading}:", *(f"  {entry.name:<17}{entry.summary}" for entry in entries)]
+    return "\n".join([*lines, "", "`ngram2vec COMMAND --help` gives a command's options and an example."])
+
+
 def _dispatch(words: list[str]) -> None:
     if not words:
         print(overview(), file=sys.stderr)
         raise UsageError("name a command")
     if words[0] == "help" and words[1:]:
         words = [words[1], "--help"]
-    if words[0] in ("-h", "--help", "help", "--version"):
-        print(f"ngram2vec {ngram2vec.__version__}" if words[0] == "--version" else overview())
+    name = ALIASES.get(words[0], words[0])
+    if name == "--version":
+        print(f"ngram2vec {ngram2vec.__version__}")
+    elif name in ("-h", "--help", "help"):
+        print(overview())
+    elif name in COMMANDS:
+        _run_command(COMMANDS[name], words[1:])
+    else:
+        guesses = difflib.get_close_matches(name.lower().removesuffix(".py"), COMMANDS, 1)
+        hint = f"; did you mean {guesses[0]}?" if guesses else ""
+        raise UsageError(f"there is no command {name}{hint}")
+
+
+def _run_command(entry: Entry, words: list[str]) -> None:
+    # These load NumPy, which the overview need not wait for.
+    from ngram2vec.cli.parsing import command_line_table, parse
+    from ngram2vec.cli.usage import help_text
+
+    stage = getattr(ngram2vec, entry.function_name).stage
+    table = command_line_table(entry, stage)
+    if "-h" in words or "--help" in words:
+        print(help_text(entry.name, stage.description, table))
         return
-    command = ALIASES.get(words[0], words[0])
-    if command not in COMMANDS:
-        guesses = difflib.get_close_matches(command.lower().removesuffix(".py"), COMMANDS, 1)
-        raise UsageError(f"there is no command {command}" + "".join(f"; did you mean {g}?" for g in guesses))
-
-    from ngram2vec.cli.usage import Usage
-
-    function = getattr(ngram2vec, FUNCTIONS.get(command, command))
-    usage = Usage(command, function)
-    if {"-h", "--help"} & {*words}:
-        print(usage.text())
-        return
-    arguments, options = usage.parse(words[1:])
-    as_json = options.pop("json", False)
-    with _logging():
-        if command == "distance" and "query" not in options:
-            from ngram2vec.cli.reports import prompted_queries
-
-            options["query"] = prompted_queries()
-        found = getattr(function, "stream", function)(*arguments, **options)
-        for result in found if isinstance(found, Iterator) else filter(None, [found]):
+    given = parse(entry.name, table, words)
+    as_json = given.pop("json", False)
+    if entry.prompts_for:
+        given.setdefault(entry.prompts_for, _prompted_queries())
+    with _logging(), closing(stage.results(given)) as results:
+        for result in results:
             from ngram2vec.cli.reports import report
 
             print(report(result, as_json), flush=True)
 
 
+def _prompted_queries() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("Enter a word or an n-gram (EXIT to leave): ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line or line.strip() == "EXIT":
+            return
+        if line.strip():
+            yield line.strip()
+
+
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return "warning: " * (record.levelno >= logging.WARNING) + record.getMessage()
+        is_warning = record.levelno >= logging.WARNING
+        return f"warning: {record.getMessage()}" if is_warning else record.getMessage()
 
 
 @contextmanager
 def _logging() -> Iterator[None]:
     """Logs go to standard error, with progress bars if that is a terminal."""
-    from ngram2vec import parallel
+    from ngram2vec.runtime import threads
 
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     if sys.stderr.isatty():
-        parallel.progress = _progress_bar
+        threads.progress = _progress_bar
     try:
         yield
     finally:

@@ -1,18 +1,16 @@
 """What the stages return, as text."""
 
 import json
-import sys
-from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import zip_longest
 
-from ngram2vec.data.description import Description
-from ngram2vec.data.provenance import learning_curve
-from ngram2vec.data.text import printable
+from ngram2vec.commands.word_evals import Evaluation
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.neighbours import Neighbours
 from ngram2vec.evaluation.similarity import SimilarityScore
-from ngram2vec.stages.evaluation import Evaluation
+from ngram2vec.formats.description import Description
+from ngram2vec.job.provenance import learning_curve
+from ngram2vec.text.escaping import printable
 
 
 def report(result: object, as_json: bool) -> str:
@@ -46,7 +44,9 @@ def _neighbour_table(result: Neighbours) -> str:
         for heading, found in (("words", result.words), ("n-grams", result.ngrams), ("others", result.others))
         if found
     ]
-    remark = "" if result.known else " not in the vocabulary" + "; by its character n-grams" * bool(columns)
+    remark = ""
+    if not result.known:
+        remark = " not in the vocabulary; by its character n-grams" if columns else " not in the vocabulary"
     rows = zip_longest(*columns, fillvalue="")
     lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
     return "\n".join([f"{printable(result.query)}:{remark}", *lines])
@@ -62,14 +62,3 @@ def _description_lines(result: Description) -> str:
     if result.commands:
         lines += ["made by", *(f"  {command}" for command in result.commands)]
     return "\n".join(map(printable, lines))
-
-
-def prompted_queries() -> Iterator[str]:
-    while True:
-        if sys.stdin.isatty():
-            print("Enter a word or an n-gram (EXIT to leave): ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.readline()
-        if not line or line.strip() == "EXIT":
-            return
-        if line.strip():
-            yield line.strip()

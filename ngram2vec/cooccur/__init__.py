@@ -1,1 +1,1 @@
-"""From text to statistics: vocabularies, pairs and counts."""
+"""From a corpus to its statistics: vocabularies, contexts, pairs and counts."""

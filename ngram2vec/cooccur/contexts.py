@@ -7,25 +7,26 @@ from functools import partial
 
 import numpy as np
 
-from ngram2vec._kernels.tokens import tally
+from ngram2vec._kernels.token_table import tally
 from ngram2vec.cooccur.kinds import (
     CharacterPairs,
     Kind,
     LinePairs,
     Names,
     OwnPairs,
-    Text,
+    SpooledCorpus,
     Window,
     WindowPairs,
 )
 from ngram2vec.cooccur.ngrams import Lexicon
-from ngram2vec.data.arrays import Array, DiskArray
-from ngram2vec.data.corpus import Corpus, LineIndex, spool_corpus
-from ngram2vec.data.pairs import PairBlock, PairSource
+from ngram2vec.data.pair_source import PairBlock, PairSource
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.data.workspace import Workspace, require_memory
 from ngram2vec.errors import InputError
+from ngram2vec.runtime.machine import require_memory
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, DiskArray
+from ngram2vec.text.corpus import Corpus, LineIndex, spool_corpus
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class Contexts:
     characters: tuple[int, int] = (1, 4)
     own_pairs: PairSource | None = None
 
-    def generators(self, text: Text, lines: LineIndex) -> list[Kind]:
+    def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[Kind]:
         def generator(kind: str) -> Kind:
             if kind == "character":
                 return CharacterPairs(text, *self.characters)
@@ -50,7 +51,10 @@ class Contexts:
                 return LinePairs(text, lines, self.window.context_order)
             return WindowPairs(text, self.window, kind)
 
-        return [*map(generator, self.kinds), *([OwnPairs(text, self.own_pairs)] if self.own_pairs else [])]
+        generators = [generator(kind) for kind in self.kinds]
+        if self.own_pairs:
+            generators.append(OwnPairs(text, self.own_pairs))
+        return generators
 
 
 class Side:
@@ -73,7 +77,7 @@ class Side:
 
 
 class Mixture:
-    """Each block has the pairs of all kinds, with the `new_ids` of the two sides."""
+    """Joins the blocks of all kinds. `new_ids` renumbers each of the two `sides`."""
 
     def __init__(self, kinds: list[Kind], sides: list[Side], new_ids: list[Array]) -> None:
         self.parts: list[tuple[Kind, list[Array] | None]] = []
@@ -96,13 +100,18 @@ class Mixture:
 
 
 def _renumbered(block: PairBlock, new_ids: list[Array] | None) -> tuple[Array, Array]:
-    """Pairs with no distance get 1. Those with the new id −1, which only later epochs meet, are left out."""
-    pairs, distances = block[0], np.ones(len(block[0]), np.uint8) if block[1] is None else block[1]
+    """Pairs with no distance get 1. A token that the first epoch never met has the new id −1, and its pairs
+    are left out."""
+    pairs, distances = block
+    if distances is None:
+        distances = np.ones(len(pairs), np.uint8)
     if new_ids is None:
         return pairs, distances
     for column, ids in zip(pairs.T, new_ids, strict=True):
         column[:] = ids.take(column)
-    kept = slice(None) if pairs.min(initial=0) >= 0 else (pairs[:, 0] | pairs[:, 1]) >= 0
+    if pairs.min(initial=0) >= 0:
+        return pairs, distances
+    kept = (pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)
     return pairs[kept], distances[kept]
 
 
@@ -138,7 +147,7 @@ def _first_pass(
 
 def read_text(
     corpus: Corpus, vocabulary: Vocabulary, contexts: Contexts, sub: float, seed: int, workspace: Workspace
-) -> tuple[Text, LineIndex]:
+) -> tuple[SpooledCorpus, LineIndex]:
     window, orders = contexts.window, vocabulary.tokens.orders
     if window.order > 1 and orders.max() == 1:
         raise InputError(
@@ -156,15 +165,14 @@ def read_text(
 
     keep, total = np.zeros(len(lexicon.tokens) + 1, np.float32), vocabulary.counts[orders == 1].sum()
     keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
-    width = (2 * window.win + 1) * window.centre_order * window.context_order
-    step = workspace.batch(16, BLOCK_CANDIDATES) // width
+    candidates_per_token = (2 * window.win + 1) * window.centre_order * window.context_order
+    step = workspace.batch(16, BLOCK_CANDIDATES) // candidates_per_token
     if contexts.own_pairs:
         step = min(step, len(spool) // contexts.own_pairs.n_blocks)
     # A fresh list, without the hash table that the other has built.
     tokens = Tokens(lexicon.tokens.text)
-    return Text(
-        spool, lexicon.index, tokens, Names(len(tokens), tokens.take), keep, seed, max(1, step)
-    ), lines
+    names = Names(len(tokens), tokens.take)
+    return SpooledCorpus(spool, lexicon.index, tokens, names, keep, seed, max(1, step)), lines
 
 
 def corpus_pairs(

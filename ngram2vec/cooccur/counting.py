@@ -9,13 +9,13 @@ import numpy as np
 
 from ngram2vec._kernels.stripes import PairCounter
 from ngram2vec.cooccur.runs import Run, RunStore
-from ngram2vec.data.allocator import release_freed_memory
-from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of
-from ngram2vec.data.pairs import PairBlock
+from ngram2vec.data.pair_source import PairBlock
 from ngram2vec.data.sparse import Rows
-from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import stop_if_asked
+from ngram2vec.runtime.allocator import release_freed_memory
+from ngram2vec.runtime.threads import stop_if_asked
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of
 
 log = logging.getLogger(__name__)
 
@@ -32,37 +32,51 @@ def count_pairs(
     workspace: Workspace,
     *,
     weighted_win: int | None = None,
-    corner_side: int = CORNER_SIDE,
 ) -> Iterator[Rows]:
-    """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64.
+    """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64."""
+    task = plan_map_task(block, shape, weighted_win or 1, workspace)
+    runs = spill_runs(task, n_blocks, workspace)
+    for rows in task.store.merge(runs, workspace):
+        yield rows if weighted_win is None else rows._replace(values=rows.values / task.store.unit)
 
-    Weights are summed as whole multiples of 1 / scale, so that the order of the additions cannot matter.
-    """
-    win = weighted_win or 1
-    # Exact for distances up to 20, and within one part in a million beyond.
+
+def plan_map_task(
+    block: Callable[[int], PairBlock], shape: tuple[int, int], win: int, workspace: Workspace
+) -> "MapTask":
+    """Sizes a task's buffers by the memory. A pair at a distance d of up to `win` weighs 1 / d."""
+    # Weights are summed as whole multiples of 1 / scale, so that the order of the additions cannot matter.
+    # That is exact for distances up to 20, and within one part in a million beyond.
     scale = math.lcm(*range(1, min(win, 20) + 1))
     weights = np.rint(scale / np.arange(1, win + 1)).astype(np.uint64)
     if shape[1] << (win - 1).bit_length() > 1 << 32:
         raise InputError(
             f"{shape[1]:,} contexts are too many for --distance_weight with --win {win}; lower it"
         )
-    threads = max(1, min(workspace.task_threads, workspace.memory // MIN_TASK_BYTES))
-    task_bytes = int(workspace.memory * BUFFER_SHARE) // threads
+    task_bytes = int(workspace.memory * BUFFER_SHARE) // _map_threads(workspace)
+    corner_side = CORNER_SIDE
     while corner_side > max(shape) or 8 * corner_side**2 > task_bytes / 8:
         corner_side //= 2
-    store = RunStore(workspace.folder, shape, scale)
     capacity = (task_bytes - 8 * corner_side**2) // BYTES_PER_PAIR
-    task = MapTask(block, store, weights, corner_side, capacity, workspace.batch(32, 1 << 19))
+    store = RunStore(workspace.folder, shape, scale)
+    return MapTask(block, store, weights, corner_side, capacity, workspace.batch(32, 1 << 19))
+
+
+def spill_runs(task: "MapTask", n_blocks: int, workspace: Workspace) -> list[Run]:
     release_freed_memory()
-    runs = [run for runs in workspace.share(task, range(n_blocks), "counting", threads) for run in runs]
+    by_task = workspace.share(task, range(n_blocks), "counting", _map_threads(workspace))
+    runs = [run for own_runs in by_task for run in own_runs]
     log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
-    for rows in store.merge(runs, workspace):
-        yield rows if weighted_win is None else rows._replace(values=rows.values / scale)
+    return runs
+
+
+def _map_threads(workspace: Workspace) -> int:
+    return max(1, min(workspace.task_threads, workspace.memory // MIN_TASK_BYTES))
 
 
 @dataclass(frozen=True)
 class MapTask:
-    """Turns blocks of pairs into runs: one whenever `capacity` pairs are pending, and the corner's last."""
+    """Turns blocks of pairs into runs. It spills one whenever `capacity` pairs are pending. The dense corner
+    of the matrix is counted apart, and becomes the last run."""
 
     block: Callable[[int], PairBlock]
     store: RunStore
@@ -77,16 +91,17 @@ class MapTask:
         for index in blocks:
             pairs, distances = self.block(index)
             while (taken := counter.add(pairs, distances)) < len(pairs):
-                runs.append(self._spill(counter))
-                pairs, distances = pairs[taken:], None if distances is None else distances[taken:]
+                runs.append(self.spill(counter))
+                pairs = pairs[taken:]
+                distances = None if distances is None else distances[taken:]
         if len(counter):
-            runs.append(self._spill(counter))
+            runs.append(self.spill(counter))
         corner = counter.corner[: self.store.shape[0]].view(np.int64)
         filled = corner > 0
         columns = filled.nonzero()[1].astype(np.int32)
         return [*runs, self.store.write([Rows(0, offsets_of(filled.sum(axis=1)), columns, corner[filled])])]
 
-    def _spill(self, counter: PairCounter) -> Run:
+    def spill(self, counter: PairCounter) -> Run:
         def blocks() -> Iterator[Rows]:
             for lo, hi in balanced_ranges(counter.sort(), self.batch):
                 stop_if_asked()

@@ -11,15 +11,15 @@ from typing import Protocol
 import numpy as np
 
 from ngram2vec._kernels.draws import make_key
-from ngram2vec._kernels.kinds import pair_with_lists, substrings, survivors
-from ngram2vec._kernels.ngrams import NgramIndex
-from ngram2vec._kernels.tokens import TokenTable
-from ngram2vec._kernels.windows import PairMaker, group_by_context
-from ngram2vec.data.arrays import Array, Spool, balanced_ranges, offsets_of
-from ngram2vec.data.corpus import LineIndex
-from ngram2vec.data.pairs import REGROUP_REACH, PairBlock, PairSource
+from ngram2vec._kernels.list_pairs import pair_with_lists, substrings, survivors
+from ngram2vec._kernels.ngram_index import NgramIndex
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec._kernels.window_pairs import PairMaker, group_by_context
+from ngram2vec.data.pair_source import REGROUP_REACH, PairBlock, PairSource
 from ngram2vec.data.tokens import JOINER, Tokens, join
 from ngram2vec.errors import InputError
+from ngram2vec.storage.arrays import Array, Spool, balanced_ranges, offsets_of
+from ngram2vec.text.corpus import LineIndex
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Kind(Protocol):
 
 
 @dataclass(frozen=True)
-class Text:
+class SpooledCorpus:
     """The corpus, in blocks of `step` positions. `names` are its words and n-grams; `keep` is each one's
     chance to survive subsampling, and has a last entry, 0, for the id −1."""
 
@@ -93,11 +93,14 @@ class Window:
 
 
 class WindowPairs:
-    """The neighbours within a window: plain, or with their `side` or `position` as the mark. Plain ones can
-    be given other ids as they are made, which is faster than afterwards; −1 leaves a token out."""
+    """The neighbours within a window: plain, or marked with their `side` or `position`.
+
+    `new_ids` renumbers the centres and the plain contexts as the pairs are made, which is faster than doing
+    it afterwards. The new id −1 leaves a token out.
+    """
 
     def __init__(
-        self, text: Text, window: Window, mark: str = "window", new_ids: list[Array] | None = None
+        self, text: SpooledCorpus, window: Window, mark: str = "window", new_ids: list[Array] | None = None
     ) -> None:
         self.text, self.window = text, window
         self.centres = self.contexts = text.names
@@ -109,8 +112,11 @@ class WindowPairs:
         elif mark == "position":
             self.contexts = Names.marked([f"{n:+}" for n in offsets], text.tokens)
             marks = offsets + window.win
-        roles = [np.append(ids, -1).astype(np.int32) for ids in new_ids or [np.arange(text.names.size)] * 2]
-        self.maker = PairMaker(text.keep, *roles, (marks * text.names.size).astype(np.int32), **vars(window))
+        if new_ids is None:
+            new_ids = [np.arange(text.names.size), np.arange(text.names.size)]
+        centre_ids, context_ids = (np.append(ids, -1).astype(np.int32) for ids in new_ids)
+        shifts = (marks * text.names.size).astype(np.int32)
+        self.maker = PairMaker(text.keep, centre_ids, context_ids, shifts, **vars(window))
 
     def block(self, number: int, epoch: int) -> PairBlock:
         """The pairs whose context starts in this block. Their centres may lie in its neighbours."""
@@ -129,24 +135,25 @@ class WindowPairs:
 class CharacterPairs:
     """Each word with its own substrings of minn … maxn characters."""
 
-    def __init__(self, text: Text, minn: int, maxn: int) -> None:
+    def __init__(self, text: SpooledCorpus, minn: int, maxn: int) -> None:
         words, table = np.flatnonzero(text.tokens.orders == 1), TokenTable()
         sizes, parts, spelt = np.zeros(text.names.size, np.int64), [], text.tokens.take(words)
         for lo, hi in balanced_ranges(spelt.starts, 1 << 14):
             batch = spelt.take(np.arange(lo, hi))
             found, sizes[words[lo:hi]] = substrings(batch.text, batch.starts, minn, maxn)
             parts.append(Tokens(found).add_to(table))
-        self.text, self.lists = text, (offsets_of(sizes), np.concatenate(parts))
+        self.text, self.indptr, self.substring_ids = text, offsets_of(sizes), np.concatenate(parts)
         self.centres, self.contexts = text.names, Names.marked(["char"], Tokens(table.text()))
 
     def block(self, number: int, epoch: int) -> PairBlock:
-        return pair_with_lists(self.text.survivors(number, epoch, 1)[:, 1], *self.lists), None
+        words = self.text.survivors(number, epoch, 1)[:, 1]
+        return pair_with_lists(words, self.indptr, self.substring_ids), None
 
 
 class LinePairs:
     """Each line, by its number in the corpus, with its words and n-grams as contexts."""
 
-    def __init__(self, text: Text, lines: LineIndex, order: int) -> None:
+    def __init__(self, text: SpooledCorpus, lines: LineIndex, order: int) -> None:
         self.text, self.starts, self.order = text, lines.starts, order
         self.centres, self.contexts = Names.marked(["line"], Tokens.of(lines.numbers.tolist())), text.names
 
@@ -160,7 +167,7 @@ class LinePairs:
 class OwnPairs:
     """The pairs of a user's file whose centres are in the vocabulary, spread over the corpus's blocks."""
 
-    def __init__(self, text: Text, source: PairSource) -> None:
+    def __init__(self, text: SpooledCorpus, source: PairSource) -> None:
         self.text, self.source = text, source
         self.centres, self.contexts = text.names, Names.marked(["own"], source.contexts.tokens)
         ids = text.tokens.find(source.centres.tokens)

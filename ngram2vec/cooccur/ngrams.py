@@ -6,24 +6,27 @@ from functools import partial
 
 import numpy as np
 
-from ngram2vec._kernels.ngrams import NgramIndex
-from ngram2vec._kernels.tokens import TokenTable, cut_last_words
+from ngram2vec._kernels.ngram_index import NgramIndex
+from ngram2vec._kernels.token_table import TokenTable, cut_last_words
 from ngram2vec.cooccur.counting import count_pairs
 from ngram2vec.cooccur.words import count_words
-from ngram2vec.data.arrays import Array, Spool
-from ngram2vec.data.corpus import Corpus
-from ngram2vec.data.pairs import PairBlock
+from ngram2vec.data.pair_source import PairBlock
 from ngram2vec.data.tokens import JOINER, LINE_START, Tokens, join
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, Spool
+from ngram2vec.text.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """`tokens` starts with a vocabulary's own. After them come the words and prefixes that its n-grams need
-    and it lacks, as one that was pruned or edited may."""
+    """A vocabulary's tokens, with the index that finds its n-grams as a prefix and a last word.
+
+    A vocabulary that was pruned or edited may lack such a prefix or word. Those are added after its own
+    tokens.
+    """
 
     tokens: Tokens
     index: NgramIndex
@@ -90,6 +93,7 @@ def _add_ngrams(
 
 
 def _candidates(spool: Spool, step: int, index: NgramIndex, n: int, first_id: int, block: int) -> PairBlock:
+    """(prefix, last word) of each n-gram in the block whose prefix and suffix are both known."""
     tokens = spool.read(block * step, (block + 1) * step + n - 1)
     spans: Array = index.spans(tokens, n - 1)
     size = max(0, len(tokens) - n + 1)

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec._kernels.stripes import Stripe, encode, merge
-from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of, read_into
 from ngram2vec.data.sparse import Rows
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of, read_into
 
 GRID_POINTS = 4096
 MAX_FAN_IN = 256
@@ -50,7 +50,7 @@ class RunStore:
                 data, row_offsets = encode(*rows, self.unit)
                 stop = int(np.searchsorted(self.grid, rows.stop))
                 offsets[done:stop], done = file.tell() + row_offsets[self.grid[done:stop] - rows.first], stop
-                file.write(data)
+                file.write(data.data)
             offsets[done:] = file.tell()
         return Run(Path(file.name), offsets)
 

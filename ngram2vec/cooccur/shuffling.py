@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array, offsets_of
-from ngram2vec.data.cells import RECORD, read_binary_records
-from ngram2vec.data.outputs import format_suffix
-from ngram2vec.data.text import read_chunks
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
+from ngram2vec.formats.cells import RECORD, read_binary_records
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, offsets_of
+from ngram2vec.storage.compression import format_suffix
+from ngram2vec.text.decoding import read_chunks
 
 
 def shuffled(path: Path, binary: bool, seed: int, workspace: Workspace) -> Iterator[bytes]:

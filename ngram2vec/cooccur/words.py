@@ -10,15 +10,14 @@ from functools import partial
 
 import numpy as np
 
-from ngram2vec._kernels.tokens import relabel
-from ngram2vec.cooccur.cleaning import HAN
-from ngram2vec.data.arrays import Array, DiskArray, Spool, balanced_ranges, joined
-from ngram2vec.data.corpus import Batch, Corpus, read_corpus
+from ngram2vec._kernels.token_table import relabel
 from ngram2vec.data.tokens import JOINER, UNKNOWN, Tokens
 from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
-from ngram2vec.data.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import ranges
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
+from ngram2vec.text.cleaning import HAN
+from ngram2vec.text.corpus import Batch, Corpus, read_corpus
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +31,11 @@ UNSEGMENTED = re.compile(f"^.*?[{HAN}\u3040-\u30ff]{{10}}", re.MULTILINE)
 
 @dataclass(frozen=True)
 class _Table:
-    """A table on disk, sorted by a hash so that tables merge a partition at a time. Partition p is the words
-    from bounds[0, p] and the text from bounds[1, p] on. `ids` are the words' numbers in the spool."""
+    """A table of counts on disk. Its words are sorted by a hash, so that tables merge a partition at a time.
+
+    Partition p starts at word bounds[0, p], and at byte bounds[1, p] of the text. `ids` are the numbers that
+    stand for the words in the spool.
+    """
 
     text: DiskArray
     counts: DiskArray
@@ -64,8 +66,8 @@ class _Table:
 
 @dataclass
 class _Piece:
-    """A counted piece of the corpus. Table i numbers the spool's tokens from stops[i] to stops[i + 1]. It
-    stays in memory if it is the corpus's only one."""
+    """A counted piece of the corpus. The spool's tokens from stops[i] to stops[i + 1] are ids into table i.
+    Tables are on disk, unless the whole corpus fits one."""
 
     spool: DiskArray
     tables: list[_Table | Vocabulary] = field(default_factory=list)

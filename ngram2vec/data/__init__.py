@@ -1,1 +1,1 @@
-"""The types that stages exchange, and their file formats."""
+"""The types that stages exchange, and nothing else."""

@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ngram2vec.data.arrays import Array, DiskArray, balanced_ranges, offsets_of
-from ngram2vec.data.native import NativeFile, NativeWriter
 from ngram2vec.errors import InputError
+from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of
 
 
 class Rows(NamedTuple):
@@ -75,15 +73,6 @@ class SparseMatrix:
             raise InputError(f"{self.path}: has cells outside its {self.n_columns:,} columns; make it again")
         return Rows(lo, self.indptr[lo : hi + 1] - start, columns, self.values.view(start, stop))
 
-    @classmethod
-    def load(cls, native: NativeFile, shape: tuple[int, int], dtypes: list[DTypeLike]) -> "SparseMatrix":
-        indptr = native.load("indptr", np.int64, shape[0] + 1)
-        if indptr[0] or indptr.min() < 0 or (np.diff(indptr) < 0).any():
-            raise native.damaged("indptr.npy")
-        cells = (int(indptr[-1]),)
-        columns, values = native.array("indices", [np.int32], cells), native.array("data", dtypes, cells)
-        return cls(native.path, indptr, columns, values, shape[1])
-
 
 def append_rows(blocks: Iterable[Rows], columns: DiskArray, values: DiskArray) -> Array:
     """Returns the indptr of all the blocks together."""
@@ -93,10 +82,3 @@ def append_rows(blocks: Iterable[Rows], columns: DiskArray, values: DiskArray) -
         columns.append(rows.columns)
         values.append(rows.values)
     return offsets_of(np.concatenate(sizes))
-
-
-def save_rows(writer: NativeWriter, blocks: Iterable[Rows], dtype: DTypeLike) -> None:
-    """Under the names that scipy.sparse.csr_array gives them."""
-    indptr = append_rows(blocks, writer.array("indices", np.int32), writer.array("data", dtype))
-    writer.save("indptr", indptr)
-    writer.statistics["cells"] = int(indptr[-1])

@@ -1,24 +1,17 @@
 """A CBOW, skip-gram or Sent2Vec model, and the one way in which it composes words and sentences."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec._kernels.subwords import char_ngram_rows, sum_rows
-from ngram2vec.data.arrays import Array, offsets_of
-from ngram2vec.data.native import NativeFile, NativeWriter
-from ngram2vec.data.outputs import META_NAME, Output
+from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows, word_ngram_buckets
 from ngram2vec.data.tokens import MAX_ORDER, Tokens
-from ngram2vec.data.vector_text import check_size
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, finite, inverse
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.data.workspace import Workspace
-from ngram2vec.parallel import in_order, ranges
+from ngram2vec.storage.arrays import Array, offsets_of, ranges
 
-KIND = "subword model"
 ARCHITECTURES = ("cbow", "skipgram", "cbow-ngrams", "sent2vec")
 MAX_CHARACTERS = 32
-NGRAM_MULTIPLIER = np.uint64(116049371)
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,8 @@ class Layout:
 
     @property
     def first_word(self) -> int:
-        return int(self.architecture in ("cbow-ngrams", "sent2vec"))
+        """The first word's row. Sent2Vec and models with word n-grams keep row 0 for the placeholder."""
+        return 1 if self.architecture in ("cbow-ngrams", "sent2vec") else 0
 
     def n_rows(self, n_words: int) -> int:
         return self.first_word + n_words + self.ngram_buckets + self.char_buckets
@@ -43,10 +37,11 @@ class Layout:
     def is_sound(self, n_words: int) -> bool:
         return (
             self.architecture in ARCHITECTURES
-            and min(self.minn, self.char_buckets - (self.maxn > 0), self.ngram_buckets - (self.order > 1))
-            >= 0
+            and self.minn >= 0
             and 0 <= self.maxn <= MAX_CHARACTERS
             and 1 <= self.order <= MAX_ORDER
+            and self.char_buckets >= (1 if self.maxn else 0)
+            and self.ngram_buckets >= (1 if self.order > 1 else 0)
             and self.n_rows(n_words) < 2**31
         )
 
@@ -60,7 +55,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingRecord:
     """What fastText's format records of how a model was trained."""
 
     win: int
@@ -78,7 +73,7 @@ class SubwordModel:
 
     words: Vocabulary
     layout: Layout
-    training: Training
+    training: TrainingRecord
     size: int
     inputs: Array
     outputs: Array
@@ -109,20 +104,20 @@ class SubwordModel:
         return np.split(rows, [self.layout.ngram_buckets])
 
     def sent2vec_vectors(self, ids: Array, sentences: Array, n_sentences: int) -> Array:
-        """The mean of the rows of each sentence's words and n-grams. `sentences` numbers each id's."""
-        words = (ids + self.layout.first_word).astype(np.uint64)
-        sums, counts = np.zeros((n_sentences, self.size), np.float32), np.zeros(n_sentences, np.float32)
-        codes, rows, owners = words, words, sentences
-        for n in range(self.layout.order):
-            if n:
-                codes = codes[:-1] * NGRAM_MULTIPLIER + words[n:]
-                whole = sentences[:-n] == sentences[n:]
-                first_bucket = self.layout.first_word + len(self.words)
-                rows, owners = first_bucket + codes[whole] % self.layout.ngram_buckets, sentences[n:][whole]
-            sizes = np.bincount(owners, minlength=n_sentences)
-            sums += self._sums(offsets_of(sizes), rows.astype(np.int32))
+        """The mean of the rows of each sentence's words and n-grams. Word ids[i] is in sentence
+        sentences[i]."""
+        words = (ids + self.layout.first_word).astype(np.int32)
+        counts = np.bincount(sentences, minlength=n_sentences)
+        sums = self._sums(offsets_of(counts), words)
+        first_bucket = self.layout.first_word + len(self.words)
+        for n in range(2, self.layout.order + 1):
+            first_owners, last_owners = sentences[: 1 - n], sentences[n - 1 :]
+            within_a_sentence = first_owners == last_owners
+            buckets = word_ngram_buckets(words, n, self.layout.ngram_buckets)[within_a_sentence]
+            sizes = np.bincount(first_owners[within_a_sentence], minlength=n_sentences)
+            sums += self._sums(offsets_of(sizes), first_bucket + buckets)
             counts += sizes
-        return sums * inverse(counts)[:, None]
+        return sums * inverse(counts.astype(np.float32))[:, None]
 
     def vectors(self) -> DenseVectors:
         tokens = self.words.tokens
@@ -134,43 +129,10 @@ class SubwordModel:
             self.word_vectors if self.layout.maxn else None,
         )
 
+    def check_finite(self) -> None:
+        for block in [*self.blocks(self.inputs), *self.blocks(self.outputs)]:
+            finite(block)
+
     def blocks(self, matrix: Array) -> list[Array]:
         """Views of the matrix without its padding, each small enough to copy."""
         return [matrix[lo:hi, : self.size] for lo, hi in ranges(len(matrix), BLOCK_VALUES // self.size)]
-
-
-def save_model(output: Output, model: SubwordModel, workspace: Workspace) -> None:
-    """The composed word vectors are stored too, so that using them touches none of the buckets."""
-    with NativeWriter(output, KIND) as writer:
-        model.words.save(writer, "tokens")
-        writer.settings.update(asdict(model.layout), **asdict(model.training))
-        writer.statistics["size"] = model.size
-        composed = model.vectors().blocks(lambda _, matrix: matrix, workspace.threads)
-        parts = {
-            "vectors": composed,
-            "inputs": in_order(
-                np.ascontiguousarray, model.blocks(model.inputs), workspace.threads, "writing"
-            ),
-            "outputs": model.blocks(model.outputs),
-        }
-        for name, blocks in parts.items():
-            stored = writer.array(name, np.float32, (model.size,))
-            for block in blocks:
-                stored.append(block)
-
-
-def load_model(native: NativeFile) -> SubwordModel:
-    words, sub = Vocabulary.load(native, "tokens"), native.settings.get("sub")
-    numbers = {field.name: native.number(field.name) for field in fields(Layout)[1:]}
-    layout = Layout(str(native.settings.get("architecture")), **numbers)
-    if not layout.is_sound(len(words)) or not isinstance(sub, int | float):
-        raise native.damaged(META_NAME)
-    win, epochs, min_count, negative = map(native.number, ("win", "epochs", "min_count", "negative"))
-    training = Training(win, epochs, min_count, negative, sub, native.number("n_tokens", 2**63 - 1))
-    inputs = native.array("inputs", [np.float32], (layout.n_rows(len(words)), None))
-    (size,) = inputs.row_shape
-    check_size(size, native.path)
-    outputs = native.array("outputs", [np.float32], (len(words), size))
-    return SubwordModel(
-        words, layout, training, size, inputs.view(0, len(inputs)), outputs.view(0, len(words))
-    )

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ngram2vec._kernels import tokens as kernel
-from ngram2vec.data.arrays import Array
+from ngram2vec._kernels.token_table import TokenTable, join_columns, rank
+from ngram2vec.storage.arrays import Array
 
 JOINER = "@$"
 MAX_ORDER = 32
@@ -45,12 +45,12 @@ class Tokens:
         return Tokens(join([(self, ids)]))
 
     @cached_property
-    def _table(self) -> kernel.TokenTable:
-        table = kernel.TokenTable(len(self))
+    def _table(self) -> TokenTable:
+        table = TokenTable(len(self))
         self.add_to(table)
         return table
 
-    def add_to(self, table: kernel.TokenTable) -> Array:
+    def add_to(self, table: TokenTable) -> Array:
         """The tokens' ids in a table that takes in those it lacks."""
         return table.ids(self.text, self.starts, add=True)
 
@@ -64,7 +64,7 @@ class Tokens:
     def ranked(self, counts: Array, ids: Array) -> Array:
         """The ids by count, descending, then by token."""
         ids = ids.astype(np.int32)
-        kernel.rank(self.text, self.starts, counts, ids)
+        rank(self.text, self.starts, counts, ids)
         return ids
 
     @cached_property
@@ -107,7 +107,7 @@ class Tokens:
 
 def join(columns: Sequence[tuple[Tokens, Array]], separator: str = " ") -> bytes:
     """A line for each row of the columns, which are (tokens, ids into them)."""
-    return kernel.join(
+    return join_columns(
         [(tokens.text, tokens.starts, ids.astype(np.int32, copy=False)) for tokens, ids in columns],
         separator.encode(),
     )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array, DiskArray
 from ngram2vec.data.sparse import SparseMatrix
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.errors import InputError
-from ngram2vec.parallel import Result, in_order, ranges
+from ngram2vec.runtime.threads import Result, in_order
+from ngram2vec.storage.arrays import Array, DiskArray, ranges
 
 MAX_SIZE = 10_000
 MAX_COLUMNS = 200_000_000  # of sparse vectors
@@ -64,7 +64,7 @@ class SparseVectors:
     contexts: Tokens | None
 
 
-Vectors = DenseVectors | SparseVectors
+AnyVectors = DenseVectors | SparseVectors
 
 
 def finite(rows: Array) -> Array:

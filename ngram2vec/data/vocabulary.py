@@ -1,21 +1,14 @@
 """Tokens with their counts. A token's id is its position."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ngram2vec._kernels.tokens import TokenTable
-from ngram2vec.data.arrays import Array
-from ngram2vec.data.native import NativeFile, NativeWriter
-from ngram2vec.data.outputs import Output
-from ngram2vec.data.records import read_records
-from ngram2vec.data.text import shown
-from ngram2vec.data.tokens import Tokens, join, numerals
-from ngram2vec.data.workspace import Workspace
-from ngram2vec.errors import InputError
-from ngram2vec.parallel import ranges
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.errors import InputError, shown
+from ngram2vec.storage.arrays import Array
 
 FROM_ANOTHER_RUN = "the vocabulary is from another run, or one of the files is cut off"
 
@@ -64,54 +57,11 @@ class Vocabulary:
                 f"{self.counts[at]:,}; {FROM_ANOTHER_RUN}"
             )
 
-    def save(self, writer: NativeWriter, name: str) -> None:
-        writer.save_tokens(name, self.tokens)
-        writer.save(f"{name}_counts", self.counts)
-
-    @classmethod
-    def load(cls, native: NativeFile, name: str) -> "Vocabulary":
-        tokens = native.tokens(name)
-        counts = native.load(f"{name}_counts", np.int64, len(tokens))
-        if counts.min() < 0 or not counts.any():
-            raise native.damaged(f"{name}_counts.npy")
-        return cls(tokens, counts, native.path)
-
 
 def check_same_tokens(given: Vocabulary | None, tokens: Tokens, source: Path) -> None:
     """For a vocabulary that is passed beside a file that names its own tokens."""
     if given is not None and given.tokens != tokens:
         raise InputError(f"{source}: its tokens are not those of {given.path}; {FROM_ANOTHER_RUN}")
-
-
-def read_vocabulary(path: Path, workspace: Workspace) -> Vocabulary:
-    if path.is_dir():
-        return Vocabulary.load(NativeFile(path, ["vocabulary"], workspace), "tokens")
-    whole = Vocabulary.concatenated(
-        [
-            Vocabulary(part.tokens.take(part.fields[:, 0]), part.counts(1, whole=True).astype(np.int64))
-            for part in read_records(path, "token count", workspace)
-        ]
-    )
-    if not whole.counts.any():
-        raise InputError(f"{path}: has no tokens; make it with corpus2vocab or pairs2vocab")
-    if whole.tokens.has_repeats():
-        ((token, times),) = Counter(whole.tokens.tolist()).most_common(1)
-        raise InputError(f"{path}: lists {shown(token)} {times} times; a vocabulary has each token once")
-    return Vocabulary(whole.tokens, whole.counts, path)
-
-
-def write_vocabulary(output: Output, vocabulary: Vocabulary) -> None:
-    if output.is_native:
-        with NativeWriter(output, "vocabulary") as writer:
-            vocabulary.save(writer, "tokens")
-            orders = vocabulary.tokens.orders
-            writer.statistics["tokens_by_order"] = np.bincount(orders)[1:].tolist()
-            writer.statistics["occurrences_of_words"] = int(vocabulary.counts[orders == 1].sum())
-        return
-    output.write(
-        join([(vocabulary.tokens, np.arange(lo, hi)), numerals(vocabulary.counts[lo:hi])])
-        for lo, hi in ranges(len(vocabulary), 1 << 16)
-    )
 
 
 class TokenCounter:

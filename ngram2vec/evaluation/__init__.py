@@ -1,1 +1,1 @@
-"""Scores and neighbours of vectors, and the test sets to score them on."""
+"""Test sets, and the scores, neighbours and comparisons of vectors."""

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec._kernels.analogy import BEST, answer
+from ngram2vec._kernels.best_answers import BEST, answer
 from ngram2vec._kernels.simd import LINE_FLOATS
-from ngram2vec.data.arrays import Array
 from ngram2vec.evaluation.spaces import DenseSpace, Space, ids_of
 from ngram2vec.evaluation.testsets import AnalogySet
-from ngram2vec.parallel import in_order, ranges
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.storage.arrays import Array, ranges
 
 EPSILON = {"zhao": 0.01, "gupta": 0.0001}
 BLOCK_PRODUCTS = 1 << 20

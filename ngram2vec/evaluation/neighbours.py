@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array
 from ngram2vec.data.tokens import JOINER, Tokens, as_token
 from ngram2vec.errors import UnknownTokenError
 from ngram2vec.evaluation.analogy import EPSILON
 from ngram2vec.evaluation.spaces import DenseSpace, Space
-from ngram2vec.parallel import for_each, ranges
+from ngram2vec.runtime.threads import for_each
+from ngram2vec.storage.arrays import Array, ranges
 
 Ranking = list[tuple[str, float]]
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array
 from ngram2vec.evaluation.spaces import Space, ids_of
 from ngram2vec.evaluation.testsets import SimilaritySet
-from ngram2vec.parallel import ranges
+from ngram2vec.storage.arrays import Array, ranges
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
-from ngram2vec._kernels.buckets import by_bucket
-from ngram2vec._kernels.products import add_times_sparse
-from ngram2vec.data.arrays import Array
+from ngram2vec._kernels.counting_sort import sort_into_groups
+from ngram2vec._kernels.sparse_products import add_times_sparse
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import DenseVectors, SparseVectors, Vectors, inverse, unit_rows
-from ngram2vec.data.workspace import require_memory
+from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, inverse, unit_rows
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.job.flags import About, FlagGroup
+from ngram2vec.job.meanings import NORMALIZE
+from ngram2vec.runtime.machine import require_memory
+from ngram2vec.storage.arrays import Array
 
 # products(lo, hi) gives float32 [queries, rows lo … hi − 1], with NaN for a zero row, so that it never ranks.
-Products = Callable[[int, int], Array]
+BlockProducts = Callable[[int, int], Array]
 ENTRY = np.dtype([("query", np.int32), ("value", np.float32)])
 BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 
@@ -30,10 +35,10 @@ class DenseSpace:
     def pair_products(self, left: Array, right: Array) -> Array:
         return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)
 
-    def products_with(self, queries: Array) -> Products:
+    def products_with(self, queries: Array) -> BlockProducts:
         return self.products_with_rows(self.vectors.rows(queries))
 
-    def products_with_rows(self, queries: Array) -> Products:
+    def products_with_rows(self, queries: Array) -> BlockProducts:
         query_rows = unit_rows(queries) if self.normalize else queries
 
         def products(lo: int, hi: int) -> Array:
@@ -71,13 +76,13 @@ class SparseSpace:
 
         return np.array(list(map(product, left.tolist(), right.tolist())))
 
-    def products_with(self, queries: Array) -> Products:
+    def products_with(self, queries: Array) -> BlockProducts:
         self._require_memory(int(self._sizes(queries).sum()))
         columns, values = zip(*map(self._row, queries.tolist()), strict=True)
         entries = np.empty(sum(map(len, columns)), ENTRY)
         entries["query"] = np.repeat(np.arange(len(queries)), list(map(len, columns)))
         entries["value"] = np.concatenate(values)
-        entries, starts = by_bucket(entries, np.concatenate(columns), self.vectors.matrix.n_columns)
+        entries, starts = sort_into_groups(entries, np.concatenate(columns), self.vectors.matrix.n_columns)
         by_column = starts, entries["query"].copy(), entries["value"].copy()
 
         def products(lo: int, hi: int) -> Array:
@@ -94,7 +99,7 @@ class SparseSpace:
 Space = DenseSpace | SparseSpace
 
 
-def space_of(vectors: Vectors, normalize: bool) -> Space:
+def space_of(vectors: AnyVectors, normalize: bool) -> Space:
     return (
         DenseSpace(vectors, normalize)
         if isinstance(vectors, DenseVectors)
@@ -102,20 +107,25 @@ def space_of(vectors: Vectors, normalize: bool) -> Space:
     )
 
 
-def ensembled(words: DenseVectors, contexts: DenseVectors, ensemble: str) -> DenseVectors:
-    """Joins by token, over the words. A word that is not a context has a zero context vector."""
-    context_ids = contexts.tokens.find(words.tokens)
-
-    def rows(ids: Array) -> Array:
-        matched = contexts.rows_or_zeros(context_ids[ids])
-        if ensemble == "output":
-            return matched
-        return words.rows(ids) + matched if ensemble == "add" else np.hstack([words.rows(ids), matched])
-
-    return DenseVectors(words.tokens, contexts.size + words.size * (ensemble == "concat"), rows)
-
-
 def ids_of(tokens: Tokens, items: list[tuple[str, ...]], usable: Array | None = None) -> Array:
     """[items, words in each], with −1 for a word that is unknown or not `usable`."""
     ids = tokens.find(Tokens.of(word for item in items for word in item)).reshape(len(items), -1)
     return ids if usable is None else np.where(usable[ids], ids, -1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpaceFlags(FlagGroup):
+    sparse: Annotated[bool, About("Insist that the vectors are sparse. They are recognised without it.")] = (
+        False
+    )
+    normalize: Annotated[bool, NORMALIZE] = False
+    no_normalize: Annotated[bool, About("Use dot products, not cosines.")] = False
+
+    def check(self) -> None:
+        if self.normalize and self.no_normalize:
+            raise UsageError("--normalize and --no_normalize contradict each other; pass one")
+
+    def space(self, vectors: AnyVectors, path: Path) -> Space:
+        if self.sparse and not isinstance(vectors, SparseVectors):
+            raise InputError(f"{path}: holds dense vectors; leave out --sparse")
+        return space_of(vectors, normalize=not self.no_normalize)

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ngram2vec.data.text import read_lines, shown
 from ngram2vec.data.tokens import as_token
-from ngram2vec.data.workspace import Workspace
-from ngram2vec.errors import InputError
+from ngram2vec.errors import InputError, shown
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.text.decoding import read_lines
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""The models that turn pairs, counts or a corpus into vectors."""
+"""A file for each way of making vectors, with its flags; and the combining and pooling of vectors."""

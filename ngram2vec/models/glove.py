@@ -1,19 +1,26 @@
 """GloVe, on cells that are sorted into tiles on disk."""
 
 import math
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from ngram2vec._kernels.glove import CELL, train_cells
-from ngram2vec.data.arrays import Array
-from ngram2vec.data.buckets import Buckets
+from ngram2vec._kernels.counting_sort import sort_into_groups
+from ngram2vec._kernels.glove_step import CELL, train_cells
 from ngram2vec.data.counts import Counts
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.vectors import DenseVectors
-from ngram2vec.data.workspace import Workspace, require_memory
-from ngram2vec.models.training import Schedule, Supervision, Trainee, train_two_sides
-from ngram2vec.models.weights import randomise, stride_of, zero_matrix
-from ngram2vec.parallel import in_order
+from ngram2vec.job.flags import HUGE, TINY, About
+from ngram2vec.job.meanings import ITER, LR
+from ngram2vec.runtime.machine import require_memory
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array
+from ngram2vec.storage.piles import Piles
+from ngram2vec.training.aids import TrainingAids, TrainingFlags
+from ngram2vec.training.loop import Schedule, Trainee, train_two_sides
+from ngram2vec.training.weights import randomise, stride_of, zero_matrix
 
 TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
@@ -21,29 +28,31 @@ COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinit
 FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
 
 
-def train_glove(
-    counts: Counts,
-    schedule: Schedule,
-    supervision: Supervision,
-    workspace: Workspace,
-    *,
-    size: int,
-    x_max: float,
-    alpha: float,
-) -> DenseVectors:
-    shape, stride = counts.matrix.shape, stride_of(size)
-    require_memory(8 * stride * sum(shape), "GloVe", "lower --size or raise --min_count")
-    tiles = _tiles(counts, x_max, alpha, workspace)
-    bound = 0.5 / (size + 1)
-    words, contexts, word_biases, context_biases = (
-        randomise(zero_matrix(n_rows, width), used, bound, schedule.seed, stream, workspace.threads)
-        for stream, (n_rows, width, used) in enumerate(
-            [(shape[0], 2 * stride, size), (shape[1], 2 * stride, size), (shape[0], 2, 1), (shape[1], 2, 1)]
-        )
+@dataclass(frozen=True, kw_only=True)
+class GloveFlags(TrainingFlags):
+    iter: Annotated[int, ITER] = 10
+    lr: Annotated[float, LR] = 0.05
+    x_max: Annotated[float, About("The count from which a cell has full weight.", (TINY, HUGE))] = 100
+    alpha: Annotated[float, About("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4))] = (
+        0.75
     )
 
-    if supervision.warm:
-        frozen = supervision.warm.fill(counts.centres, words, counts.contexts, contexts)
+
+def train_glove(counts: Counts, flags: GloveFlags, aids: TrainingAids, workspace: Workspace) -> DenseVectors:
+    (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
+    require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
+    tiles = _tiles(counts, flags, workspace)
+    schedule = Schedule(flags.iter, flags.lr, flags.seed, decays=False)
+
+    def initial(n_rows: int, width: int, n_used: int, stream: int) -> Array:
+        """The second half of each row is for AdaGrad's sums."""
+        matrix = zero_matrix(n_rows, 2 * width)
+        return randomise(matrix, n_used, 0.5 / (size + 1), flags.seed, stream, workspace.threads)
+
+    words, contexts = initial(n_words, stride, size, 0), initial(n_contexts, stride, size, 1)
+    word_biases, context_biases = initial(n_words, 1, 1, 2), initial(n_contexts, 1, 1, 3)
+    if aids.warm:
+        frozen = aids.warm.fill(counts.centres, words, counts.contexts, contexts)
         words[frozen[0], stride:] = contexts[frozen[1], stride:] = FROZEN_SQUARES
 
     def step(tile: int, epoch: int, key: int, rate: float) -> tuple[float, int]:
@@ -54,10 +63,10 @@ def train_glove(
     )
     arrays = [words, contexts, word_biases, context_biases]
     model = Trainee(lambda: step, len(tiles), arrays, arrays, lambda: vectors)
-    return train_two_sides(model, schedule, supervision, workspace.threads)
+    return train_two_sides(model, schedule, aids, workspace.threads)
 
 
-def _tiles(counts: Counts, x_max: float, alpha: float, workspace: Workspace) -> Buckets:
+def _tiles(counts: Counts, flags: GloveFlags, workspace: Workspace) -> Piles:
     """Tile (i, j) has the cells with row ≡ i and column ≡ j, modulo the grid's sides.
 
     Each is a sample of all frequencies, as a stretch of a full shuffle is, but its vectors fit in the cache.
@@ -77,12 +86,17 @@ def _tiles(counts: Counts, x_max: float, alpha: float, workspace: Workspace) -> 
     def sizes(span: tuple[int, int]) -> Array:
         return np.bincount(tile_ids(counts.rows(*span)), minlength=height * width)
 
-    def batch(lo: int, hi: int) -> tuple[Array, Array]:
-        rows = counts.rows(lo, hi)
+    def grouped_by_tile(span: tuple[int, int]) -> tuple[Array, Array]:
+        rows = counts.rows(*span)
         cells, values = np.empty(len(rows.columns), CELL), rows.values.clip(*COUNT_RANGE).astype(np.float32)
         cells["row"], cells["column"] = rows.row_ids(), rows.columns
-        cells["log_count"], cells["weight"] = np.log(values), np.minimum(1, values / x_max) ** alpha
-        return cells, tile_ids(rows)
+        cells["log_count"], cells["weight"] = (
+            np.log(values),
+            np.minimum(1, values / flags.x_max) ** flags.alpha,
+        )
+        return sort_into_groups(cells, tile_ids(rows), height * width)
 
-    total = sum(in_order(sizes, batches, workspace.threads, "sorting"), np.zeros(1, np.int64))
-    return Buckets(batch, batches, total, workspace.array(CELL), workspace)
+    all_sizes = sum(in_order(sizes, batches, workspace.threads, "sorting"), np.zeros(1, np.int64))
+    tiles = Piles(workspace.array(CELL), all_sizes)
+    tiles.fill(in_order(grouped_by_tile, batches, workspace.threads, "sorting"))
+    return tiles

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
-from ngram2vec.data.arrays import Array
-from ngram2vec.parallel import for_each, ranges
+from ngram2vec.runtime.threads import for_each
+from ngram2vec.storage.arrays import Array, ranges
 
 log = logging.getLogger(__name__)
 

@@ -2,21 +2,30 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array, balanced_ranges
 from ngram2vec.data.counts import Counts
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.vectors import inverse
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.job.flags import HUGE, TINY, About, FlagGroup
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, balanced_ranges
 
 log = logging.getLogger(__name__)
 
 SHARD_CELLS = 1 << 22
 
 
-def ppmi_rows(counts: Counts, workspace: Workspace, *, cds: float, neg: float) -> Iterator[Rows]:
+@dataclass(frozen=True, kw_only=True)
+class PpmiFlags(FlagGroup):
+    cds: Annotated[float, About("Raise the contexts' counts to this power.", (0, 4))] = 1
+    neg: Annotated[float, About("Shift PMI down by the logarithm of this.", (TINY, HUGE))] = 1
+
+
+def ppmi_rows(counts: Counts, flags: PpmiFlags, workspace: Workspace) -> Iterator[Rows]:
     """max(0, ln R − ln neg), with R = X(w,c) · Σₖ X(·,k)^cds / (X(w,·) · X(·,c)^cds). Zeros are left out."""
     # A task on a cluster has to outweigh its scheduling; one here should fit the cache.
     matrix, cells = counts.matrix, workspace.batch(64, 1 << 21 if workspace.cluster else 1 << 17)
@@ -31,8 +40,8 @@ def ppmi_rows(counts: Counts, workspace: Workspace, *, cds: float, neg: float) -
     # The shards depend on the matrix alone, so that the sums round alike wherever they are taken.
     shards = matrix.ranges(max(SHARD_CELLS, 4 * matrix.n_columns))
     column_sums = sum(workspace.map(shard_sums, shards, "summing"), np.zeros(1))
-    smoothed = np.where(column_sums > 0, column_sums**cds, 0)
-    column_factors = inverse(smoothed) * (smoothed.sum() / neg)
+    smoothed = np.where(column_sums > 0, column_sums**flags.cds, 0)
+    column_factors = inverse(smoothed) * (smoothed.sum() / flags.neg)
 
     def block(span: tuple[int, int]) -> Rows:
         rows = matrix.rows(*span)

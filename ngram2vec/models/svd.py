@@ -3,23 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 
-from ngram2vec._kernels.products import add_transposed_times_panel, times_panel
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
-from ngram2vec.data.arrays import Array, balanced_ranges, offsets_of
+from ngram2vec._kernels.sparse_products import add_transposed_times_panel, times_panel
 from ngram2vec.data.sparse import SparseMatrix
-from ngram2vec.data.vectors import inverse
-from ngram2vec.data.workspace import Workspace, require_memory
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vectors import DenseVectors, inverse
 from ngram2vec.errors import InputError
+from ngram2vec.job.flags import About
+from ngram2vec.job.meanings import NORMALIZE, SIZE, SeedFlags
 from ngram2vec.models.lanczos import basis_widths, top_eigenvectors
-from ngram2vec.models.weights import zero_matrix
-from ngram2vec.parallel import ranges
+from ngram2vec.runtime.machine import require_memory
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of, ranges
+from ngram2vec.training.weights import zero_matrix
 
 SPANS_PER_THREAD = 3
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
 Span = tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SvdFlags(SeedFlags):
+    size: Annotated[int, SIZE] = 100
+    eig: Annotated[float, About("Weigh each dimension by its singular value to this power.", (-4, 4))] = 0
+    normalize: Annotated[bool, NORMALIZE] = False
+    tolerance: Annotated[
+        float, About("Stop when each residual is within this share of its squared singular value.", (1e-5, 1))
+    ] = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,8 +44,14 @@ class Factors:
     values: Array
     right: Array
 
+    def vectors(self, words: Tokens, contexts: Tokens, eig: float) -> DenseVectors:
+        size = len(self.values)
+        weights = np.power(self.values, eig, out=np.zeros(size), where=self.values > 0).astype(np.float32)
+        context_vectors = DenseVectors(contexts, size, lambda ids: self.right[ids] * weights)
+        return DenseVectors(words, size, lambda ids: self.left[ids] * weights, context_vectors)
 
-class Products:
+
+class PanelProducts:
     """Multiplies panels by the matrix, whose rows are scaled to length 1 first if `normalize`."""
 
     def __init__(self, matrix: SparseMatrix, normalize: bool, workspace: Workspace) -> None:
@@ -103,22 +123,22 @@ def _transposed_times(
     return sums
 
 
-def truncated_svd(
-    matrix: SparseMatrix, workspace: Workspace, *, rank: int, normalize: bool, tolerance: float, seed: int
-) -> Factors:
+def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -> Factors:
     """Finds the shorter side's vectors as eigenvectors of its Gram matrix, and the other side's from them."""
-    short, long = sorted(matrix.shape)
+    (short, long), rank = sorted(matrix.shape), flags.size
     if rank > short:
         raise InputError(
             f"{matrix.path}: is {matrix.shape[0]:,} × {matrix.shape[1]:,}; --size can be at most {short}"
         )
     nbytes = 4 * (short * (basis_widths(rank)[1] + 4 * PANEL) + long * (rank + 2 * PANEL))
     require_memory(nbytes, "SVD", "lower --size or raise --min_count")
-    products = Products(matrix, normalize, workspace)
+    products = PanelProducts(matrix, flags.normalize, workspace)
     wide = matrix.shape[0] == short
-    across, back = (products.transposed_times, products.times)[:: 1 if wide else -1]
+    # `across` takes a panel from the shorter side to the longer one, and `back` returns it.
+    across = products.transposed_times if wide else products.times
+    back = products.times if wide else products.transposed_times
     near = top_eigenvectors(
-        lambda panel: back(across(panel)).copy(), short, rank, tolerance, seed, workspace.threads
+        lambda panel: back(across(panel)).copy(), short, rank, flags.tolerance, flags.seed, workspace.threads
     )
     # A singular vector's sign is free: its largest entry is made positive.
     near *= np.where(near.max(axis=0) >= -near.min(axis=0), 1, -1).astype(np.float32)

@@ -1,25 +1,32 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import ngram2vec
-from ngram2vec.cli.commands import COMMANDS, FUNCTIONS
-from ngram2vec.cli.usage import Usage
+from ngram2vec.cli.parsing import parse
+from ngram2vec.commands import COMMANDS
+from ngram2vec.job.calls import checked_flags
 
 VOCAB = "corpus2vocab --corpus_file c --vocab_file v"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_each_help_has_an_example_that_parses(run, command):
-    assert command in run("--help").out
-    example = shlex.split(run(f"{command} --help").out.partition("Example:")[2].replace("\\\n", ""))
-    function = getattr(ngram2vec, FUNCTIONS.get(command, command))
-    arguments, options = Usage(command, function).parse(example[2:])
-    assert example[:2] == ["ngram2vec", command]
-    assert {f"--{name}" for name in options} == {word for word in example if word.startswith("--")}
-    assert arguments or options
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_help_has_an_example_that_parses(run, name):
+    assert name in run("--help").out
+    example = shlex.split(run(f"{name} --help").out.partition("Example:")[2].replace("\\\n", ""))
+    stage = getattr(ngram2vec, COMMANDS[name].function_name).stage
+    given = parse(name, stage.table, example[2:])
+    assert example[:2] == ["ngram2vec", name]
+    assert {f"--{flag}" for flag in given} >= {word for word in example if word.startswith("--")}
+    assert isinstance(checked_flags(name, stage.declaration, given), stage.declaration)
+
+
+def test_a_value_may_start_with_a_dash():
+    given = parse("ppmi2svd", ngram2vec.ppmi2svd.stage.table, ["--eig", "-5e-1", "--ppmi_file", "-"])
+    assert given == {"eig": -0.5, "ppmi_file": Path("-")}
 
 
 @pytest.mark.parametrize(

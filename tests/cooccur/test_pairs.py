@@ -11,10 +11,10 @@ from reference import counting
 
 from ngram2vec.cooccur.contexts import Contexts, KeptBlock, read_text
 from ngram2vec.cooccur.kinds import Window
-from ngram2vec.data.corpus import Corpus
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.data.workspace import Workspace
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.text.corpus import Corpus
 
 FILES = "--corpus_file corpus --vocab_file vocab"
 

@@ -1,4 +1,4 @@
-"""Damaged files of each format end in a result or in one line of error, never in a crash or a traceback.
+"""Damaged files of each format end in a sound result, or in one line of error and no output.
 
 NGRAM2VEC_FUZZ_ROUNDS and NGRAM2VEC_FUZZ_SEED make it a longer search; scripts/fuzz.sh adds sanitizers.
 """
@@ -11,11 +11,12 @@ import shutil
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import ROOT
 
 from ngram2vec.cli.main import main
-from ngram2vec.data.fasttext_files import MAGIC
+from ngram2vec.formats.fasttext_bin import MAGIC
 
 ROUNDS, SEED = int(os.environ.get("NGRAM2VEC_FUZZ_ROUNDS", 25)), os.environ.get("NGRAM2VEC_FUZZ_SEED", "")
 EDGES = [0, 1, -1, 2, 7, 255, 2**15, 2**31 - 1, -(2**31), 2**31, 2**32, 2**62, 2**63 - 1, -(2**63)]
@@ -87,7 +88,9 @@ def sent2vec_file(model, *buckets):
 
 @pytest.fixture(autouse=True)
 def sound_files(own_folder, run):
-    shutil.copytree(ROOT / "tests/stored/version1", ".", dirs_exist_ok=True)
+    shutil.copytree(
+        ROOT / "tests/stored/version1", ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("pipeline")
+    )
     run(f"pairs2vocab --pairs_file pairs.n2v {VOCABS}")
     run("corpus2pairs --corpus_file corpus.txt --vocab_file vocab.n2v --sub 0 --pairs_file pairs.txt")
     for name in ("counts.ids", "counts.bin"):
@@ -127,9 +130,33 @@ def damaged_json(value, chance):
     return value
 
 
+def assert_sound_outcome(status, printed, outputs):
+    if status:
+        assert (printed.err.count("ngram2vec: "), outputs) == (1, [])
+        return
+    assert "ngram2vec: " not in printed.err
+    for path in outputs:
+        if path.is_dir():
+            assert all(np.isfinite(np.load(part)).all() for part in path.glob("*.npy"))
+        elif path.suffix != ".bin":
+            values = [field for line in path.read_bytes().splitlines() for field in line.split()[2:]]
+            assert not any(value.endswith((b"nan", b"inf")) for value in values)
+        if path.suffix:  # what we write, we read
+            assert main(["distance", "--vector_file", str(path), "--query", "the"]) == 0
+
+
 @pytest.mark.parametrize("name", READERS)
-def test_damage_never_crashes(run, capsys, name):
-    lines = [f"{line.format(name)}{' --threads_num 1'}" for line in READERS[name]]
+def test_damage_gives_a_sound_result_or_a_refusal(run, capsys, name):
+    lines = [f"{line.format(name)} --threads_num 1" for line in READERS[name]]
+    before = set(Path().iterdir())
+
+    def outputs():
+        return sorted(set(Path().iterdir()) - before)
+
+    def clear_outputs():
+        for path in outputs():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
     run(lines[0])
     chance, statuses = random.Random(name + SEED), set()
     parts = [*sorted(Path(name).glob("*")), Path(name, "meta.json")] if Path(name).is_dir() else [Path(name)]
@@ -143,8 +170,24 @@ def test_damage_never_crashes(run, capsys, name):
                 data = damaged_bytes(data, chance)
         path.write_bytes(data)
         for line in chance.sample(lines, min(2, len(lines))):
-            statuses.add(main(line.split()))
-            assert capsys.readouterr().err.count("ngram2vec: ") <= 1
+            clear_outputs()
+            capsys.readouterr()
+            statuses.add(status := main(line.split()))
+            assert_sound_outcome(status, capsys.readouterr(), outputs())
+            assert line.startswith(RESUME) or path.read_bytes() == data
         for path, data in sound.items():
             path.write_bytes(data)
     assert {1} <= statuses <= {0, 1, 2}
+
+
+@pytest.mark.parametrize(
+    "name", ["words.bin", "fasttext.bin", "ngrams.bin", "sgns.txt", "svd.n2v/vectors.npy"]
+)
+def test_a_file_that_is_cut_off_never_passes_for_a_smaller_one(run, capsys, name):
+    line = f"convert --input_file {Path(name).parts[0]} --output_file out"
+    run(line)
+    whole, data = Path("out").read_bytes(), Path(name).read_bytes()
+    for length in random.Random(SEED).sample(range(8, len(data)), 40):
+        Path(name).write_bytes(data[:length])
+        status, warned = main(line.split()), "cut off" in capsys.readouterr().err
+        assert status == 1 or warned or Path("out").read_bytes() == whole, length

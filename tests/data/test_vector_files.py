@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ngram2vec.data.vector_files import read_vectors
 from ngram2vec.errors import InputError
+from ngram2vec.formats.vector_files import read_vectors
 
 ONE_TWO, THREE_FOUR = np.float32([1, 2]).tobytes(), np.float32([3, 4]).tobytes()
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from reference.evaluation import analogy_answers
 from scipy.stats import spearmanr
 
-from ngram2vec.data.vector_files import read_vectors
 from ngram2vec.evaluation.analogy import best_answers
 from ngram2vec.evaluation.similarity import spearman
 from ngram2vec.evaluation.spaces import space_of
+from ngram2vec.formats.vector_files import read_vectors
 
 ROYAL = {
     "man": [1, 0, 0],

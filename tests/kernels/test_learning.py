@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from reference import counting, draws, learning
 
 from ngram2vec._kernels.draws import alias_table, fill_uniform, make_key
-from ngram2vec._kernels.glove import CELL, train_cells
-from ngram2vec._kernels.sgns import PairLearner
-from ngram2vec._kernels.windows import group_by_context
-from ngram2vec.models.weights import stride_of
+from ngram2vec._kernels.glove_step import CELL, train_cells
+from ngram2vec._kernels.sgns_step import PairLearner
+from ngram2vec._kernels.window_pairs import group_by_context
+from ngram2vec.training.weights import stride_of
 
 
 def padded(matrix, width):

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ngram2vec._kernels.products import add_times_sparse, add_transposed_times_panel, times_panel
+from ngram2vec._kernels.sparse_products import add_times_sparse, add_transposed_times_panel, times_panel
 
 
 def sparse(shape, seed):

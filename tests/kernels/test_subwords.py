@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from reference import draws, learning, subwords
 
 from ngram2vec._kernels.draws import alias_table, thin_out
-from ngram2vec._kernels.sentences import SentenceLearner
-from ngram2vec._kernels.subwords import sum_rows
-from ngram2vec._kernels.windowed import WindowLearner
-from ngram2vec.data.arrays import offsets_of
+from ngram2vec._kernels.hashed_rows import sum_rows
+from ngram2vec._kernels.sent2vec_step import SentenceLearner
+from ngram2vec._kernels.window_step import WindowLearner
 from ngram2vec.data.subword_model import Layout
 from ngram2vec.data.tokens import Tokens
+from ngram2vec.storage.arrays import offsets_of
 
 N_WORDS, N_BUCKETS, KEY, RATE = 61, 13, 42, 0.05
 NOISE = alias_table(np.arange(N_WORDS) ** 0.5)

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ngram2vec._kernels.buckets import by_bucket
+from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.decimals import format_rows, parse_rows
-from ngram2vec._kernels.tokens import TokenTable
+from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens, join
 
 BLANKS = "".join(filter(str.isspace, map(chr, range(sys.maxunicode))))
@@ -55,7 +55,7 @@ def test_ranking_is_by_count_and_then_by_token(tokens):
 @given(st.lists(st.integers(0, 6)))
 def test_buckets_are_a_stable_sort(buckets):
     buckets = np.array(buckets, np.int32)
-    records, starts = by_bucket(np.arange(len(buckets)), buckets, 7)
+    records, starts = sort_into_groups(np.arange(len(buckets)), buckets, 7)
     assert records.tolist() == np.argsort(buckets, kind="stable").tolist()
     assert np.diff(starts).tolist() == np.bincount(buckets, minlength=7).tolist()
 

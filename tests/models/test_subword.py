@@ -8,11 +8,17 @@ from helpers import contents, dense_in, topic_purity, topic_text, zipf_text
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ngram2vec
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
-from ngram2vec.models.subword import drop_unknown, write_back_gains
-from ngram2vec.models.training import Schedule, Supervision, Trainee, train
-from ngram2vec.stages.presets import PRESETS
+from ngram2vec.models.training_text import drop_unknown
+from ngram2vec.models.windowed import write_back_gains
+from ngram2vec.training.aids import TrainingAids
+from ngram2vec.training.loop import Schedule, Trainee, run_training
 
+PRESETS = {
+    name: getattr(ngram2vec, name).stage.declaration.presets
+    for name in ("corpus2cbow", "corpus2skipgram", "corpus2sent2vec")
+}
 SMALL = "--corpus_file corpus --size 20 --min_count 1"
 MODELS = {
     "cbow": "corpus2cbow --maxn 0",
@@ -175,7 +181,7 @@ def test_presets_apply_and_yield_to_flags(run, command, name):
 
 @given(st.lists(st.lists(st.sampled_from([0, 5, int(UNKNOWN)]), min_size=1), min_size=1), st.integers(1, 9))
 def test_unknown_words_vanish_and_long_lines_are_cut(workspace, monkeypatch, lines, step):
-    monkeypatch.setattr("ngram2vec.models.subword.COMPACTION_BATCH", step)
+    monkeypatch.setattr("ngram2vec.models.training_text.COMPACTION_BATCH", step)
     spool = workspace.array(np.uint32)
     spool.append(np.array([word | LINE_START * (i == 0) for line in lines for i, word in enumerate(line)]))
     assert drop_unknown(spool, np.arange(1, 7, dtype=np.int32), 3) == len(lines)
@@ -193,8 +199,8 @@ def test_an_unshuffled_epoch_visits_each_block_once(threads):
         visited.append((epoch, block))
         return 1, 1
 
-    train(
-        Trainee(lambda: step, 10, [], [], None), Schedule(2, 0.1, 7, shuffles=False), Supervision(), threads
+    run_training(
+        Trainee(lambda: step, 10, [], [], None), Schedule(2, 0.1, 7, shuffles=False), TrainingAids(), threads
     )
     in_order = [(epoch, block) for epoch in range(2) for block in range(10)]
     assert (visited if threads == 1 else sorted(visited)) == in_order

@@ -6,14 +6,14 @@ from html import escape
 
 import numpy as np
 
-from ngram2vec.data.outputs import read_meta
-from ngram2vec.data.provenance import learning_curve
-from ngram2vec.data.text import printable
 from ngram2vec.data.tokens import Tokens, as_token
 from ngram2vec.evaluation.comparison import plots
-from ngram2vec.evaluation.comparison.models import Model
+from ngram2vec.evaluation.comparison.entrants import Entrant
 from ngram2vec.evaluation.comparison.tables import Comparison
 from ngram2vec.evaluation.neighbours import find, nearest
+from ngram2vec.job.provenance import learning_curve
+from ngram2vec.storage.folders import read_meta
+from ngram2vec.text.escaping import printable
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
 </style></head><body><h1>Comparison of word vectors</h1>"""
 
 
-def as_html(comparison: Comparison, models: list[Model], queries: list[str], top: int, threads: int) -> str:
+def as_html(comparison: Comparison, models: list[Entrant], queries: list[str], top: int, threads: int) -> str:
     def key(indices: Iterable[int]) -> str:
         return "".join(
             '<span class="key"><i '
@@ -94,7 +94,7 @@ def _table(comparison: Comparison) -> str:
     return '<div class="table"><table>' + "\n".join(lines) + "</table></div>"
 
 
-def _neighbour_map(model: Model, queries: list[str], top: int, threads: int) -> str:
+def _neighbour_map(model: Entrant, queries: list[str], top: int, threads: int) -> str:
     space, asked = model.runs[0], set()
     owners: dict[str, int] = {}
     tokens = space.vectors.tokens
@@ -107,7 +107,7 @@ def _neighbour_map(model: Model, queries: list[str], top: int, threads: int) -> 
         else:
             log.warning("%s does not have %r, so its map leaves that out", printable(model.name), query)
     if not owners:
-        return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" * bool(queries)
+        return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" if queries else ""
     ids = tokens.find(Tokens.of(map(as_token, owners)))
     cosines = np.array([space.pair_products(np.full_like(ids, one), ids) for one in ids])
     return plots.map_plot(

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from ngram2vec.data.arrays import Array
-from ngram2vec.data.text import printable
 from ngram2vec.evaluation.comparison.scores import Score
 from ngram2vec.evaluation.comparison.tables import MEASURES
+from ngram2vec.storage.arrays import Array
+from ngram2vec.text.escaping import printable
 
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]

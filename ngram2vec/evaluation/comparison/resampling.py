@@ -11,8 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array
-from ngram2vec.parallel import ranges
+from ngram2vec.storage.arrays import Array, ranges
 
 MIN_UNITS = 10  # with fewer, a bootstrap says nothing
 BATCH_WEIGHTS = 1 << 20

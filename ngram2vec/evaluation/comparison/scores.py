@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.data.arrays import Array
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.evaluation.analogy import is_seen, mark_answers
-from ngram2vec.evaluation.comparison.models import Model
+from ngram2vec.evaluation.comparison.entrants import Entrant
 from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, holm, paired_test, weighted_spearman
 from ngram2vec.evaluation.similarity import pair_products, spearman
 from ngram2vec.evaluation.spaces import Space, ids_of
 from ngram2vec.evaluation.testsets import AnalogySet, SimilaritySet, TestSet
-from ngram2vec.parallel import in_order
+from ngram2vec.job.flags import About
+from ngram2vec.job.meanings import PROTOCOL, SeedFlags
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.storage.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,16 @@ class Score:
     sections: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Settings:
-    own_items: bool
-    protocol: str
-    resamples: int
-    significance: float
-    seed: int
+@dataclass(frozen=True, kw_only=True)
+class ScoringFlags(SeedFlags):
+    own_items: Annotated[
+        bool, About("Score each model on all the items and candidates that it knows, as the papers do.")
+    ] = False
+    protocol: Annotated[str, PROTOCOL] = "zhao"
+    resamples: Annotated[int, About("Of the bootstrap.", (100, 10**6))] = 1000
+    significance: Annotated[
+        float, About("The chance of calling any equally good models different.", (1e-6, 0.5))
+    ] = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class _Outcome:
     sections: dict[str, Array] = field(default_factory=dict)
 
 
-def shared_tokens(models: list[Model]) -> Tokens:
+def shared_tokens(models: list[Entrant]) -> Tokens:
     first, *others = (run.vectors.tokens for model in models for run in model.runs)
     for tokens in others:
         first = first.take(np.flatnonzero(tokens.find(first) >= 0))
@@ -71,9 +77,9 @@ def shared_tokens(models: list[Model]) -> Tokens:
 
 
 def compare_models(
-    models: list[Model], tests: list[tuple[str, TestSet]], settings: Settings, threads: int
+    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: ScoringFlags, threads: int
 ) -> list[Score]:
-    shared = None if settings.own_items else shared_tokens(models)
+    shared = None if flags.own_items else shared_tokens(models)
     usable = [
         [None if shared is None else shared.find(run.vectors.tokens) >= 0 for run in model.runs]
         for model in models
@@ -84,17 +90,17 @@ def compare_models(
             [
                 _similarity(run, test, mask)
                 if isinstance(test, SimilaritySet)
-                else _analogies(run, test, mask, settings.protocol, threads)
+                else _analogies(run, test, mask, flags.protocol, threads)
                 for run, mask in zip(model.runs, masks, strict=True)
             ]
             for model, masks in zip(models, usable, strict=True)
         ]
-        scores += _scores(name, test, models, outcomes, settings, threads)
+        scores += _scores(name, test, models, outcomes, flags, threads)
     tested = {index: score.p for index, score in enumerate(scores) if score.p is not None}
     for index, p in zip(tested, holm(list(tested.values())), strict=True):
         direction = "better" if (scores[index].difference or 0) > 0 else "worse"
         scores[index] = replace(
-            scores[index], p=p, verdict=direction if p <= settings.significance else "unclear"
+            scores[index], p=p, verdict=direction if p <= flags.significance else "unclear"
         )
     return scores
 
@@ -130,9 +136,9 @@ def _analogies(run: Space, test: AnalogySet, usable: Array | None, protocol: str
 def _scores(
     name: str,
     test: TestSet,
-    models: list[Model],
+    models: list[Entrant],
     outcomes: list[list[_Outcome]],
-    settings: Settings,
+    flags: ScoringFlags,
     threads: int,
 ) -> Iterator[Score]:
     used = np.any([run.seen for runs in outcomes for run in runs], axis=0)
@@ -151,8 +157,8 @@ def _scores(
         for index in points
         if min(len(units.sizes), *(run.seen.sum() for run in outcomes[index])) >= MIN_UNITS
     }
-    resampled = _resampled(sound, used, units, settings, threads) if sound else {}
-    tails = [settings.significance / 2, 1 - settings.significance / 2]
+    resampled = _resampled(sound, used, units, flags, threads) if sound else {}
+    tails = [flags.significance / 2, 1 - flags.significance / 2]
     for at, measure in enumerate(measures):
         for index, (model, runs) in enumerate(zip(models, outcomes, strict=True)):
             counts = min(run.known for run in runs), min(int(run.seen.sum()) for run in runs)
@@ -176,13 +182,13 @@ def _scores(
                 score = replace(score, low=low, high=high)
                 if index and 0 in resampled:
                     differences = resampled[index][at] - resampled[0][at]
-                    p, margin = paired_test(points[0][at], own, differences, units, settings.significance)
+                    p, margin = paired_test(points[0][at], own, differences, units, flags.significance)
                     score = replace(score, p=p, margin=margin)
             yield score
 
 
 def _resampled(
-    outcomes: dict[int, list[_Outcome]], used: Array, units: Units, settings: Settings, threads: int
+    outcomes: dict[int, list[_Outcome]], used: Array, units: Units, flags: ScoringFlags, threads: int
 ) -> dict[int, Array]:
     """Each model's mean over its runs, [measures, resamples]. All see the same weights, so that they pair."""
 
@@ -192,5 +198,5 @@ def _resampled(
 
         return np.array([np.mean(list(map(of, runs)), axis=0) for runs in outcomes.values()])
 
-    batches = in_order(batch, units.weights(settings.resamples, settings.seed), threads, "resampling")
+    batches = in_order(batch, units.weights(flags.resamples, flags.seed), threads, "resampling")
     return dict(zip(outcomes, np.concatenate(list(batches), axis=2), strict=True))

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 
-from ngram2vec.data.text import printable
 from ngram2vec.evaluation.comparison.scores import Score
+from ngram2vec.text.escaping import csv_cell, printable
 
 MEASURES = {"spearman": "Spearman", "add": "3CosAdd", "mul": "3CosMul"}
 TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -47,7 +47,7 @@ class Comparison:
         for score in self.scores:
             p = "" if score.p is None else "<0.001" if score.p < 0.001 else f"{score.p:.3f}"
             row = [
-                f"{score.test} {MEASURES[score.measure]}" * (score.model == first),
+                f"{score.test} {MEASURES[score.measure]}" if score.model == first else "",
                 score.model,
                 f"{score.known}/{score.total}",
                 str(score.seen),
@@ -93,23 +93,19 @@ def as_tex(comparison: Comparison) -> str:
     table = comparison.table()
     lines = [f"\\begin{{tabular}}{{ll{'r' * (len(table[0]) - 2)}}}"]
     for row in table:
-        lines += ["\\hline"] * bool(row[0]) + [" & ".join(map(escaped, row)) + " \\\\"]
+        if row[0]:
+            lines.append("\\hline")
+        lines.append(" & ".join(map(escaped, row)) + " \\\\")
     return "\n".join([*lines, "\\hline", "\\end{tabular}", *(f"% {note}" for note in comparison.notes()), ""])
 
 
 def as_csv(comparison: Comparison) -> str:
-    def cell(value: object) -> object:
-        """A spreadsheet takes text that starts like a formula for one, unless an apostrophe leads."""
-        if not isinstance(value, str):
-            return value
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
-
     names = [field.name for field in fields(Score) if field.name not in ("runs", "sections")]
     writer = csv.writer(text := io.StringIO())
     writer.writerow([*names, "runs", "signature"])
     for score in comparison.scores:
         writer.writerow(
-            [*(cell(getattr(score, name)) for name in names), len(score.runs), comparison.signature]
+            [*(csv_cell(getattr(score, name)) for name in names), len(score.runs), comparison.signature]
         )
     return text.getvalue()
 

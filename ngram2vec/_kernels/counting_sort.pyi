@@ -1,0 +1,3 @@
+from ngram2vec._kernels import Ids, Longs, Structs
+
+def sort_into_groups(records: Structs, groups: Ids, n_groups: int) -> tuple[Structs, Longs]: ...

@@ -1,0 +1,83 @@
+"""N-grams as fastText and sent2vec hash them, and sums of a stored matrix's rows."""
+
+import numpy as np
+
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+from .bags cimport extend
+
+
+cdef inline bint continues(uint8_t byte) noexcept nogil:
+    return byte & 0xC0 == 0x80
+
+
+def char_ngram_rows(
+    const uint8_t[::1] text, const int64_t[::1] starts, const int32_t[::1] own_rows, Py_ssize_t minn,
+    Py_ssize_t maxn, uint32_t n_buckets, int32_t first_bucket,
+):
+    """For each token of a list, its own row unless that is −1, and the rows of the substrings of <token>
+    that have minn … maxn characters. Returns them as (indptr, rows).
+
+    The hash is FNV-1a, but over sign-extended bytes. A bracket alone is no n-gram, and </s> has none.
+    """
+    cdef Py_ssize_t n_tokens = own_rows.shape[0], token, length, start, stop, n_characters, n = 0
+    cdef int64_t[::1] indptr = np.zeros(n_tokens + 1, np.int64)
+    cdef Py_ssize_t most = n_tokens + (text.shape[0] + n_tokens) * max(0, maxn - minn + 1)
+    cdef int32_t[::1] rows = np.empty(most, np.int32)
+    cdef uint8_t[::1] word = np.empty(np.diff(starts).max(initial=0) + 2, np.uint8)
+    cdef uint32_t code
+    with nogil:
+        for token in range(n_tokens):
+            if own_rows[token] >= 0:
+                rows[n] = own_rows[token]
+                n += 1
+            length = starts[token + 1] - starts[token] + 1
+            memcpy(&word[1], &text[starts[token]], length - 2)
+            word[0], word[length - 1], word[length] = b"<", b">", 0
+            if length == 6 and memcmp(&word[1], b"</s>", 4) == 0:
+                length = 0
+            for start in range(length):
+                stop, n_characters, code = start, 0, 2166136261U
+                while not continues(word[start]) and stop < length and n_characters < maxn:
+                    code = (code ^ <uint32_t><int8_t>word[stop]) * 16777619U
+                    stop += 1
+                    if continues(word[stop]):
+                        continue
+                    n_characters += 1
+                    if n_characters >= minn and not (n_characters == 1 and (start == 0 or stop == length)):
+                        rows[n] = first_bucket + code % n_buckets
+                        n += 1
+            indptr[token + 1] = n
+    return np.asarray(indptr), np.array(rows[:n])
+
+
+def word_ngram_buckets(const int32_t[::1] words, int n, uint64_t n_buckets):
+    """The bucket of the n words from each position on, for the positions that have so many."""
+    result = np.empty(max(0, words.shape[0] - n + 1), np.int32)
+    cdef int32_t[::1] buckets = result
+    cdef Py_ssize_t start, i
+    cdef uint64_t code
+    with nogil:
+        for start in range(buckets.shape[0]):
+            code = 0
+            for i in range(start, start + n):
+                code = extend(code, words[i])
+            buckets[start] = code % n_buckets
+    return result
+
+
+def sum_rows(const uint8_t[:, ::1] matrix, int size, const int64_t[::1] indptr, const int32_t[::1] rows):
+    """For each list of rows, the sum of their first `size` floats. The matrix is bytes, since in
+    fastText's files it starts at any offset."""
+    result = np.zeros((indptr.shape[0] - 1, size), np.float32)
+    cdef float[:, ::1] sums = result
+    cdef float[::1] row = np.empty(size, np.float32)
+    cdef Py_ssize_t i, at, j
+    with nogil:
+        for i in range(sums.shape[0]):
+            for at in range(indptr[i], indptr[i + 1]):
+                memcpy(&row[0], &matrix[rows[at], 0], size * sizeof(float))
+                for j in range(size):
+                    sums[i, j] += row[j]
+    return result

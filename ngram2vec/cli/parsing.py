@@ -1,0 +1,57 @@
+"""A command line to a command's keyword arguments, by its table of flags."""
+
+from typing import Any
+
+from ngram2vec.commands import Entry
+from ngram2vec.errors import UsageError
+from ngram2vec.job.calls import Stage, unknown_flag
+from ngram2vec.job.flags import TYPE_NAMES, About, Flag, FlagTable
+
+OTHER_SPELLINGS = {"--processes_num": "--threads_num"}
+JSON_FLAG = Flag("json", bool, False, About("Print each result as one JSON object, with all its details."))
+
+
+def command_line_table(entry: Entry, stage: Stage) -> FlagTable:
+    """The command's own flags, and those that only its printing has."""
+    return stage.table | {"json": JSON_FLAG} if entry.prints_json else stage.table
+
+
+def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, Any]:
+    """The flags that were given, in their types. Abbreviations are refused."""
+    flags = {f"--{flag.name}": flag for flag in table.values() if not flag.about.is_positional}
+    positional = next((flag for flag in table.values() if flag.about.is_positional), None)
+    given: dict[str, Any] = {}
+    last_flag: Flag | None = None
+    remaining = iter(words)
+    for word in remaining:
+        if positional and (word == "-" or not word.startswith("-")):
+            _store(given, positional, word)
+        elif last_flag and last_flag.takes_wildcards and not word.startswith("-"):
+            _store(given, last_flag, word)
+        else:
+            name, equals, value = word.partition("=")
+            name = OTHER_SPELLINGS.get(name, name)
+            if name not in flags:
+                raise unknown_flag(command_name, name, list(flags))
+            last_flag = flags[name]
+            if last_flag.type is bool and equals:
+                raise UsageError(f"{name} is a switch and takes no value")
+            if last_flag.type is not bool:
+                value = value if equals else next(remaining, "")
+                if not value or value in flags:
+                    raise UsageError(f"{name} needs a value")
+            _store(given, last_flag, value)
+    return given
+
+
+def _store(given: dict[str, Any], flag: Flag, text: str) -> None:
+    try:
+        value = True if flag.type is bool else flag.type(text)
+    except ValueError:
+        raise UsageError(f"--{flag.name} takes {TYPE_NAMES[flag.type]}, not {text!r}") from None
+    if flag.repeats:
+        given.setdefault(flag.name, []).append(value)
+    elif flag.name in given:
+        raise UsageError(f"--{flag.name} is given twice")
+    else:
+        given[flag.name] = value

@@ -1,0 +1,56 @@
+"""A short file for each command or family, named after it, and here the list of them all.
+
+The list imports none of them, so that `ngram2vec --help` answers without waiting for NumPy.
+"""
+
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    name: str
+    module: str
+    summary: str
+    prints_json: bool = False  # it takes --json
+    prompts_for: str = ""  # the flag whose values are read from the terminal if it is not given
+    python_name: str = ""  # where it is not the command's
+
+    @property
+    def function_name(self) -> str:
+        return self.python_name or self.name
+
+
+GROUPS = {
+    "Text and counts": [
+        Entry("clean", "clean", "raw text to lower-case tokens, a sentence a line"),
+        Entry("corpus2vocab", "corpus2vocab", "count words and n-grams"),
+        Entry("corpus2pairs", "corpus2pairs", "write (centre, context) pairs"),
+        Entry("preview", "preview", "print the pairs of one sentence"),
+        Entry("pairs2vocab", "pairs2vocab", "count the pairs' centres and contexts"),
+        Entry("pairs2counts", "to_counts", "count the pairs into a matrix"),
+        Entry("corpus2counts", "to_counts", "the same matrix, with no pairs file"),
+        Entry("shuffle", "shuffle", "shuffle a file's lines or records"),
+    ],
+    "Models": [
+        Entry("pairs2sgns", "to_sgns", "skip-gram with negative sampling"),
+        Entry("corpus2sgns", "to_sgns", "the same, with no pairs file"),
+        Entry("counts2glove", "counts2glove", "GloVe"),
+        Entry("counts2ppmi", "counts2ppmi", "positive pointwise mutual information"),
+        Entry("ppmi2svd", "ppmi2svd", "truncated SVD of PPMI"),
+        Entry("corpus2cbow", "to_subwords", "CBOW, with character and word n-grams"),
+        Entry("corpus2skipgram", "to_subwords", "skip-gram, with character n-grams"),
+        Entry("corpus2sent2vec", "to_subwords", "Sent2Vec, with word n-grams"),
+    ],
+    "Using vectors": [
+        Entry("similarity_eval", "word_evals", "score on word similarity", prints_json=True),
+        Entry("analogy_eval", "word_evals", "score on analogies", prints_json=True),
+        Entry("compare", "compare", "score several models, and say which differences are real"),
+        Entry("distance", "distance", "list neighbours", prints_json=True, prompts_for="query"),
+        Entry("embed", "embed", "vectors for sentences or unknown words"),
+        Entry("convert", "convert", "between the formats of vectors and models"),
+        Entry("combine", "combine", "merge several models' vectors into one set"),
+        Entry("info", "info", "what a file is, and how it was made", prints_json=True),
+        Entry("data", "fetch_data", "list or fetch the test sets and text8", python_name="fetch_data"),
+    ],
+}
+COMMANDS = {entry.name: entry for group in GROUPS.values() for entry in group}
+ALIASES = {"corpus2vocab_multiproc": "corpus2vocab"}

@@ -1,0 +1,138 @@
+"""Several models to a table of their scores, with intervals and tests."""
+
+import importlib.util
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from ngram2vec import __version__
+from ngram2vec.data.tokens import JOINER, Tokens
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.evaluation.analogy import EPSILON
+from ngram2vec.evaluation.comparison.entrants import Entrant, runs_by_model
+from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_tokens
+from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
+from ngram2vec.evaluation.named_sets import named_test_sets
+from ngram2vec.evaluation.spaces import space_of
+from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
+from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.job.calls import command, takes_names
+from ngram2vec.job.flags import Locations, Needs, Written, texts_in
+from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import OUTPUT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
+from ngram2vec.job.provenance import describe_input, digest
+from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.runtime.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+PAPERS_SETS = [
+    "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
+    "google", "semantic", "syntactic", "msr",
+]  # fmt: skip
+MOST_ON_A_MAP = 200
+
+
+def _writes_a_page(flags: "CompareFlags") -> bool:
+    return flags.suffix == ".html"
+
+
+WITH_PAGE = Needs("an --output_file that ends in .html", _writes_a_page)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareFlags(ScoringFlags, ResourceFlags):
+    vectors: Annotated[Locations, VECTORS] = ()
+    test_file: Annotated[Locations, TEST_FILE] = ()
+    output_file: Annotated[Written | None, OUTPUT_FILE] = None
+    query: Annotated[str | Sequence[str], QUERY, WITH_PAGE] = ()
+    top_num: Annotated[int, TOP_NUM, WITH_PAGE] = 5
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.output_file or "").suffix.lower()
+
+    def check(self) -> None:
+        if not self.vectors:
+            raise UsageError("name one or more files of vectors")
+        if self.output_file and self.suffix not in (*TABLE_FORMATS, ".html"):
+            raise UsageError(f"--output_file must end in {', '.join(TABLE_FORMATS)} or .html")
+        if _writes_a_page(self) and not importlib.util.find_spec("matplotlib"):
+            raise InputError("the page's plots need matplotlib; install it, or the package's `plot` extra")
+        if max(len(texts_in(self.query)) * (self.top_num + 1), self.top_num) > MOST_ON_A_MAP:
+            raise UsageError(
+                f"a map has at most {MOST_ON_A_MAP} tokens; lower --top_num, or give fewer queries"
+            )
+
+
+@takes_names
+@command(CompareFlags)
+def compare(flags: CompareFlags, job: Job) -> Comparison:
+    """Scores vector files on the same items, by default those of the papers' test sets, and tests each model
+    against the first. Native files that differ only in their seed are one model, as are files given as
+    NAME=PATH with one name. --output_file may end in .md, .csv, .json, .tex or .html; the last has plots,
+    and a map of the neighbours of each --query.
+
+    Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
+    """
+    files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
+    tests = list(dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job)).items())
+    output, workspace = job.optional_output(flags.output_file), job.workspace
+    models = [
+        Entrant(name, paths, [space_of(read_vectors(path, workspace), normalize=True) for path in paths])
+        for name, paths in runs_by_model(files).items()
+    ]
+    scores = compare_models(models, tests, flags, workspace.threads)
+    for name in dict.fromkeys(score.test for score in scores if score.low is None):
+        log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)
+    paths = {model.name: list(map(str, model.paths)) for model in models}
+    comparison = Comparison(scores, paths, flags.significance, _signature(models, tests, flags, workspace))
+    if output and _writes_a_page(flags):
+        from ngram2vec.evaluation.comparison.page import as_html
+
+        queries = texts_in(flags.query) or _some_words(models, tests)
+        output.write([as_html(comparison, models, queries, flags.top_num, workspace.threads).encode()])
+    elif output:
+        output.write([TABLE_FORMATS[flags.suffix](comparison).encode()])
+    return comparison
+
+
+def _named(argument: str) -> tuple[str, Path]:
+    name, equals, path = argument.partition("=")
+    return (name, Path(path)) if equals and path and not Path(argument).exists() else ("", Path(argument))
+
+
+def _signature(
+    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: ScoringFlags, workspace: Workspace
+) -> str:
+    files = [[describe_input(path, {})["fingerprint"] for path in model.paths] for model in models]
+    facts = {
+        "ngram2vec": __version__,
+        "vectors": digest([files, workspace.encoding, workspace.errors]),
+        "tests": digest([asdict(test) for _, test in tests]),
+        "items": "own" if flags.own_items else "shared",
+        "candidates": "own" if flags.own_items else np.count_nonzero(shared_tokens(models).are_words),
+        "case": "tests-lowered",
+        "products": "cosine",
+        "protocol": flags.protocol,
+        "epsilon": EPSILON[flags.protocol],
+        "resamples": flags.resamples,
+        "seed": flags.seed,
+        "significance": flags.significance,
+        "correction": "holm",
+    }
+    return " ".join(f"{name}:{value}" for name, value in facts.items())
+
+
+def _some_words(models: list[Entrant], tests: list[tuple[str, TestSet]]) -> list[str]:
+    """Four from the first test that all models know, for a map with no --query."""
+    _, test = tests[0]
+    items = test.pairs if isinstance(test, SimilaritySet) else test.questions
+    words = Tokens.of(dict.fromkeys(item[0] for item in items))
+    known = words.take(np.flatnonzero(shared_tokens(models).find(words) >= 0)).tolist()
+    return [word.replace(JOINER, " ") for word in known[:: max(1, len(known) // 4)][:4]]

@@ -1,0 +1,40 @@
+"""Queries to their nearest words and n-grams."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.evaluation.neighbours import Neighbours, nearest
+from ngram2vec.evaluation.spaces import SpaceFlags
+from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.job.calls import command
+from ngram2vec.job.flags import Read
+from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.job.resources import ResourceFlags
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistanceFlags(SpaceFlags, ResourceFlags):
+    vector_file: Annotated[Read, VECTOR_FILE]
+    query: Annotated[str | Iterable[str], QUERY] = ()
+    top_num: Annotated[int, TOP_NUM] = 10
+
+
+@command(DistanceFlags)
+def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
+    """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts
+    until EXIT.
+
+    Example: ngram2vec distance --vector_file sgns.input --query "new york"
+    """
+    path = Path(flags.vector_file)
+    space = flags.space(read_vectors(path, job.workspace), path)
+    for query in flags.query:
+        if len(query.split()) > 1 and space.vectors.tokens.orders.max() == 1:
+            log.warning("%s has no n-grams; the pair-based trainers add them with --input_order 2", path)
+        yield nearest(space, query, flags.top_num, job.workspace.threads)

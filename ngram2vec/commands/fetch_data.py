@@ -1,0 +1,32 @@
+"""Names of published data sets to their files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.evaluation.datasets import Dataset, dataset, datasets
+from ngram2vec.job.calls import command, takes_names
+from ngram2vec.job.flags import About, FlagGroup, texts_in
+from ngram2vec.job.job import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchDataFlags(FlagGroup):
+    names: Annotated[str | Sequence[str], About("Of data sets, or all.", is_positional=True)] = ()
+
+
+@takes_names
+@command(FetchDataFlags)
+def fetch_data(flags: FetchDataFlags, job: Job) -> Iterator[Dataset | Path]:
+    """Lists the test sets and text8 with their citations. With names, or `all`, fetches those and prints
+    their paths. NGRAM2VEC_DATA names the folder; it is the user's cache otherwise.
+
+    Example: ngram2vec data google text8
+    """
+    names = texts_in(flags.names)
+    if not names:
+        yield from datasets().values()
+    chosen = list(datasets().values()) if names == ["all"] else [dataset(name) for name in names]
+    for one in chosen:
+        yield one.fetch()

@@ -1,0 +1,105 @@
+"""The flags that say what a pair is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
+from ngram2vec.cooccur.kinds import Window
+from ngram2vec.data.pair_source import PairSource
+from ngram2vec.data.tokens import MAX_ORDER
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.pair_files import read_pairs
+from ngram2vec.formats.vocabulary_files import read_vocabulary
+from ngram2vec.job.flags import About, FlagGroup, Needs, Read, ReadMany, paths_in, texts_in
+from ngram2vec.job.meanings import CORPUS_FILE, MAXN, MINN, SUB, VOCAB_FILE, WIN, SeedFlags
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.text.corpus import Corpus
+
+WINDOW_KINDS = ("window", "side", "position")
+
+COOCCUR = About("Pair words, or n-grams too.", choices=("word_word", "ngram_ngram"))
+INPUT_ORDER = About("The most words in a centre.", (1, MAX_ORDER))
+OUTPUT_ORDER = About("The most words in a context; 2 with ngram_ngram unless given.", (1, MAX_ORDER))
+OVERLAP = About("Also pair n-grams that share words.")
+CONTEXT = About(
+    "The kind of context: the window's tokens, plain or marked with their side or position; the centre's "
+    "character n-grams; or, for a line as the centre, its tokens. May be repeated.",
+    choices=(*WINDOW_KINDS, "character", "line"),
+)
+CONTEXT_FILE = About("your own (centre, context) pairs, to add to those of the corpus.", is_corpus=True)
+DIRTY = About("Close the gaps that unknown and subsampled tokens leave.")
+DYNAMIC_WIN = About("Draw each position's window from 1 to --win.")
+
+
+def _needs_kind(*kinds: str, condition: str) -> Needs:
+    def holds(flags: "ContextFlags") -> bool:
+        return any(kind in flags.kinds for kind in kinds)
+
+    return Needs(condition, holds)
+
+
+WITH_WINDOW = _needs_kind(*WINDOW_KINDS, condition="--context window, side or position")
+WITH_TOKENS = _needs_kind(*WINDOW_KINDS, "line", condition="--context window, side, position or line")
+WITH_SUBSTRINGS = _needs_kind("character", condition="--context character")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextFlags(FlagGroup):
+    """Which tokens of a sentence pair."""
+
+    cooccur: Annotated[str, COOCCUR, WITH_TOKENS] = "word_word"
+    input_order: Annotated[int, INPUT_ORDER, WITH_WINDOW] = 1
+    output_order: Annotated[int | None, OUTPUT_ORDER, WITH_TOKENS] = None
+    overlap: Annotated[bool, OVERLAP, WITH_WINDOW] = False
+    win: Annotated[int, WIN, WITH_WINDOW] = 2
+    context: Annotated[str | Sequence[str], CONTEXT] = "window"
+    minn: Annotated[int, MINN, WITH_SUBSTRINGS] = 1
+    maxn: Annotated[int, MAXN, WITH_SUBSTRINGS] = 4
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(sorted(set(texts_in(self.context))))
+
+    def check(self) -> None:
+        if not self.kinds:
+            raise UsageError("--context needs a value")
+        if not 1 <= self.minn <= self.maxn:
+            raise UsageError("--context character needs 1 ≤ --minn ≤ --maxn")
+        has_ngrams = self.input_order > 1 or (self.output_order or 1) > 1
+        if self.cooccur == "word_word" and (self.overlap or has_ngrams):
+            raise UsageError("--overlap and orders above 1 need --cooccur ngram_ngram")
+
+    def window(self) -> Window:
+        if self.cooccur == "word_word":
+            return Window(self.win)
+        return Window(self.win, self.input_order, self.output_order or 2, self.overlap, fresh=True)
+
+    def contexts(self) -> Contexts:
+        return Contexts(self.window(), self.kinds, (self.minn, self.maxn))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFlags(ContextFlags, SeedFlags):
+    """The pairs of a corpus."""
+
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    vocab_file: Annotated[Read, VOCAB_FILE]
+    sub: Annotated[float, SUB] = 1e-5
+    dirty: Annotated[bool, DIRTY, WITH_WINDOW] = False
+    dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_WINDOW] = False
+    context_file: Annotated[Read | None, CONTEXT_FILE] = None
+
+    def window(self) -> Window:
+        clean = super().window()
+        return replace(
+            clean, dirty=self.dirty, dynamic=self.dynamic_win, fresh=clean.fresh and not self.dirty
+        )
+
+    def pair_source(self, workspace: Workspace) -> PairSource:
+        vocabulary, contexts = read_vocabulary(Path(self.vocab_file), workspace), self.contexts()
+        if self.context_file:
+            contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
+        corpus = Corpus.of(paths_in(self.corpus_file))
+        return corpus_pairs(corpus, vocabulary, contexts, self.sub, self.seed, workspace)

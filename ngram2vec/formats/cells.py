@@ -1,0 +1,175 @@
+"""Counts from text or binary files: cells in any order, checked against their vocabularies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec._kernels.counting_sort import sort_into_groups
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vocabulary import FROM_ANOTHER_RUN, Vocabulary
+from ngram2vec.errors import InputError, shown
+from ngram2vec.formats.records import MAX_COUNT, read_records
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of, ranges
+from ngram2vec.storage.compression import format_suffix, open_input
+from ngram2vec.storage.piles import Piles
+
+RECORD = np.dtype([("row", np.int32), ("column", np.int32), ("count", np.float64)])
+SIDES = ("row", "column")
+BATCH_CELLS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Cells:
+    """new_ids turns the ids in the records, row and column, into positions in `centres` and `contexts`."""
+
+    path: Path
+    records: DiskArray
+    new_ids: list[Array]
+    centres: Tokens
+    contexts: Tokens
+    cells_in_row: Array
+
+
+def read_binary_records(path: Path, batch: int) -> Iterator[Array]:
+    with open_input(path) as file:
+        while data := file.read(batch * RECORD.itemsize):
+            if len(data) % RECORD.itemsize:
+                raise InputError(f"{path}: ends inside a {RECORD.itemsize}-byte record; it is cut off")
+            yield np.frombuffer(data, RECORD)
+
+
+def read_cells(
+    path: Path, centres: Vocabulary | None, contexts: Vocabulary | None, workspace: Workspace
+) -> Cells:
+    spool, given = workspace.array(RECORD), [centres, contexts]
+    if format_suffix(path) == ".bin":
+        vocabularies = _required(given, path)
+        _spool_binary(path, [len(side) for side in vocabularies], spool, workspace.batch(64, BATCH_CELLS))
+        sides = [(side.tokens, np.arange(len(side), dtype=np.int32)) for side in vocabularies]
+    else:
+        names = _spool_text(path, spool, workspace)
+        sides = _resolve_names(names, given, path) if len(spool) else []
+    if not len(spool):
+        raise InputError(f"{path}: has no counts; make it with pairs2counts or corpus2counts")
+
+    tokens, new_ids = [side[0] for side in sides], [side[1] for side in sides]
+    totals, cells_in_row = [np.zeros(len(side)) for side in tokens], np.zeros(len(tokens[0]), np.int64)
+    is_weighted = False
+    for lo, hi in ranges(len(spool), workspace.batch(64, BATCH_CELLS)):
+        records = spool.read(lo, hi)
+        is_weighted |= bool((records["count"] != np.floor(records["count"])).any())
+        np.add.at(cells_in_row, new_ids[0][records["row"]], 1)
+        for side, ids, total in zip(SIDES, new_ids, totals, strict=True):
+            np.add.at(total, ids[records[side]], records["count"])
+    for vocabulary, total in zip(given, totals, strict=True):
+        if vocabulary is not None:
+            _check_totals(vocabulary, total, is_weighted, path)
+    return Cells(path, spool, new_ids, tokens[0], tokens[1], cells_in_row)
+
+
+def _resolve_names(
+    names: list[Tokens], given: list[Vocabulary | None], path: Path
+) -> list[tuple[Tokens, Array]]:
+    """For the rows and for the columns of a text file: their tokens, and where each name is among those."""
+    if all(side.are_all_digits() for side in names):
+        sides = zip(names, _required(given, path), strict=True)
+        return [(vocabulary.tokens, _as_ids(own, vocabulary, path)) for own, vocabulary in sides]
+    return [
+        (own if vocabulary is None else vocabulary.tokens, _as_tokens(own, vocabulary, path))
+        for own, vocabulary in zip(names, given, strict=True)
+    ]
+
+
+def _check_totals(vocabulary: Vocabulary, totals: Array, is_weighted: bool, path: Path) -> None:
+    if is_weighted:  # weights are at most 1, so the sums only bound a token's count
+        agree = (totals <= vocabulary.counts) & ((totals > 0) == (vocabulary.counts > 0))
+    else:
+        agree = totals == vocabulary.counts
+    vocabulary.check_totals(totals, agree, path)
+
+
+def _required(given: list[Vocabulary | None], path: Path) -> list[Vocabulary]:
+    if None in given:
+        raise InputError(f"{path}: holds ids; pass --input_vocab_file and --output_vocab_file to name them")
+    return [side for side in given if side is not None]
+
+
+def _spool_binary(path: Path, sizes: list[int], spool: DiskArray, batch: int) -> None:
+    for records in read_binary_records(path, batch):
+        for side, size in zip(SIDES, sizes, strict=True):
+            if records[side].view(np.uint32).max() >= size:
+                raise InputError(f"{path}: has a {side} outside 0 to {size - 1:,}; {FROM_ANOTHER_RUN}")
+        if not ((records["count"] >= 0) & (records["count"] < MAX_COUNT)).all():
+            raise InputError(
+                f"{path}: has counts that are negative or not numbers; is it another kind of file?"
+            )
+        spool.append(records[records["count"] > 0])
+
+
+def _spool_text(path: Path, spool: DiskArray, workspace: Workspace) -> list[Tokens]:
+    """Whether the fields are ids or tokens shows only at the end, so all are numbered as tokens."""
+    tables = [TokenTable(), TokenTable()]
+    for part in read_records(path, "row column count", workspace):
+        records = np.empty(len(part.fields), RECORD)
+        records["count"] = part.counts(2, whole=False)
+        for index, side in enumerate(SIDES):
+            tokens, ids = part.column(index)
+            records[side] = tokens.add_to(tables[index])[ids]
+        spool.append(records[records["count"] > 0])
+    return [Tokens(table.text()) for table in tables]
+
+
+def _as_ids(names: Tokens, vocabulary: Vocabulary, path: Path) -> Array:
+    ids = np.array(names.tolist(), np.float64)
+    if ids.max() >= len(vocabulary):
+        raise InputError(
+            f"{path}: has the id {ids.max():.0f}, but {vocabulary.path} has {len(vocabulary):,} tokens; "
+            f"{FROM_ANOTHER_RUN}"
+        )
+    return ids.astype(np.int32)
+
+
+def _as_tokens(names: Tokens, vocabulary: Vocabulary | None, path: Path) -> Array:
+    if vocabulary is None:
+        return np.arange(len(names), dtype=np.int32)
+    ids = vocabulary.tokens.find(names)
+    if ids.min() < 0:
+        token = shown(names[int(ids.argmin())])
+        raise InputError(f"{path}: has {token}, which {vocabulary.path} lacks; {FROM_ANOTHER_RUN}")
+    return ids
+
+
+def sort_cells(cells: Cells, workspace: Workspace) -> SparseMatrix:
+    """Deals the cells into bands of rows that fit the memory, and sorts each. Cells that occur twice are
+    added."""
+    from scipy.sparse import csr_array
+
+    batch, offsets = workspace.batch(64, BATCH_CELLS), offsets_of(cells.cells_in_row)
+    bands = balanced_ranges(offsets, batch)
+    band_of_row = np.repeat(np.arange(len(bands), dtype=np.int32), [hi - lo for lo, hi in bands])
+
+    def grouped_by_band(span: tuple[int, int]) -> tuple[Array, Array]:
+        records = cells.records.read(*span)
+        for side, ids in zip(SIDES, cells.new_ids, strict=True):
+            records[side] = ids[records[side]]
+        return sort_into_groups(records, band_of_row[records["row"]], len(bands))
+
+    piles = Piles(workspace.array(RECORD), np.array([offsets[hi] - offsets[lo] for lo, hi in bands]))
+    piles.fill(in_order(grouped_by_band, ranges(len(cells.records), batch), workspace.threads, "sorting"))
+
+    def sorted_band(index: int) -> Rows:
+        (lo, hi), records = bands[index], piles.read(index)
+        positions = records["row"] - lo, records["column"]
+        matrix = csr_array((records["count"], positions), (hi - lo, len(cells.contexts)))
+        return Rows(lo, matrix.indptr, matrix.indices, matrix.data)
+
+    columns, values = workspace.array(np.int32), workspace.array(np.float64)
+    blocks = in_order(sorted_band, range(len(bands)), workspace.threads, "sorting")
+    indptr = append_rows(blocks, columns, values)
+    return SparseMatrix(cells.path, indptr, columns, values, len(cells.contexts))

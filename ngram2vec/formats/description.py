@@ -1,0 +1,119 @@
+"""What a file is, its statistics, and how it was made."""
+
+import re
+import shlex
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ngram2vec.data.subword_model import SubwordModel
+from ngram2vec.data.tokens import LINE_START
+from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.errors import InputError
+from ngram2vec.formats.cells import read_binary_records
+from ngram2vec.formats.fasttext_bin import MAGIC
+from ngram2vec.formats.native import NativeFile
+from ngram2vec.formats.text_vectors import HEADER
+from ngram2vec.formats.vector_files import read_model_or_vectors
+from ngram2vec.formats.word2vec_bin import looks_binary
+from ngram2vec.job.provenance import Provenance, input_entries, provenance_in
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.compression import format_suffix, open_input
+from ngram2vec.storage.folders import is_whole, part_sizes
+from ngram2vec.text.corpus import Corpus, read_corpus
+
+NUMBER = rb"\s+-?[\d.]+(?:e[-+]?\d+)?"
+# Text has no header to go by, so its kind is the first of these that all its first lines fit.
+LINE_SHAPES = {
+    "vocabulary": rb"\S+\s+\d+",
+    "counts, or a similarity set": rb"\S+\s+\S+" + NUMBER,
+    "vectors": rb"\S+(?:%b)+" % NUMBER,
+    "pairs": rb"\S+\s+\S+",
+    "analogy set": rb":.*|\S+(?:\s+\S+){3}",
+    "corpus, or other text": rb".*",
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """`commands` are the command lines that made a native file and its native inputs, in their order."""
+
+    path: str
+    kind: str
+    format: str
+    statistics: dict[str, Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    commands: list[str] = field(default_factory=list)
+
+
+def describe(path: Path, workspace: Workspace) -> Description:
+    if path.is_dir():
+        native = NativeFile(path, None, workspace)
+        if not is_whole(path):
+            raise native.damaged("a part")
+        made_by = provenance_in(native.meta)
+        return Description(
+            str(path),
+            native.kind,
+            f"native, version {native.meta['format_version']}, by {native.meta.get('written_by')}",
+            native.statistics | {"bytes": sum(part_sizes(path).values())},
+            native.settings,
+            list(dict.fromkeys(_commands(made_by, path.name))) if made_by else [],
+        )
+    if not path.is_file():
+        raise InputError(f"{path}: is a stream; info needs a file")
+    with open_input(path) as file:
+        head = file.read(1 << 16)
+    if head.startswith(MAGIC) or looks_binary(head):
+        return _vectors(
+            path, "fastText's binary" if head.startswith(MAGIC) else "word2vec's binary", workspace
+        )
+    if format_suffix(path) == ".bin":
+        cells = sum(map(len, read_binary_records(path, 1 << 18)))
+        return Description(str(path), "counts", "16-byte records", {"cells": cells})
+    lines = [line.strip() for line in head.splitlines() if line.strip()]
+    lines = lines[: max(1, len(lines) - 1)][:100]
+    kind = next(
+        kind for kind, shape in LINE_SHAPES.items() if all(re.fullmatch(shape, line) for line in lines)
+    )
+    if kind == "vectors" or (HEADER.match(head) and kind != "vocabulary"):
+        return _vectors(path, "text", workspace)
+    n_tokens = n_lines = 0
+    for batch in read_corpus(Corpus.of([path]), workspace):
+        n_tokens, n_lines = n_tokens + len(batch.tokens), n_lines + int((batch.tokens >= LINE_START).sum())
+    sizes = {"lines": n_lines} | ({"tokens": n_tokens} if kind.startswith("corpus") else {})
+    return Description(str(path), kind, "text", sizes)
+
+
+def _vectors(path: Path, file_format: str, workspace: Workspace) -> Description:
+    found = read_model_or_vectors(path, workspace)
+    if isinstance(found, SubwordModel):
+        sizes = {"tokens": len(found.words), "size": found.size}
+        return Description(
+            str(path), "subword model", file_format, sizes, asdict(found.layout) | asdict(found.training)
+        )
+    if isinstance(found, DenseVectors):
+        return Description(
+            str(path), "dense vectors", file_format, {"tokens": len(found.tokens), "size": found.size}
+        )
+    sizes = {"tokens": len(found.tokens), "columns": found.matrix.n_columns, "cells": len(found.matrix)}
+    return Description(str(path), "sparse vectors", file_format, sizes)
+
+
+def _commands(made_by: Provenance, name: str) -> list[str]:
+    """The command lines of the native inputs, and then the file's own."""
+    words = ["ngram2vec", made_by["command"]]
+    for flag, entries in made_by["inputs"].items():
+        for entry in entries:
+            is_positional = not flag.endswith("_file")
+            words += [entry["name"]] if is_positional else [f"--{flag}", entry["name"]]
+    words += [f"--{made_by['output']}", name]
+    for flag, values in made_by["options"].items():
+        for value in values if isinstance(values, list) else [values]:
+            if value is True:
+                words.append(f"--{flag}")
+            elif value is not False and (flag, value) not in (("encoding", "utf-8"), ("errors", "strict")):
+                words += [f"--{flag}", value]
+    sources = [entry for entry in input_entries(made_by) if entry["made_by"]]
+    earlier = [command for entry in sources for command in _commands(entry["made_by"], entry["name"])]
+    return [*earlier, shlex.join(map(str, words))]

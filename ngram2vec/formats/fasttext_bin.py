@@ -1,0 +1,131 @@
+"""fastText's *.bin, read and written, and sent2vec's variant of it, read."""
+
+import mmap
+import shutil
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ngram2vec.data.subword_model import Layout, SubwordModel, TrainingRecord
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.errors import InputError
+from ngram2vec.formats.text_vectors import check_size
+from ngram2vec.formats.word2vec_bin import decoded_token
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array
+from ngram2vec.storage.compression import DECOMPRESSORS, open_input
+from ngram2vec.storage.outputs import Output
+
+MAGIC = struct.pack("<i", 793712314)
+VERSION, NEGATIVE_SAMPLING, RATE_UPDATES = 12, 2, 100
+MODEL_NUMBERS = {1: "cbow", 2: "skipgram", 4: "sent2vec", 5: "cbow-ngrams"}
+
+
+class _Reader:
+    def __init__(self, path: Path, workspace: Workspace) -> None:
+        self.path, self.workspace, self.at = path, workspace, len(MAGIC)
+        with open_input(path) as file:
+            if path.suffix.lower() in DECOMPRESSORS:
+                plain = workspace.temporary_file()
+                shutil.copyfileobj(file, plain)
+                plain.flush()
+            else:
+                plain = file
+            self.data = mmap.mmap(plain.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def damaged(self) -> InputError:
+        return InputError(f"{self.path}: is cut off or damaged at byte {self.at:,}; fetch or make it again")
+
+    def skip(self, n_bytes: int) -> int:
+        if not 0 <= n_bytes <= len(self.data) - self.at:
+            raise self.damaged()
+        self.at += n_bytes
+        return self.at - n_bytes
+
+    def unpack(self, layout: str) -> tuple[Any, ...]:
+        return struct.unpack_from(f"<{layout}", self.data, self.skip(struct.calcsize(f"<{layout}")))
+
+    def words(self, n_words: int) -> Vocabulary:
+        counts: dict[str, int] = {}
+        for number in range(1, n_words + 1):
+            length = self.data.find(b"\0", self.at) - self.at
+            start = self.skip(length)
+            token = decoded_token(self.data[start : start + length], number, self.path, self.workspace)
+            # Ids are positions, so a token that --errors made equal to another is marked, not dropped.
+            if token in counts:
+                token += f"\ufffd{number}"
+            counts[token] = max(1, self.unpack("xqx")[0])
+        if len(counts) < n_words:
+            raise self.damaged()
+        return Vocabulary(Tokens.of(counts), np.fromiter(counts.values(), np.int64), self.path)
+
+    def matrix(self, least_rows: int, size: int) -> Array:
+        quantised, n_rows, n_columns = self.unpack("?qq")
+        if quantised:
+            raise InputError(f"{self.path}: is a quantised model; use the *.bin that it was made from")
+        if n_rows < least_rows or n_columns != size:
+            raise self.damaged()
+        offset = self.skip(4 * n_rows * size)
+        return np.frombuffer(self.data, np.float32, least_rows * size, offset).reshape(least_rows, size)
+
+
+def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
+    reader = _Reader(path, workspace)
+    version, size, win, epochs, min_count, negative, order, _loss, number, buckets = reader.unpack("10i")
+    if version not in (11, VERSION) or number not in MODEL_NUMBERS:
+        kind = "a classifier" if number == 3 else f"of version {version} and model {number}"
+        raise InputError(f"{path}: is {kind}; only fastText's and sent2vec's unsupervised models are read")
+    check_size(size, path)
+    architecture = MODEL_NUMBERS[number]
+    (char_buckets,) = reader.unpack("i") if architecture == "cbow-ngrams" else (buckets,)
+    minn, maxn, _rate_updates, sub, n_entries, n_words, n_labels, n_tokens, n_pruned = reader.unpack(
+        "3id3i2q"
+    )
+    if architecture == "sent2vec" or not char_buckets:
+        minn = maxn = char_buckets = 0
+    word_ngrams = (order, buckets) if number >= 4 else (1, 0)
+    layout = Layout(architecture, minn, maxn, char_buckets, *word_ngrams)
+    first = layout.first_word
+    if n_words <= first or n_labels < 0 or n_entries != n_words + n_labels or not layout.is_sound(n_words):
+        raise reader.damaged()
+    words = reader.words(n_entries).take(np.arange(first, n_words))
+    reader.skip(8 * max(0, n_pruned))
+    inputs, outputs = reader.matrix(layout.n_rows(len(words)), size), reader.matrix(n_words, size)[first:]
+    training = TrainingRecord(
+        max(0, win), max(0, epochs), max(0, min_count), max(0, negative), sub, max(0, n_tokens)
+    )
+    return SubwordModel(words, layout, training, size, inputs, outputs)
+
+
+def check_fits_fasttext(output: Output, words: Tokens) -> None:
+    if b"\0" in words.text:
+        raise InputError(f"{output.path}: fastText's format cannot hold words with NUL bytes; name it *.n2v")
+
+
+def write_fasttext(output: Output, model: SubwordModel) -> None:
+    """The format has no place for the placeholder or for word n-grams, which no word's vector uses."""
+    check_fits_fasttext(output, model.words.tokens)
+    layout, training, n_words = model.layout, model.training, len(model.words)
+
+    def matrix(*parts: Array) -> Iterator[Any]:
+        yield struct.pack("<?qq", False, sum(map(len, parts)), model.size)
+        yield from (block.tobytes() for part in parts for block in model.blocks(part))
+
+    def pieces() -> Iterator[Any]:
+        settings = [model.size, training.win, training.epochs, training.min_count, training.negative, 1]
+        settings += [NEGATIVE_SAMPLING, 2 if layout.architecture == "skipgram" else 1, layout.char_buckets]
+        yield MAGIC + struct.pack(
+            "<13id", VERSION, *settings, layout.minn, layout.maxn, RATE_UPDATES, training.sub
+        )
+        yield struct.pack("<3i2q", n_words, n_words, 0, training.n_tokens, -1)
+        entries = zip(model.words.tokens.text.split(b"\n"), model.words.counts.tolist(), strict=False)
+        yield b"".join(token + struct.pack("<xqx", count) for token, count in entries)
+        first_bucket = len(model.inputs) - layout.char_buckets
+        yield from matrix(model.inputs[layout.first_word :][:n_words], model.inputs[first_bucket:])
+        yield from matrix(model.outputs)
+
+    output.write(pieces())

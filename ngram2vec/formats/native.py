@@ -1,0 +1,131 @@
+"""The native format: a folder of .npy arrays, token lists and meta.json."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike
+
+from ngram2vec import __version__
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.errors import InputError
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, DiskArray
+from ngram2vec.storage.folders import META_NAME, part_sizes, read_meta
+from ngram2vec.storage.outputs import Output
+
+FORMAT_VERSION = 1
+# NumPy pads the header of a plain array to this size, whatever its number of rows.
+NPY_HEADER_BYTES = 128
+NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or counts2glove"}
+
+
+@contextmanager
+def growing_npy(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[DiskArray]:
+    """A .npy file whose length is known only when the last rows have been appended."""
+    with path.open("w+b") as file:
+        array = DiskArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
+        yield array
+        header = {"descr": array.dtype.str, "fortran_order": False, "shape": (len(array), *row_shape)}
+        npy.write_array_header_1_0(file, header)
+        assert file.tell() == NPY_HEADER_BYTES
+
+
+class NativeWriter(ExitStack):
+    """`settings` are facts that a reader needs; `statistics` are for people."""
+
+    def __init__(self, output: Output, kind: str) -> None:
+        super().__init__()
+        self.folder = output.staged
+        self.folder.mkdir()
+        self.settings: dict[str, Any] = {}
+        self.statistics = dict(output.statistics)
+        self.callback(self._write_meta, kind, output.provenance)
+
+    def _write_meta(self, kind: str, provenance: dict[str, Any]) -> None:
+        meta = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"ngram2vec {__version__}"}
+        meta |= {"settings": self.settings, "statistics": self.statistics, "files": part_sizes(self.folder)}
+        (self.folder / META_NAME).write_text(json.dumps(meta | provenance, indent=1) + "\n")
+
+    def array(self, name: str, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> DiskArray:
+        return self.enter_context(growing_npy(self.folder / f"{name}.npy", dtype, row_shape))
+
+    def save(self, name: str, array: Array) -> None:
+        self.array(name, array.dtype, array.shape[1:]).append(array)
+
+    def save_tokens(self, name: str, tokens: Tokens) -> None:
+        (self.folder / f"{name}.txt").write_bytes(tokens.text)
+        self.statistics[name] = len(tokens)
+
+
+class NativeFile:
+    """Checks what it hands out: kind, version, types, shapes and sizes."""
+
+    def __init__(self, path: Path, kinds: list[str] | None, workspace: Workspace) -> None:
+        self.path, self.workspace = path, workspace
+        if not (path / META_NAME).is_file():
+            raise InputError(f"{path}: is a folder without {META_NAME}; name a file or a native *.n2v folder")
+        try:
+            meta = self.meta = read_meta(path)
+            if meta["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
+                )
+            self.kind, self.settings = str(meta["kind"]), dict(meta["settings"])
+            self.statistics = dict(meta["statistics"])
+        except (ValueError, KeyError, TypeError):
+            raise self.damaged(META_NAME) from None
+        if kinds and self.kind not in kinds:
+            remedy = f"; {NEXT_STAGES[self.kind]} reads it" if self.kind in NEXT_STAGES else ""
+            raise InputError(f"{path}: holds {self.kind}, not {' or '.join(kinds)}{remedy}")
+
+    def damaged(self, part: str) -> InputError:
+        return InputError(f"{self.path}: {part} is missing, cut off or damaged; make the file again")
+
+    def has(self, name: str) -> bool:
+        return any((self.path / f"{name}{suffix}").is_file() for suffix in (".npy", ".txt"))
+
+    def number(self, name: str, most: int = 2**31 - 1) -> int:
+        value = self.settings.get(name)
+        if not isinstance(value, int) or not 0 <= value <= most:
+            raise self.damaged(META_NAME)
+        return value
+
+    def array(self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray:
+        """None in `shape` stands for any size."""
+        try:
+            file = self.workspace.enter_context((self.path / f"{name}.npy").open("rb"))
+            npy.read_magic(file)
+            found, fortran_order, dtype = npy.read_array_header_1_0(file)
+        except (FileNotFoundError, ValueError, TypeError, SyntaxError, TokenError):
+            raise self.damaged(f"{name}.npy") from None
+        if (
+            dtype in dtypes
+            and not fortran_order
+            and len(found) == len(shape)
+            and all(size >= 0 and wanted in (None, size) for size, wanted in zip(found, shape, strict=True))
+        ):
+            array = DiskArray(file, dtype, found[1:], found[0], file.tell())
+            if os.fstat(file.fileno()).st_size == array.offset + len(array) * array.row_bytes:
+                return array
+        raise self.damaged(f"{name}.npy")
+
+    def load(self, name: str, dtype: DTypeLike, length: int) -> Array:
+        return self.array(name, [dtype], (length,)).read(0, length)
+
+    def tokens(self, name: str) -> Tokens:
+        try:
+            text = (self.path / f"{name}.txt").read_bytes()
+            text.decode()
+        except (FileNotFoundError, UnicodeDecodeError):
+            raise self.damaged(f"{name}.txt") from None
+        tokens = Tokens(text)
+        if not text.endswith(b"\n") or np.diff(tokens.starts).min() < 2 or tokens.has_repeats():
+            raise self.damaged(f"{name}.txt")
+        return tokens

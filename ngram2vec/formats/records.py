@@ -1,0 +1,92 @@
+"""Text files with a fixed number of fields on each line: vocabularies, pairs and counts."""
+
+import logging
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens
+from ngram2vec.errors import InputError, shown
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array
+from ngram2vec.text.decoding import Chunk, read_chunks
+
+log = logging.getLogger(__name__)
+
+MAX_COUNT = 2**53  # float64 holds every whole number up to here
+HEADING = re.compile(
+    rb"(?:\s*+(?:[^\n]{0,200}[ \t])?[^\s\d]{1,200}[ \t]*\n){1,2}(?=\s*+[^\n]{1,1000}\d[ \t]*\n)"
+)
+
+
+@dataclass(frozen=True)
+class Records:
+    """A chunk's lines. `fields` is [lines, fields], as ids into `tokens`."""
+
+    chunk: Chunk
+    layout: str
+    tokens: Tokens
+    fields: Array
+
+    def column(self, index: int) -> tuple[Tokens, Array]:
+        """The distinct tokens of a column, and each line's id among them."""
+        used = np.bincount(self.fields[:, index], minlength=len(self.tokens)) > 0
+        return self.tokens.take(np.flatnonzero(used)), (np.cumsum(used) - 1)[self.fields[:, index]]
+
+    def counts(self, index: int, *, whole: bool) -> Array:
+        """A column of counts, as float64."""
+        numerals, ids = self.column(index)
+        values = np.array([_number(numeral) for numeral in numerals.tolist()])
+        valid = (values >= 0) & (values < MAX_COUNT) & ((values == np.floor(values)) | (not whole))
+        if not valid.all():
+            raise self.error(int(np.argmin(valid[ids])))
+        return values[ids]
+
+    def error(self, record: int) -> InputError:
+        line = next(islice(re.finditer(rb"\S[^\n]*", self.chunk.text), record, None))
+        return self.chunk.error(
+            line.start(),
+            f"expected '{self.layout}' but found {shown(line[0])}; is the file cut off or another kind?",
+        )
+
+
+def _number(numeral: str) -> float:
+    try:
+        return float(numeral)
+    except ValueError:
+        return math.nan
+
+
+def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Records]:
+    """`layout` names the fields, as in 'token count'. Empty lines are skipped."""
+    width = len(layout.split())
+
+    def parse(chunk: Chunk) -> Records:
+        table = TokenTable()
+        ids, _ = table.split(chunk.text, unicode_blanks=False)
+        ids[:1] |= LINE_START
+        fields = (ids[: len(ids) // width * width] & UNKNOWN).view(np.int32).reshape(-1, width)
+        records = Records(chunk, layout, Tokens(table.text()), fields)
+        wrong = np.flatnonzero(np.diff(np.flatnonzero(ids & LINE_START), append=len(ids)) != width)
+        if len(wrong):
+            raise records.error(int(wrong[0]))
+        return records
+
+    chunks = read_chunks(path, workspace, generated=True)
+    first = [_without_heading(chunk) if layout.endswith("count") else chunk for chunk in islice(chunks, 1)]
+    return in_order(parse, chain(first, chunks), workspace.threads, f"reading {path.name}")
+
+
+def _without_heading(chunk: Chunk) -> Chunk:
+    """A title and a header row are told from the data below them by ending in no number."""
+    if not (heading := HEADING.match(chunk.text)):
+        return chunk
+    log.info("%s: taken for a heading: %s", chunk.path, shown(heading[0].strip()))
+    return Chunk(chunk.path, chunk.first_line + heading[0].count(b"\n"), chunk.text[heading.end() :])

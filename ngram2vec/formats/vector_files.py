@@ -1,0 +1,165 @@
+"""Opens vectors in any format by their content, and writes them in the format that a name picks."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec._kernels.decimals import format_rows
+from ngram2vec.data.sparse import Rows
+from ngram2vec.data.subword_model import SubwordModel
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors, finite
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.fasttext_bin import MAGIC, read_fasttext, write_fasttext
+from ngram2vec.formats.native import NativeFile, NativeWriter
+from ngram2vec.formats.native_sparse import load_matrix, save_matrix
+from ngram2vec.formats.native_subwords import MODEL_KIND, load_model, save_model
+from ngram2vec.formats.text_vectors import check_size, read_text_vectors
+from ngram2vec.formats.word2vec_bin import binary_rows, looks_binary, read_binary_vectors
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array
+from ngram2vec.storage.compression import open_input
+from ngram2vec.storage.outputs import Output
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_KIND = "checkpoint"
+KINDS = ["dense vectors", "sparse vectors", MODEL_KIND, CHECKPOINT_KIND]
+
+
+def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | AnyVectors:
+    if path.is_dir():
+        native = NativeFile(path, KINDS, workspace)
+        return load_model(native) if native.kind == MODEL_KIND else _load(native)
+    if path.is_file():  # a pipe cannot be read twice, so it is taken for text
+        with open_input(path) as file:
+            head = file.read(1 << 16)
+        if head.startswith(MAGIC):
+            return read_fasttext(path, workspace)
+        if looks_binary(head):
+            return read_binary_vectors(path, workspace)
+    return read_text_vectors(path, workspace)
+
+
+def read_vectors(path: Path, workspace: Workspace) -> AnyVectors:
+    return vectors_of(read_model_or_vectors(path, workspace), path, workspace)
+
+
+def vectors_of(found: SubwordModel | AnyVectors, path: Path, workspace: Workspace) -> AnyVectors:
+    """Of a model, its word vectors. They are composed once, unless the file holds them."""
+    if not isinstance(found, SubwordModel):
+        return found
+    vectors = found.vectors()
+    if path.is_dir():
+        stored = NativeFile(path, KINDS, workspace).array(
+            "vectors", [np.float32], (len(found.words), found.size)
+        )
+    else:
+        stored = workspace.array(np.float32, (found.size,))
+        for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
+            stored.append(block)
+    return replace(vectors, rows=lambda ids: finite(stored.take(ids)), stored=stored)
+
+
+def _load(native: NativeFile) -> AnyVectors:
+    tokens = native.tokens("tokens")
+    contexts = native.tokens("contexts") if native.has("contexts") else None
+    if native.kind == "sparse vectors":
+        shape = len(tokens), native.number("columns", MAX_COLUMNS)
+        if contexts is not None and len(contexts) != shape[1]:
+            raise native.damaged("contexts.txt")
+        return SparseVectors(tokens, load_matrix(native, shape, [np.float32]), contexts)
+    matrix = native.array("vectors", [np.float32], (len(tokens), None))
+    (size,) = matrix.row_shape
+    check_size(size, native.path)
+    if contexts is None:
+        return DenseVectors.on_disk(tokens, matrix)
+    context_matrix = native.array("context_vectors", [np.float32], (len(contexts), size))
+    return DenseVectors.on_disk(tokens, matrix, DenseVectors.on_disk(contexts, context_matrix))
+
+
+def write_dense(output: Output, vectors: DenseVectors, workspace: Workspace, *, header: bool = True) -> None:
+    if output.is_native:
+        with NativeWriter(output, "dense vectors") as writer:
+            save_dense(writer, vectors, workspace)
+        return
+    encode = partial(binary_rows if output.is_binary else dense_lines, vectors.tokens)
+    head = [b"%d %d\n" % (len(vectors.tokens), vectors.size)] if header else []
+    output.write(chain(head, vectors.blocks(encode, workspace.threads)))
+
+
+def write_word_vectors(
+    output: Output, vectors: DenseVectors, workspace: Workspace, *, header: bool = True
+) -> None:
+    """Without their context vectors, which a native file would otherwise hold too."""
+    write_dense(output, replace(vectors, contexts=None), workspace, header=header)
+
+
+def write_model(output: Output, model: SubwordModel, workspace: Workspace) -> None:
+    if output.is_native:
+        save_model(output, model, workspace)
+        return
+    if model.layout.architecture == "sent2vec":
+        raise UsageError(
+            f"{output.path}: fastText's format cannot hold Sent2Vec; name it *.n2v, or pass --vectors_only"
+        )
+    if model.layout.first_word:
+        log.warning(
+            "%s has the same word vectors, but no word n-grams, and other sentence vectors; *.n2v has all",
+            output.path,
+        )
+    write_fasttext(output, model)
+
+
+def save_dense(writer: NativeWriter, vectors: DenseVectors, workspace: Workspace) -> None:
+    for side, names in (
+        (vectors, ("tokens", "vectors")),
+        (vectors.contexts, ("contexts", "context_vectors")),
+    ):
+        if side is not None:
+            writer.save_tokens(names[0], side.tokens)
+            stored = writer.array(names[1], np.float32, (side.size,))
+            for block in side.blocks(lambda _, matrix: matrix, workspace.threads):
+                stored.append(block)
+    writer.statistics["size"] = vectors.size
+
+
+def dense_lines(tokens: Tokens | None, first: int, matrix: Array) -> Array:
+    indptr = np.arange(len(matrix) + 1) * matrix.shape[1]
+    text, starts = (None, None) if tokens is None else (tokens.text, tokens.starts[first:])
+    return format_rows(text, starts, indptr, matrix.ravel())
+
+
+def check_takes_sparse(output: Output) -> None:
+    if output.is_binary:
+        raise UsageError(f"{output.path}: sparse vectors have no *.bin format; name it *.n2v or *.txt")
+
+
+def write_sparse(
+    output: Output,
+    tokens: Tokens,
+    n_columns: int,
+    contexts: Tokens | None,
+    blocks: Iterable[Rows],
+    workspace: Workspace,
+) -> None:
+    if output.is_native:
+        with NativeWriter(output, "sparse vectors") as writer:
+            writer.save_tokens("tokens", tokens)
+            if contexts is not None:
+                writer.save_tokens("contexts", contexts)
+            writer.settings["columns"] = n_columns
+            save_matrix(writer, blocks, np.float32)
+        return
+
+    def lines(rows: Rows) -> Array:
+        return format_rows(tokens.text, tokens.starts[rows.first :], rows.indptr, rows.values, rows.columns)
+
+    head = [b"%d %d\n" % (len(tokens), n_columns)]
+    output.write(chain(head, in_order(lines, blocks, workspace.threads, "writing vectors")))

@@ -1,0 +1,59 @@
+"""Vocabularies as text, as native files, and as a part of other native files."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec.data.tokens import join, numerals
+from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.errors import InputError, shown
+from ngram2vec.formats.native import NativeFile, NativeWriter
+from ngram2vec.formats.records import read_records
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import ranges
+from ngram2vec.storage.outputs import Output
+
+
+def save_vocabulary(writer: NativeWriter, name: str, vocabulary: Vocabulary) -> None:
+    writer.save_tokens(name, vocabulary.tokens)
+    writer.save(f"{name}_counts", vocabulary.counts)
+
+
+def load_vocabulary(native: NativeFile, name: str) -> Vocabulary:
+    tokens = native.tokens(name)
+    counts = native.load(f"{name}_counts", np.int64, len(tokens))
+    if counts.min() < 0 or not counts.any():
+        raise native.damaged(f"{name}_counts.npy")
+    return Vocabulary(tokens, counts, native.path)
+
+
+def read_vocabulary(path: Path, workspace: Workspace) -> Vocabulary:
+    if path.is_dir():
+        return load_vocabulary(NativeFile(path, ["vocabulary"], workspace), "tokens")
+    whole = Vocabulary.concatenated(
+        [
+            Vocabulary(part.tokens.take(part.fields[:, 0]), part.counts(1, whole=True).astype(np.int64))
+            for part in read_records(path, "token count", workspace)
+        ]
+    )
+    if not whole.counts.any():
+        raise InputError(f"{path}: has no tokens; make it with corpus2vocab or pairs2vocab")
+    if whole.tokens.has_repeats():
+        ((token, times),) = Counter(whole.tokens.tolist()).most_common(1)
+        raise InputError(f"{path}: lists {shown(token)} {times} times; a vocabulary has each token once")
+    return Vocabulary(whole.tokens, whole.counts, path)
+
+
+def write_vocabulary(output: Output, vocabulary: Vocabulary) -> None:
+    if output.is_native:
+        with NativeWriter(output, "vocabulary") as writer:
+            save_vocabulary(writer, "tokens", vocabulary)
+            orders = vocabulary.tokens.orders
+            writer.statistics["tokens_by_order"] = np.bincount(orders)[1:].tolist()
+            writer.statistics["occurrences_of_words"] = int(vocabulary.counts[orders == 1].sum())
+        return
+    output.write(
+        join([(vocabulary.tokens, np.arange(lo, hi)), numerals(vocabulary.counts[lo:hi])])
+        for lo, hi in ranges(len(vocabulary), 1 << 16)
+    )

@@ -1,0 +1,159 @@
+"""One call of a command: its files, which are checked before the work, and how its outputs were made."""
+
+import logging
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.job.flags import FlagGroup, Location, Role, defaults_of, paths_in, table_of
+from ngram2vec.job.provenance import (
+    Provenance,
+    describe_input,
+    facts_of,
+    has_stream,
+    input_entries,
+    provenance_in,
+)
+from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.compression import STANDARD_INPUT, format_suffix
+from ngram2vec.storage.folders import is_native, is_whole, read_meta
+from ngram2vec.storage.outputs import Output, staging
+from ngram2vec.storage.scratch import sweep
+
+log = logging.getLogger(__name__)
+
+
+class Job:
+    """What a command puts into `statistics` goes into its native outputs."""
+
+    def __init__(self, command_name: str, flags: FlagGroup, workspace: Workspace) -> None:
+        self.command_name, self.flags, self.workspace = command_name, flags, workspace
+        self.table = table_of(type(flags))
+        self.statistics: dict[str, Any] = {}
+        self.inputs: list[Path] = []
+        self.outputs: list[Output] = []
+        for name, paths in self._paths(Role.READ).items():
+            for path in paths:
+                self.input(path)
+            if self.table[name].about.is_corpus:
+                workspace.encoded = [*(workspace.encoded or []), *paths]
+
+    def _paths(self, role: Role) -> dict[str, list[Path]]:
+        values = {name: getattr(self.flags, name) for name, flag in self.table.items() if flag.role is role}
+        return {name: paths_in(value) for name, value in values.items() if value is not None}
+
+    def input(self, location: Location) -> Path:
+        """Checks a file that is read. Those of flags with the role READ are checked already."""
+        path = Path(location)
+        if path != STANDARD_INPUT:
+            self.inputs.append(require_readable(path).resolve())
+            for output in self.outputs:
+                _check_apart(output.path, self.inputs[-1])
+        return path
+
+    def output(self, location: Location, *, may_be_npy: bool = False) -> Output:
+        """Call it before any long work: it fails at once if the path cannot be written."""
+        path = Path(location)
+        if path == STANDARD_INPUT:
+            raise UsageError("an output must be a file, so that it can appear whole; - is only for input")
+        if format_suffix(path) == ".npy" and not may_be_npy:
+            raise UsageError(f"{path}: *.npy cannot hold tokens; *.n2v is a folder that has both")
+        for taken in [*self.inputs, *(output.path.resolve() for output in self.outputs)]:
+            _check_apart(path, taken)
+        if not self.outputs and isinstance(self.flags, ResourceFlags) and not self.flags.temp_dir:
+            # The system's folder is often small, or held in memory.
+            self.workspace.temp_dir = path.resolve().parent
+        staged = self.workspace.enter_context(staging(path))
+        flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if paths == [path]), "")
+        provenance = self.provenance(flag_name) if is_native(path) else {}
+        self.outputs.append(Output(path, staged, provenance, self.statistics))
+        return self.outputs[-1]
+
+    def plain_output(self, location: Location) -> Output:
+        output = self.output(location)
+        if output.is_native:
+            raise UsageError(f"{output.path}: this stage has no native format; name it without .n2v")
+        return output
+
+    def optional_output(self, location: Location | None) -> Output | None:
+        return None if location is None else self.output(location)
+
+    def publish(self) -> None:
+        for output in self.outputs:
+            output.publish()
+
+    @cached_property
+    def _earlier(self) -> dict[str, Provenance | None]:
+        """How each output that is there already was made."""
+        outputs = self._paths(Role.WRITTEN)
+        return {name: provenance_in(read_meta(path)) for name, (path,) in outputs.items()}
+
+    def _recorded(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the flags' values that can change a result, as they are stored."""
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if self.table[name].about.changes_result and not self.table[name].role and value not in (None, ())
+        }
+
+    @cached_property
+    def _origin(self) -> Provenance:
+        entries = [entry for earlier in self._earlier.values() if earlier for entry in input_entries(earlier)]
+        known = {str(entry["stamp"]): entry["fingerprint"] for entry in entries}
+        return {
+            "command": self.command_name,
+            "options": self._recorded(vars(self.flags)) | {"encoding": self.workspace.encoding},
+            "inputs": {
+                name: [describe_input(path, known) for path in paths]
+                for name, paths in self._paths(Role.READ).items()
+            },
+        }
+
+    def provenance(self, output_flag: str) -> Provenance:
+        return self._origin | {"output": output_flag}
+
+    def reads_a_stream(self) -> bool:
+        return has_stream(self._origin)
+
+    def differences_from(self, earlier: Provenance) -> list[str]:
+        """In what an earlier run was other work: its command, or some flags. A flag that its release did not
+        have yet counts as at its default."""
+        if earlier["command"] != self.command_name:
+            return [f"command, {earlier['command']}"]
+        then = self._recorded(defaults_of(self.table)) | facts_of(earlier)
+        now = facts_of(self._origin)
+        return [f"--{name}" for name in then | now if then.get(name) != now.get(name)]
+
+    def is_current(self) -> bool:
+        """Whether all outputs are there, whole, and made from these inputs and options."""
+        outputs = {name: path for name, (path,) in self._paths(Role.WRITTEN).items()}
+        if not all(map(is_native, outputs.values())) or self.reads_a_stream():
+            log.warning("--reuse needs inputs that are files and outputs that are *.n2v; running the stage")
+            return False
+        for path in outputs.values():
+            sweep(path.resolve().parent)
+        return bool(outputs) and all(self._can_reuse(name, path) for name, path in outputs.items())
+
+    def _can_reuse(self, flag_name: str, path: Path) -> bool:
+        earlier = self._earlier[flag_name]
+        if not earlier or earlier["output"] != flag_name or self.differences_from(earlier):
+            return False
+        return is_whole(path) and self.flags.is_served_by(path)
+
+
+def _check_apart(output: Path, taken: Path) -> None:
+    final = output.resolve()
+    if final.is_relative_to(taken) or (taken.is_relative_to(final) and is_native(output)):
+        raise InputError(f"{output}: would overwrite an input or another output; name another file")
+
+
+def require_readable(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: no such file; check the name, and that the stage before succeeded")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path}: cannot be read; check its permissions")
+    return path

@@ -1,0 +1,1 @@
+"""What a job runs on: threads, the Dask cluster, memory and cores."""

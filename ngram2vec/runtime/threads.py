@@ -1,0 +1,99 @@
+"""Ways to spread work over threads, all of which stop promptly on an error or on Ctrl-C."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from threading import Event, Semaphore, local
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _no_progress(label: str, total: int | None) -> AbstractContextManager[Callable[[], object]]:
+    return nullcontext(lambda: None)
+
+
+# Given a label and a number of steps, gives the function to call after each. The command line replaces it.
+progress = _no_progress
+
+
+def in_order(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, label: str
+) -> Iterator[Result]:
+    """Like map. It works ahead of the consumer, by at most one result for each thread and one more."""
+    pending: deque[Future[Result]] = deque()
+    total = len(items) if isinstance(items, list | range) else None
+    with ThreadPoolExecutor(threads) as pool, progress(label, total) as advance:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+                advance()
+        while pending:
+            yield pending.popleft().result()
+            advance()
+
+
+class _Stopped(BaseException):
+    """Ends a worker of `share`, whose result nobody wants."""
+
+
+_worker = local()
+
+
+def stop_if_asked() -> None:
+    """For a worker of `share` that does long work between two items."""
+    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+        raise _Stopped
+
+
+def share(
+    worker: Callable[[Iterator[Item]], Result], items: Sequence[Item], threads: int, label: str
+) -> list[Result]:
+    """Calls `worker` once on each thread, and gives their results. The workers draw from one iterator, so
+    each item goes to one of them. If they stop early, the items that are done are a prefix of `items`."""
+    remaining, stop = iter(items), Event()
+    threads = max(1, min(threads, len(items)))
+    idle = Semaphore(threads)
+
+    def drawn() -> Iterator[Item]:
+        stop_if_asked()
+        for item in remaining:
+            yield item
+            advance()
+            stop_if_asked()
+
+    def work() -> list[Result]:
+        _worker.stop = stop
+        try:
+            with idle:
+                return [worker(drawn())]
+        except _Stopped:
+            return []
+        except BaseException:
+            stop.set()
+            raise
+
+    with progress(label, len(items)) as advance, ThreadPoolExecutor(threads) as pool:
+        try:
+            futures = [pool.submit(work) for _ in range(threads)]
+            return [result for future in futures for result in future.result()]
+        finally:
+            stop.set()
+            # The pool does not wait for a thread that it was starting when Ctrl-C came.
+            for _ in range(threads):
+                idle.acquire()
+            idle.release(threads)
+
+
+def for_each(
+    function: Callable[[int, int], Result], spans: list[tuple[int, int]], threads: int
+) -> list[Result]:
+    """`function(lo, hi)` for each span, for jobs too brief to show progress."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(lambda span: function(*span), spans))
+    finally:
+        pool.shutdown(cancel_futures=True)

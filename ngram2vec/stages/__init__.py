@@ -1,1 +1,0 @@
-"""One function for each command: it opens the files, calls the algorithms and writes the results."""

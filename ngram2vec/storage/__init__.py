@@ -1,0 +1,1 @@
+"""Arrays on disk, scratch folders, and the publishing of outputs."""

@@ -1,0 +1,33 @@
+"""An external sort that only groups: records are dealt onto piles on disk, and read back a pile at a time."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from ngram2vec.storage.arrays import Array, DiskArray, offsets_of
+
+
+class Piles:
+    """`sizes` says how many records each pile will get. A pile keeps their order."""
+
+    def __init__(self, records: DiskArray, sizes: Array) -> None:
+        self.records = records
+        self.starts = offsets_of(sizes)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def fill(self, batches: Iterable[tuple[Array, Array]]) -> None:
+        """Each batch is what `sort_into_groups` gives: records in order of their piles, and each pile's
+        start."""
+        ends = self.starts[:-1].tolist()
+        for grouped, starts in batches:
+            for pile, (lo, hi) in enumerate(pairwise(starts.tolist())):
+                if lo < hi:
+                    self.records.write(ends[pile], grouped[lo:hi])
+                    ends[pile] += hi - lo
+
+    def read(self, pile: int) -> Array:
+        lo, hi = self.starts[pile : pile + 2].tolist()
+        return self.records.read(lo, hi) if lo < hi else np.empty(0, self.records.dtype)

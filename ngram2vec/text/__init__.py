@@ -1,0 +1,1 @@
+"""Raw sources, and the way from their bytes to tokens."""

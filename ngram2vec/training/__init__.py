@@ -1,0 +1,1 @@
+"""What the models that learn by gradient steps share: the loop, checkpoints and the warm start."""

@@ -1,0 +1,232 @@
+"""Times ngram2vec beside gensim, fastText and SciPy, and scores the vectors. It needs the `peers` extra,
+an idle machine and 10 GB of disk.
+
+All figures go to OUTPUT_DIR/results.json, and their chart to OUTPUT_DIR/speed.svg.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import sys
+from pathlib import Path
+from typing import Any
+
+from benchmark.measuring import SIMILARITY_SETS, Cost, markdown, ngram2vec, run, scores
+from benchmark.workloads import WORKLOADS, Workload
+
+PEERS = str(Path(__file__).resolve().with_name("peers.py"))
+SCORE_MARGIN = VALUE_MARGIN = 0.01
+Figures = dict[str, Any]
+
+
+def stored(path: Path) -> dict[str, Figures]:
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def store(path: Path, name: str, figures: Figures) -> None:
+    path.write_text(json.dumps(stored(path) | {name: figures}, indent=1))
+
+
+class Benchmark:
+    def __init__(self, given: argparse.Namespace) -> None:
+        self.threads, self.seeds, self.also, self.release = (
+            given.threads_num,
+            given.seeds,
+            given.also,
+            given.release,
+        )
+        self.peers_file = Path(f"peers-{self.threads}-threads.json")
+        self.peers = stored(self.peers_file) if given.reuse_peers else {}
+
+    def ours(self, *commands: str, python: str = sys.executable, **variables: str) -> Cost:
+        return ngram2vec(
+            *(f"{command} --threads_num {self.threads}" for command in commands), python=python, **variables
+        )
+
+    def peer_run(self, arguments: str) -> Figures:
+        if arguments not in self.peers:
+            name, *settings = arguments.split()
+            cost = run([PEERS, name, self.threads, *settings], OPENBLAS_NUM_THREADS=self.threads)
+            vectors = "peer.bin" if name == "fasttext" else "peer.txt"
+            found = {"seconds": cost.seconds, "megabytes": cost.megabytes, "scores": scores(vectors)}
+            Path(vectors).unlink()
+            printed = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
+            self.peers[arguments] = found | (printed[0] if printed else {})
+            store(self.peers_file, arguments, self.peers[arguments])
+        return self.peers[arguments]
+
+    def peer(self, work: Workload) -> Figures:
+        if work.peer_runs:
+            return min(map(self.peer_run, work.peer_runs), key=lambda found: found["seconds"])
+        if work.yardstick:
+            self.ours(work.yardstick)
+        return {
+            "seconds": work.peer_in_g * self.peer_run("gensim")["seconds"],
+            "scores": scores(work.vectors) if work.yardstick else work.recorded_scores,
+        }
+
+    def our_run(self, work: Workload, seed: int, **variables: str) -> Cost:
+        if work.vectors:
+            shutil.rmtree("ours.n2v", ignore_errors=True)
+        os.sync()  # so that no run pays for writing out the files of the one before
+        last = f"{work.timed[-1]} --seed {seed}" if work.vectors else work.timed[-1]
+        return self.ours(*work.timed[:-1], last, **variables)
+
+    def against_release(self, work: Workload) -> Figures:
+        """The two take turns, since this machine's speed may drift. Each prepares its own inputs."""
+        runs: dict[str, list[tuple[Cost, list[float]]]] = {self.release: [], sys.executable: []}
+        for seed in range(1, self.seeds + 1):
+            for python, own_runs in runs.items():
+                self.ours(*work.before, python=python)
+                own_runs.append(
+                    (self.our_run(work, seed, python=python), scores(work.vectors) if work.vectors else [])
+                )
+        release, ours = map(summary, runs.values())
+        return ours | {"release": release}
+
+    def measure(self, work: Workload) -> Figures:
+        if self.release:
+            result = self.against_release(work)
+        else:
+            self.ours(*work.before)
+            seeds = range(1, self.seeds + 1)
+            result = summary(
+                [(self.our_run(work, seed), scores(work.vectors) if work.vectors else []) for seed in seeds]
+            )
+        return result | {"title": work.title, "target": work.target}
+
+    def add_peer(self, work: Workload, result: Figures) -> None:
+        if self.also and work.vectors:
+            result["also"] = self.our_run(work, self.seeds + 1, NGRAM2VEC_SIMD=self.also).seconds
+        peer = self.peer(work)
+        result["value_error"] = singular_value_error(peer["values"]) if "values" in peer else 0
+        result["peer"] = {**peer, "name": work.peer, "scaled": not work.peer_runs}
+        result["ratio"] = peer["seconds"] / statistics.mean(result["times"])
+
+
+def summary(runs: list[tuple[Cost, list[float]]]) -> Figures:
+    return {
+        "times": [cost.seconds for cost, _ in runs],
+        "megabytes": max(cost.megabytes for cost, _ in runs),
+        "scores": [statistics.mean(column) for column in zip(*(own for _, own in runs), strict=True)],
+        "log": runs[0][0].output,
+    }
+
+
+def singular_value_error(expected: list[float]) -> float:
+    script = "import numpy; print(numpy.load('ours.n2v/singular_values.npy').tolist())"
+    found = json.loads(run(["-c", script]).output)
+    return max(abs(ours / theirs - 1) for ours, theirs in zip(found, expected, strict=True))
+
+
+def verdict(result: Figures) -> str:
+    pairs = zip(result["scores"], result["peer"]["scores"], strict=True)
+    if any(ours < theirs - SCORE_MARGIN for ours, theirs in pairs) or result["value_error"] > VALUE_MARGIN:
+        return "missed on quality"
+    return "met" if result["ratio"] >= result["target"] else "missed"
+
+
+def spelt_times(result: Figures) -> str:
+    times = result["times"]
+    return f"{statistics.mean(times):.1f} ({min(times):.1f}–{max(times):.1f})"
+
+
+def spelt_scores(result: Figures) -> str:
+    return " ".join(f"{score:.3f}" for score in result["scores"])
+
+
+def peer_row(result: Figures) -> dict[str, str]:
+    peer = result["peer"]
+    row = {"Workload": result["title"], "Ours, s": spelt_times(result)}
+    if "also" in result:
+        row["Ours, s"] += f"; {result['also']:.1f} with --also"
+    return row | {
+        "Peer, s": f"{peer['name']} {'≈' if peer['scaled'] else ''}{peer['seconds']:.0f}",
+        "Ratio": f"{result['ratio']:.1f}×",
+        "Target": f"{result['target']}× {verdict(result)}",
+        "Peak MB, ours / peer's": " / ".join(
+            f"{side['megabytes']:,.0f}" for side in (result, peer) if "megabytes" in side
+        ),
+        "Our scores": spelt_scores(result),
+        "Peer's scores": spelt_scores(peer),
+    }
+
+
+def release_row(result: Figures) -> dict[str, str]:
+    release = result["release"]
+    return {
+        "Workload": result["title"],
+        "Ours, s": spelt_times(result),
+        "Release, s": spelt_times(release),
+        "Ratio": f"{statistics.mean(release['times']) / statistics.mean(result['times']):.2f}×",
+        "Peak MB, ours / release's": f"{result['megabytes']:,.0f} / {release['megabytes']:,.0f}",
+        "Our scores": spelt_scores(result),
+        "Release's scores": spelt_scores(release),
+    }
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("output_dir", type=Path)
+    parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)}; all unless given")
+    parser.add_argument("--seeds", type=int, default=3, help="our runs of each workload")
+    parser.add_argument("--threads_num", default="2", help="for us and for the peers")
+    parser.add_argument("--also", help="one more run with this instruction set, such as avx2")
+    parser.add_argument(
+        "--release", type=os.path.abspath, help="the Python of an earlier release, to time beside"
+    )
+    parser.add_argument("--no_peers", action="store_true", help="compare with --release alone")
+    parser.add_argument(
+        "--reuse_peers", action="store_true", help="take the peers' figures from the last run"
+    )
+    given = parser.parse_intermixed_args()
+    if unknown := set(given.workloads) - set(WORKLOADS):
+        parser.error(f"there is no workload {shlex.join(unknown)}")
+    if given.no_peers and not given.release:
+        parser.error("--no_peers needs --release")
+    if not given.corpus.is_file() or given.corpus.suffix.lower() in (".gz", ".bz2", ".xz"):
+        parser.error(f"{given.corpus}: the corpus must be a file of uncompressed text")
+    return given
+
+
+def enter_folder(folder: Path, corpus: Path) -> None:
+    """The workloads run there, with the corpus as corpus.txt."""
+    if data_folder := os.environ.get("NGRAM2VEC_DATA"):
+        os.environ["NGRAM2VEC_DATA"] = os.path.abspath(data_folder)
+    link = folder / "corpus.txt"
+    if link.resolve() != corpus.resolve():
+        if folder.exists() and any(folder.iterdir()):
+            sys.exit(f"{folder}: holds other files, or a run on another corpus; name a new folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(corpus.resolve())
+    os.chdir(folder)
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    print(markdown(list(rows[0]), [list(row.values()) for row in rows]), end="\n\n")
+
+
+def main() -> None:
+    given = arguments()
+    ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
+    enter_folder(given.output_dir, given.corpus)
+    benchmark, results = Benchmark(given), []
+    for name in given.workloads or WORKLOADS:
+        result = benchmark.measure(WORKLOADS[name])
+        if not given.no_peers:
+            benchmark.add_peer(WORKLOADS[name], result)
+        print(f"{result['title']}: {spelt_times(result)} s", file=sys.stderr)
+        store(Path("results.json"), name, result)
+        results.append(result)
+    if given.release:
+        print_table([release_row(result) for result in results])
+    if not given.no_peers:
+        from benchmark.chart import draw_chart
+
+        print_table([peer_row(result) for result in results])
+        draw_chart(results, Path("speed.svg"))
+    print("Scores are similarity, Google and MSR. ≈ marks a recorded time, scaled by gensim's in this run.")

@@ -1,0 +1,73 @@
+"""What the benchmarks share: timing whole processes, scoring vectors, and printing tables."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+SIMILARITY_SETS = [
+    "ws353_similarity",
+    "ws353_relatedness",
+    "bruni_men",
+    "radinsky_mturk",
+    "luong_rare",
+    "sim999",
+]
+# These would hold a peer's BLAS to an older processor's kernels.
+BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    output: str
+
+    def __add__(self, other: "Cost") -> "Cost":
+        peak = max(self.megabytes, other.megabytes)
+        return Cost(self.seconds + other.seconds, peak, self.output + other.output)
+
+
+def run(arguments: Sequence[str], python: str = sys.executable, **variables: str) -> Cost:
+    """Runs Python with these arguments. A child's peak memory starts at its parent's: keep that small."""
+    environment = {name: value for name, value in os.environ.items() if name not in BLAS_OVERRIDES}
+    began = time.monotonic()
+    with subprocess.Popen(
+        [python, *arguments], env=environment | variables, text=True,
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    ) as process:  # fmt: skip
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{shlex.join(arguments)} failed:\n{output}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.monotonic() - began, peak_bytes / 1e6, output)
+
+
+def ngram2vec(*commands: str, python: str = sys.executable, **variables: str) -> Cost:
+    """Runs these command lines, one after another."""
+    costs = [run(["-m", "ngram2vec", *shlex.split(command)], python, **variables) for command in commands]
+    return sum(costs, Cost(0, 0, ""))
+
+
+def scores(vectors: str) -> list[float]:
+    """Mean Spearman of the first paper's six sets, and 3CosAdd on Google's and MSR's known questions.
+    `vectors` is a file, followed by any flags."""
+
+    def figures(command: str, tests: list[str], name: str) -> list[float]:
+        flags = " ".join(f"--test_file {test}" for test in tests)
+        lines = ngram2vec(f"{command} --json {flags} --input_vector_file {vectors}").output.splitlines()
+        return [json.loads(line)[name] or 0 for line in lines if line.startswith("{")]
+
+    similarity = statistics.mean(figures("similarity_eval", SIMILARITY_SETS, "spearman"))
+    return [similarity, *figures("analogy_eval --protocol gupta", ["google", "msr"], "add")]
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

@@ -1,0 +1,132 @@
+"""Measurements that need NumPy or the package's insides, and so a process of their own."""
+
+import argparse
+import inspect
+import itertools
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from zlib import crc32
+
+from ngram2vec._kernels.stripes import PairCounter
+from ngram2vec.cooccur.counting import MapTask, plan_map_task, spill_runs
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+
+from benchmark.measuring import markdown
+from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
+from ngram2vec.cooccur.kinds import Window
+from ngram2vec.cooccur.runs import Run
+from ngram2vec.data.sparse import Rows
+from ngram2vec.data.tokens import LINE_START, UNKNOWN
+from ngram2vec.formats.vocabulary_files import read_vocabulary
+from ngram2vec.runtime.threads import for_each
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, balanced_ranges, ranges
+from ngram2vec.text.corpus import Corpus, read_corpus
+from ngram2vec.training.weights import zero_matrix
+
+RENAMED_SHARE = 0.2
+
+
+def grow(corpus: Path, output: Path, n_tokens: int) -> None:
+    """Repeats the corpus. Each repeat renames a fifth of the words, chosen by a seeded hash, so that new
+    words and n-grams keep appearing."""
+    with Workspace() as workspace, output.open("w", encoding="utf-8") as file:
+        for repeat in itertools.count():
+            for batch in read_corpus(Corpus.of([corpus]), workspace):
+                words = batch.vocabulary.tokens.tolist()
+                if repeat:
+                    draws = [hash((crc32(word.encode()), repeat)) % 1000 / 1000 for word in words]
+                    words = [
+                        f"{w}~{repeat}" if d < RENAMED_SHARE else w for w, d in zip(words, draws, strict=True)
+                    ]
+                spelt = np.array([[f" {word}", f"\n{word}"] for word in words], object).reshape(-1, 2)
+                tokens = batch.tokens[:n_tokens]
+                file.write("".join(spelt[tokens & UNKNOWN, (tokens >= LINE_START).astype(int)].tolist()))
+                n_tokens -= len(tokens)
+                if not n_tokens:
+                    return
+
+
+def sorted_rows(counter: PairCounter, batch: int) -> Iterator[Rows]:
+    """A run's rows with no stripes: its pairs are sorted as whole (row, column) keys, and then summed."""
+    keys = counter.unsorted()
+    keys.sort()
+    starts = np.searchsorted(keys, np.arange((keys[-1] >> 32) + 2, dtype=np.uint64) << 32)
+    for lo, hi in balanced_ranges(starts, batch):
+        part = keys[starts[lo] : starts[hi]]
+        firsts = np.flatnonzero(np.diff(part, prepend=part[:1] + 1))
+        indptr = np.searchsorted(firsts, starts[lo : hi + 1] - starts[lo])
+        yield Rows(lo, indptr, part[firsts].astype(np.int32), np.diff(firsts, append=len(part)))
+
+
+class SortingTask(MapTask):
+    def spill(self, counter: PairCounter) -> Run:
+        return self.store.write(sorted_rows(counter, self.batch))
+
+
+def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> None:
+    """bi_bi counts with and without the two parts of Algorithm 1."""
+    table = []
+    with Workspace(threads, int(memory_size * 1e9), vocabulary.parent) as workspace:
+        window = Contexts(Window(2, 2, 2, overlap=True, fresh=True))
+        source = corpus_pairs(
+            Corpus.of([corpus]), read_vocabulary(vocabulary, workspace), window, 0, 7, workspace
+        )
+        shape = len(source.centres), len(source.contexts)
+        usual = plan_map_task(lambda index: source.block(index, 0), shape, 1, workspace)
+        tasks = {
+            "Mixture and stripes": usual,
+            "No dense corner": replace(usual, corner_side=0),
+            "Sorted pairs in place of stripes": SortingTask(**vars(usual)),
+        }
+        for name, task in tasks.items():
+            began = time.monotonic()
+            runs = spill_runs(task, source.n_blocks, workspace)
+            n_pairs = sum(rows.values.sum() for rows in task.store.merge(runs, workspace))
+            assert n_pairs == source.centres.counts.sum()
+            seconds, spilled = time.monotonic() - began, sum(run.offsets[-1] for run in runs)
+            table.append([name, f"{seconds:.1f}", str(len(runs)), f"{spilled / 1e6:,.0f}"])
+    print(markdown(["Counter", "Seconds", "Runs", "Spilled MB"], table))
+
+
+def peaks() -> None:
+    """Per core, with two at work: BLAS's float32 arithmetic, and reading random rows of 300 floats."""
+
+    def best_seconds(work: Callable[[], object]) -> float:
+        def once() -> float:
+            began = time.monotonic()
+            for_each(lambda *_: work(), ranges(2, 1), 2)
+            return time.monotonic() - began
+
+        return min(once() for _ in range(5))
+
+    def read_rows(matrix: Array, ids: Array) -> None:
+        landed = np.empty((ids.shape[1], matrix.shape[1]), np.float32)
+        for batch in ids:
+            matrix.take(batch, 0, landed, "clip")
+
+    square = np.ones((2048, 2048), np.float32)
+    print(f"arithmetic: {2 * 2048**3 / best_seconds(lambda: square @ square) / 1e9:.0f} GFLOP/s")
+    for n_rows in (8_000, 1_000_000):
+        matrix, ids = zero_matrix(n_rows, 304), np.random.default_rng(0).integers(n_rows, size=(4000, 200))
+        matrix += 1
+        rate = ids.size * 4 * 304 / best_seconds(lambda: read_rows(matrix, ids))  # noqa: B023
+        print(f"random rows out of {matrix.nbytes / 1e6:,.0f} MB: {rate / 1e9:.1f} GB/s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    for function in (grow, ablate, peaks):
+        own = commands.add_parser(function.__name__, help=function.__doc__)
+        own.set_defaults(function=function)
+        for parameter in inspect.signature(function).parameters.values():
+            own.add_argument(parameter.name, type=parameter.annotation)
+    given = vars(parser.parse_args())
+    given.pop("function")(**given)

@@ -1,0 +1,116 @@
+"""One name means one thing, stubs say what the kernels do, and type checkers see the flags."""
+
+import ast
+import importlib
+import inspect
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+import ngram2vec
+from ngram2vec.commands import COMMANDS
+
+PACKAGE = ROOT / "ngram2vec"
+STAGES = [getattr(ngram2vec, entry.function_name).stage for entry in COMMANDS.values()]
+
+
+def repeated(names):
+    return [name for name, times in Counter(names).items() if times > 1]
+
+
+def test_no_name_of_a_file_or_a_class_is_used_twice():
+    files = [path for path in PACKAGE.rglob("*.py*") if path.suffix in (".py", ".pyi")]
+    assert repeated(path.stem for path in files) == ["__init__"]
+    nodes = [node for path in files for node in ast.parse(path.read_text("utf-8")).body]
+    assert repeated(node.name for node in nodes if isinstance(node, ast.ClassDef)) == []
+
+
+def test_a_flag_has_one_meaning_everywhere():
+    meanings = {
+        (flag.name, flag.type if flag.name != "vectors" else None, flag.about.help, flag.about.limits)
+        for stage in STAGES
+        for flag in stage.table.values()
+    }
+    assert repeated(name for name, *_ in meanings) == []
+
+
+def test_every_flag_is_read():
+    source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    names = {name for stage in STAGES for name in stage.table}
+    # The first is there for old scripts alone, and the second is applied before there are any flags.
+    assert {name for name in names if not re.search(rf"(flags|self)\.{name}\b", source)} == {
+        "aggregate",
+        "preset",
+    }
+
+
+def parameters_in_stub(function):
+    given = function.args
+    return [one.arg for one in (*given.args, given.vararg, *given.kwonlyargs) if one and one.arg != "self"]
+
+
+def parameters_in_module(thing):
+    if isinstance(thing, type):  # Cython starts a class's docstring with the signature of its constructor
+        listed = re.sub(r"\[.*?\]|=[^,)]*", "", thing.__doc__.splitlines()[0].partition("(")[2])
+        return re.findall(r"(\w+)[,)]", listed)
+    return [name for name in inspect.signature(thing).parameters if name != "self"]
+
+
+def assert_stub_matches(nodes, owner, members):
+    stubbed = {node.target.id if isinstance(node, ast.AnnAssign) else node.name: node for node in nodes}
+    assert {name for name in stubbed if name[0] != "_"} == {name for name in members if name[0] != "_"}
+    for name, node in stubbed.items():
+        if isinstance(node, ast.ClassDef):
+            body = [part for part in node.body if not isinstance(part, ast.Expr)]
+            assert_stub_matches(body, getattr(owner, name), vars(getattr(owner, name)))
+        elif isinstance(node, ast.FunctionDef) and not node.decorator_list:
+            built = owner if name == "__init__" else getattr(owner, name)
+            assert parameters_in_stub(node) == parameters_in_module(built), (owner, name)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PACKAGE.glob("_kernels/*.pyx")))
+def test_a_kernels_stub_matches_the_built_module(name):
+    module = importlib.import_module(f"ngram2vec._kernels.{name}")
+    stub = ast.parse((PACKAGE / f"_kernels/{name}.pyi").read_text())
+    own = [
+        name
+        for name, value in vars(module).items()
+        if name.isupper() or getattr(value, "__module__", None) == module.__name__
+    ]
+    assert_stub_matches(
+        [node for node in stub.body if not isinstance(node, ast.Import | ast.ImportFrom)], module, own
+    )
+
+
+def test_help_shows_real_arguments():
+    import pydoc
+
+    shown = pydoc.render_doc(ngram2vec.corpus2sgns, renderer=pydoc.plaintext)
+    assert "negative: int = 5" in shown
+    assert "negative: Negative samples for each example. Default: 5." in shown
+    assert "**" not in shown
+
+
+def test_mypy_catches_a_misspelt_flag_in_a_call_and_in_a_command():
+    from mypy import api
+
+    program = """
+import ngram2vec
+from ngram2vec.models.sgns import SgnsFlags
+ngram2vec.corpus2vocab(corpus_file=["a", "b"], vocab_file="v", min_count=3)
+ngram2vec.compare("a", "b", "c", test_file="ws353").scores
+ngram2vec.info(["a"], threads_num=1)[0].kind
+ngram2vec.corpus2vocab(corpus_file="a", vocab_file="v", min_cont=3)
+ngram2vec.corpus2vocab(corpus_file="a")
+SgnsFlags().negatives
+"""
+    settings = ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
+    Path("program.py").write_text(program)
+    with pytest.MonkeyPatch.context() as patch:
+        path = Path("program.py").resolve()
+        patch.chdir(ROOT)
+        report = api.run([*settings, str(path)])[0]
+    assert re.findall(r"program.py:(\d+): error", report) == ["7", "8", "9"], report
