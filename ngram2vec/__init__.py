@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ngram2vec.commands import COMMANDS
 from ngram2vec.errors import Error, InputError, UnknownTokenError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Error", "InputError", "UnknownTokenError", "UsageError", "Vectors", "analogy_eval", "clean", "combine",
     "compare", "convert", "corpus2cbow", "corpus2counts", "corpus2pairs", "corpus2sent2vec", "corpus2sgns",

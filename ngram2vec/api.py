@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -15,15 +15,15 @@ from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.tokens import Tokens, as_token
 from ngram2vec.data.vectors import DenseVectors, SparseVectors
 from ngram2vec.errors import InputError, UnknownTokenError, UsageError
-from ngram2vec.evaluation.neighbours import Neighbours, answers, find, nearest
+from ngram2vec.evaluation.neighbours import Neighbours, answers, nearest
 from ngram2vec.evaluation.spaces import Space, space_of
 from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
 from ngram2vec.job.calls import checked_flags
 from ngram2vec.job.flags import About, Flag, Location
 from ngram2vec.job.job import require_readable
-from ngram2vec.job.meanings import TOP_NUM
+from ngram2vec.job.meanings import CASE, TOP_NUM
 from ngram2vec.job.resources import ResourceFlags, workspace_for
-from ngram2vec.models.pooling import sentence_vectors
+from ngram2vec.models.pooling import line_vectors, pooling_of
 from ngram2vec.runtime.machine import require_memory
 from ngram2vec.runtime.workspace import Workspace
 
@@ -35,12 +35,12 @@ class Vectors:
     """What `load` returns. A token is a word, or an n-gram with spaces; one that is not found as typed is
     tried in lower case. The numbers stay on disk until they are used."""
 
-    def __init__(self, path: Path, workspace: Workspace) -> None:
-        self._path, self._workspace = path, workspace
+    def __init__(self, path: Path, workspace: Workspace, case: str | None = None) -> None:
+        self._path, self._workspace, self._case = path, workspace, case
         self._release = weakref.finalize(self, workspace.close)
         try:
             self._model = read_model_or_vectors(require_readable(path), workspace)
-            self._opened = space_of(vectors_of(self._model, path, workspace), normalize=True)
+            self._opened = space_of(vectors_of(self._model, workspace), normalize=True, case=case or "typed")
         except BaseException:
             self.close()
             raise
@@ -81,12 +81,12 @@ class Vectors:
         return iter(self.tokens)
 
     def __contains__(self, token: object) -> bool:
-        return isinstance(token, str) and find(self._opened.vectors.tokens, token) >= 0
+        return isinstance(token, str) and self._opened.lookup.find_one(token) >= 0
 
     def __getitem__(self, token: str) -> Floats:
         """A model with character n-grams has a vector for any word."""
         vectors = self._space.vectors
-        if (index := find(vectors.tokens, _text(token))) < 0:
+        if (index := self._space.lookup.find_one(_text(token))) < 0:
             if isinstance(vectors, DenseVectors) and vectors.compose and len(token.split()) == 1:
                 return vectors.compose(Tokens.of([as_token(token)]))[0]
             raise UnknownTokenError(token)
@@ -120,10 +120,10 @@ class Vectors:
             raise UsageError("embed takes a list of sentences; put this one in a list")
         dense = self._dense("sentence vectors")
         model = self._model if isinstance(self._model, SubwordModel) else dense
-        lines = map(_words, sentences)
+        pooling, lines = pooling_of(model, self._case or "keep"), map(_line, sentences)
         blocks = [np.empty((0, self.size), np.float32)]
         while batch := list(islice(lines, BATCH_SENTENCES)):
-            blocks.append(sentence_vectors(model, batch))
+            blocks.append(line_vectors(pooling, "".join(batch).encode(errors="replace")))
         return np.concatenate(blocks)
 
     def to_numpy(self) -> Floats:
@@ -166,15 +166,16 @@ def _text(token: object) -> str:
     return token
 
 
-def _words(sentence: object) -> list[str]:
-    if isinstance(sentence, str) or not isinstance(sentence, Iterable):
-        return _text(sentence).split()
-    return " ".join(map(_text, sentence)).split()
+def _line(sentence: object) -> str:
+    is_list = isinstance(sentence, Iterable) and not isinstance(sentence, str)
+    text = " ".join(map(_text, cast(Iterable[object], sentence))) if is_list else _text(sentence)
+    return text.replace("\n", " ") + "\n"
 
 
 def load(
     path: Location,
     *,
+    case: Literal["fold", "lower", "keep"] | None = None,
     threads_num: int | None = None,
     temp_dir: Location | None = None,
     encoding: str = "utf-8",
@@ -184,5 +185,7 @@ def load(
     are mapped where they are; other formats are first converted into a temporary file."""
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"load takes a path, not {path!r}")
+    if case is not None:
+        CASE.check("case", case)
     given = {"threads_num": threads_num, "temp_dir": temp_dir, "encoding": encoding, "errors": errors}
-    return Vectors(Path(path), workspace_for(checked_flags("load", ResourceFlags, given)))
+    return Vectors(Path(path), workspace_for(checked_flags("load", ResourceFlags, given)), case)

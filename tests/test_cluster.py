@@ -3,9 +3,11 @@
 import gzip
 import json
 import pickle
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -184,7 +186,7 @@ def test_a_worker_gets_the_memory_size_for_all_its_threads(workspace):
 
 
 def test_no_workers_and_the_loss_of_all_of_them(tmp_path, refused, monkeypatch):
-    monkeypatch.setattr("ngram2vec.runtime.cluster.DESERTED_SECONDS", 0)
+    monkeypatch.setattr("ngram2vec.runtime.cluster.STALLED_SECONDS", 0)
     monkeypatch.setattr("ngram2vec.runtime.cluster.CONNECT_SECONDS", 2)
     (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
     with Dask(folder) as own:
@@ -192,3 +194,36 @@ def test_no_workers_and_the_loss_of_all_of_them(tmp_path, refused, monkeypatch):
         assert "has no workers" in refused(line)
         own.add_workers(1, DIES_IN.format("write"))
         assert "workers are gone" in refused(line)
+
+
+FAILS_ODDLY = """
+import threading
+from ngram2vec.cooccur.runs import RunStore
+def failing(*_):
+    raise ValueError("this cannot be pickled", threading.Lock())
+RunStore.write = failing
+"""
+
+
+def test_a_stalled_cluster_ends_in_an_error_that_names_the_cause(tmp_path, refused, monkeypatch):
+    for name in ("STALLED_SECONDS", "ANSWER_SECONDS", "CONNECT_SECONDS"):
+        monkeypatch.setattr(f"ngram2vec.runtime.cluster.{name}", 2)
+    (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
+    with Dask(folder) as own:
+        line = f"{BI_BI} --counts_file counts.n2v {own.flag}"
+        own.add_workers(1, FAILS_ODDLY)
+        assert "this cannot be pickled" in refused(line)
+
+        def use_up_memory(dask_worker):
+            dask_worker.memory_manager.memory_limit = 10**6
+
+        own.client.run(use_up_memory)
+        time.sleep(0.5)
+        assert "paused at their memory limit" in refused(line)
+
+        threading.Timer(1, own.scheduler.send_signal, [signal.SIGSTOP]).start()
+        monkeypatch.setattr("ngram2vec.runtime.cluster.STALLED_SECONDS", 60)
+        try:
+            assert "stopped answering" in refused(line)
+        finally:
+            own.scheduler.send_signal(signal.SIGCONT)

@@ -23,7 +23,7 @@ def char_ngram_rows(
     """
     cdef Py_ssize_t n_tokens = own_rows.shape[0], token, length, start, stop, n_characters, n = 0
     cdef int64_t[::1] indptr = np.zeros(n_tokens + 1, np.int64)
-    cdef Py_ssize_t most = n_tokens + (text.shape[0] + n_tokens) * max(0, maxn - minn + 1)
+    cdef Py_ssize_t most = n_tokens + (text.shape[0] + n_tokens) * max(0, maxn - max(1, minn) + 1)
     cdef int32_t[::1] rows = np.empty(most, np.int32)
     cdef uint8_t[::1] word = np.empty(np.diff(starts).max(initial=0) + 2, np.uint8)
     cdef uint32_t code

@@ -2,13 +2,15 @@
 
 #define vec NAME(vec)
 #define ivec NAME(ivec)
-typedef float vec __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
-typedef int32_t ivec __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef float vec __attribute__((vector_size(4 * WIDTH)));
+typedef int32_t ivec __attribute__((vector_size(4 * WIDTH)));
+/* Only for memory, which may be unaligned. GCC 14 and 15 for Arm crash where a value has this type. */
+typedef float NAME(stored) __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
 #define EACH(i, n) UNROLLED for (int i = 0; i < (n); i++)
-#define AT(pointer) (*(vec *)(pointer))
+#define AT(pointer) (*(NAME(stored) *)(pointer))
 #define ZERO ((vec){0})
 #define SPLAT(x) ((x) - ZERO)
 #define SELECT(mask, yes, no) (((mask) & (ivec)(yes)) | (~(mask) & (ivec)(no)))

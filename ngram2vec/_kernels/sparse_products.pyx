@@ -5,6 +5,17 @@ from libc.stdint cimport int32_t, int64_t
 from .simd cimport Loops, loops
 
 
+def columns_ascend(const int64_t[::1] indptr, const int32_t[::1] columns):
+    """Whether they do so strictly, in each row."""
+    cdef Py_ssize_t row, i
+    cdef bint falls = False
+    with nogil:
+        for row in range(indptr.shape[0] - 1):
+            for i in range(indptr[row] + 1, indptr[row + 1]):
+                falls |= columns[i] <= columns[i - 1]
+    return not falls
+
+
 def times_panel(
     const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
     const float[:, ::1] panel, float[:, ::1] out,

@@ -155,9 +155,10 @@ cdef class TokenTable:
                 first += n
         return result
 
-    def split(self, const uint8_t[::1] text, bint unicode_blanks):
+    def split(self, const uint8_t[::1] text, bint unicode_blanks, int64_t[::1] line_ends=None):
         """Adds the tokens of UTF-8 text. Returns their ids, with LINE_START on those that follow a line
-        feed, and whether a line feed follows the last."""
+        feed, and whether a line feed follows the last. `line_ends` gets the number of tokens before each line
+        feed."""
         result = np.empty(text.shape[0] // 2 + 1, np.uint32)
         cdef uint32_t[::1] ids = result
         cdef const uint8_t* p = &text[0] if text.shape[0] else NULL
@@ -166,7 +167,8 @@ cdef class TokenTable:
         cdef Token batch[BATCH]
         cdef uint32_t flags[BATCH]
         cdef uint32_t flag = 0
-        cdef Py_ssize_t total = 0
+        cdef Py_ssize_t total = 0, n_lines = 0
+        cdef bint notes_lines = line_ends is not None
         cdef int n, i, blank
         with nogil:
             while p < end:
@@ -178,6 +180,9 @@ cdef class TokenTable:
                         n += 1
                     if stop < end and stop[0] == b"\n":
                         flag = LINE_START
+                        if notes_lines:
+                            line_ends[n_lines] = total + n
+                            n_lines += 1
                     p = stop + blank
                 self.resolve(batch, n, True, <int32_t*>&ids[0] + total)
                 for i in range(n):

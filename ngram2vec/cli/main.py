@@ -1,13 +1,14 @@
 """The program: finds the command, runs its stage, and turns errors into one line and an exit status."""
 
 import difflib
+import errno
 import io
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import ngram2vec
 from ngram2vec.commands import ALIASES, COMMANDS, GROUPS, Entry
@@ -15,16 +16,43 @@ from ngram2vec.errors import InputError, UsageError
 
 log = logging.getLogger("ngram2vec")
 
+LIMIT_REMEDIES = {
+    errno.EMFILE: "raise the limit on open files with `ulimit -n`, or name fewer files",
+    errno.EFBIG: (
+        "raise the limit on a file's size with `ulimit -f`, or use a file system that takes larger files"
+    ),
+    errno.ENOSPC: "free some space, or name a --temp_dir on another disk",
+    errno.ENOMEM: "lower --memory_size or --size, raise --min_count, or check `ulimit -v`",
+}
+
 
 def run() -> None:
     # The stages spread BLAS calls over their own threads. This has to be said before NumPy loads.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed, and the next file to be opened would take its number
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(main(sys.argv[1:]))
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _on_first_interrupt)
+    status = main(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.exit(status)
+
+
+def _on_first_interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, _on_second_interrupt)
+    raise KeyboardInterrupt
+
+
+def _on_second_interrupt(*_: object) -> None:
+    """It does not wait for threads or a checkpoint. The next run removes the temporary files."""
+    os.write(2, b"ngram2vec: interrupted\n")
+    os._exit(130)
 
 
 def main(words: list[str]) -> int:
@@ -41,16 +69,18 @@ def main(words: list[str]) -> int:
         return 128 + signal.SIGPIPE
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{where}{error.strerror or error}; no output was changed", 1)
+        remedy = LIMIT_REMEDIES.get(error.errno or 0, "no output was changed")
+        return _fail(f"{where}{error.strerror or error}; {remedy}", 1)
     except MemoryError:
-        return _fail("out of memory; lower --memory_size or --size, or raise --min_count", 1)
+        return _fail(f"out of memory; {LIMIT_REMEDIES[errno.ENOMEM]}", 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     return 0
 
 
 def _fail(message: str, status: int) -> int:
-    print("ngram2vec:", " ".join(message.splitlines()), file=sys.stderr)
+    with suppress(OSError):  # nobody is listening
+        print("ngram2vec:", " ".join(message.splitlines()), file=sys.stderr)
     return status
 
 

@@ -27,7 +27,7 @@ def report(result: object, as_json: bool) -> str:
     if isinstance(result, tuple):
         return "\t".join(map(printable, result))
     if isinstance(result, Dataset):
-        return f"{result.name:<19}{result.kind:<12}{result.citation}"
+        return f"{result.name:<24}{result.kind:<12}{result.citation}"
     return str(result)
 
 

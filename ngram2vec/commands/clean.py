@@ -1,7 +1,6 @@
 """Raw text to a corpus."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Annotated
 
 from ngram2vec.errors import InputError
@@ -10,9 +9,10 @@ from ngram2vec.job.flags import About, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
 from ngram2vec.job.meanings import INPUT_FILE, OUTPUT_FILE
 from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.runtime.threads import in_order
 from ngram2vec.text.cleaning import Cleaner
 from ngram2vec.text.corpus import Corpus
-from ngram2vec.text.decoding import read_lines
+from ngram2vec.text.decoding import read_chunks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +29,13 @@ def clean(flags: CleanFlags, job: Job) -> None:
     Example: ngram2vec clean --input_file wiki_00 --output_file corpus.txt
     """
     output, raw = job.plain_output(flags.output_file), Corpus.of(paths_in(flags.input_file))
-    lines = (line for path, _ in raw.parts for line in read_lines(path, job.workspace))
-    sentences = Cleaner(flags.characters).clean(lines)
+    cleaner = Cleaner(flags.characters)
+    chunks = (chunk for path, _ in raw.parts for chunk in read_chunks(path, job.workspace))
     with output.open() as file:
-        while batch := list(islice(sentences, 4096)):
-            file.write("\n".join([*batch, ""]).encode())
+        file.writelines(
+            in_order(
+                lambda chunk: cleaner.clean(chunk.text.decode()), chunks, job.workspace.threads, "cleaning"
+            )
+        )
         if not file.tell():
             raise InputError(f"{raw}: has no words; is it text?")

@@ -10,11 +10,10 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec import __version__
-from ngram2vec.data.tokens import JOINER, Tokens
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.evaluation.analogy import EPSILON
 from ngram2vec.evaluation.comparison.entrants import Entrant, runs_by_model
-from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_tokens
+from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.spaces import space_of
@@ -81,10 +80,17 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
     """
     files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
-    tests = list(dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job)).items())
-    output, workspace = job.optional_output(flags.output_file), job.workspace
+    tests = list(
+        dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job, flags.columns)).items()
+    )
+    output = job.output(flags.output_file, own_formats=TABLE_FORMATS) if flags.output_file else None
+    workspace = job.workspace
     models = [
-        Entrant(name, paths, [space_of(read_vectors(path, workspace), normalize=True) for path in paths])
+        Entrant(
+            name,
+            paths,
+            [space_of(read_vectors(path, workspace), normalize=True, case=flags.case) for path in paths],
+        )
         for name, paths in runs_by_model(files).items()
     ]
     scores = compare_models(models, tests, flags, workspace.threads)
@@ -116,8 +122,8 @@ def _signature(
         "vectors": digest([files, workspace.encoding, workspace.errors]),
         "tests": digest([asdict(test) for _, test in tests]),
         "items": "own" if flags.own_items else "shared",
-        "candidates": "own" if flags.own_items else np.count_nonzero(shared_tokens(models).are_words),
-        "case": "tests-lowered",
+        "candidates": "own" if flags.own_items else _n_candidates(models),
+        "case": flags.case,
         "products": "cosine",
         "protocol": flags.protocol,
         "epsilon": EPSILON[flags.protocol],
@@ -133,6 +139,12 @@ def _some_words(models: list[Entrant], tests: list[tuple[str, TestSet]]) -> list
     """Four from the first test that all models know, for a map with no --query."""
     _, test = tests[0]
     items = test.pairs if isinstance(test, SimilaritySet) else test.questions
-    words = Tokens.of(dict.fromkeys(item[0] for item in items))
-    known = words.take(np.flatnonzero(shared_tokens(models).find(words) >= 0)).tolist()
-    return [word.replace(JOINER, " ") for word in known[:: max(1, len(known) // 4)][:4]]
+    words = list(dict.fromkeys(item[0] for item in items))
+    is_known = np.all([run.lookup.find(words) >= 0 for model in models for run in model.runs], axis=0)
+    known = [word for word, flag in zip(words, is_known, strict=True) if flag]
+    return known[:: max(1, len(known) // 4)][:4]
+
+
+def _n_candidates(models: list[Entrant]) -> int:
+    first = models[0].runs[0]
+    return int(np.count_nonzero(first.vectors.tokens.are_words & shared_masks(models)[0][0]))

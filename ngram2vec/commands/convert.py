@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.vectors import BLOCK_VALUES, SparseVectors
@@ -32,6 +32,8 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
     output_file: Annotated[Written, OUTPUT_FILE]
     no_header: Annotated[bool, NO_HEADER] = False
     vectors_only: Annotated[bool, VECTORS_ONLY] = False
+
+    revision: ClassVar[int] = 2
 
     def check(self) -> None:
         if self.output_vector_file and self.ensemble == "input":

@@ -1,7 +1,7 @@
 """A corpus to a file of its pairs."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from ngram2vec.cooccur.pair_flags import PairFlags
 from ngram2vec.formats.pair_files import write_pairs
@@ -15,6 +15,8 @@ from ngram2vec.job.resources import ReuseFlags
 @dataclass(frozen=True, kw_only=True)
 class Corpus2pairsFlags(PairFlags, ReuseFlags):
     pairs_file: Annotated[Written, PAIRS_FILE]
+
+    revision: ClassVar[int] = 2
 
 
 @command(Corpus2pairsFlags)

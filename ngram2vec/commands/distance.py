@@ -12,7 +12,7 @@ from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import Read
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.job.meanings import CASE, QUERY, TOP_NUM, VECTOR_FILE
 from ngram2vec.job.resources import ResourceFlags
 
 log = logging.getLogger(__name__)
@@ -22,19 +22,21 @@ log = logging.getLogger(__name__)
 class DistanceFlags(SpaceFlags, ResourceFlags):
     vector_file: Annotated[Read, VECTOR_FILE]
     query: Annotated[str | Iterable[str], QUERY] = ()
+    case: Annotated[str | None, CASE] = None
     top_num: Annotated[int, TOP_NUM] = 10
 
 
 @command(DistanceFlags)
 def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
     """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts
-    until EXIT.
+    until EXIT. Without --case a query is tried as typed, and then in lower case.
 
     Example: ngram2vec distance --vector_file sgns.input --query "new york"
     """
     path = Path(flags.vector_file)
-    space = flags.space(read_vectors(path, job.workspace), path)
+    space = flags.space(read_vectors(path, job.workspace), path, flags.case or "typed")
     for query in flags.query:
-        if len(query.split()) > 1 and space.vectors.tokens.orders.max() == 1:
+        found = nearest(space, query, flags.top_num, job.workspace.threads)
+        if not found.known and len(query.split()) > 1 and space.vectors.tokens.orders.max() == 1:
             log.warning("%s has no n-grams; the pair-based trainers add them with --input_order 2", path)
-        yield nearest(space, query, flags.top_num, job.workspace.threads)
+        yield found

@@ -3,33 +3,33 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import BLOCK_VALUES, SparseVectors
+from ngram2vec.data.vectors import SparseVectors
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.formats.native import growing_npy
 from ngram2vec.formats.vector_files import dense_lines, read_model_or_vectors
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, Read, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MODEL_FILE, VECTOR_FILE
+from ngram2vec.job.meanings import CASE, CORPUS_FILE, MODEL_FILE, VECTOR_FILE
 from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.models.pooling import sentence_vectors, word_vectors
+from ngram2vec.models.pooling import MeanPooling, Pooling, SplitLines, line_batches, line_vectors, pooling_of
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
 from ngram2vec.storage.compression import format_suffix
 from ngram2vec.text.corpus import Corpus
-from ngram2vec.text.decoding import read_lines
+from ngram2vec.text.decoding import Chunk, read_chunks
 
 log = logging.getLogger(__name__)
 
 
-BATCH_WORDS = 1 << 16
 WORDS = About("Each line is one word. An unknown one gets the mean of its character n-grams.")
 
 
@@ -39,6 +39,7 @@ class EmbedFlags(ResourceFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vector_file: Annotated[Written, VECTOR_FILE]
     words: Annotated[bool, WORDS] = False
+    case: Annotated[str, CASE] = "keep"
 
 
 @command(EmbedFlags)
@@ -48,7 +49,7 @@ def embed(flags: EmbedFlags, job: Job) -> None:
 
     Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
     """
-    output = job.output(flags.vector_file, may_be_npy=True)
+    output = job.output(flags.vector_file, own_formats=[".npy"])
     as_npy = output.path.suffix.lower() == ".npy"
     if format_suffix(output.path) in (".n2v", ".bin", ".npy") and not as_npy:
         raise UsageError(f"{output.path}: embed writes *.npy or text")
@@ -56,49 +57,57 @@ def embed(flags: EmbedFlags, job: Job) -> None:
     if isinstance(model, SparseVectors):
         raise InputError(f"{flags.model_file}: holds sparse vectors; embed takes a model or dense vectors")
 
-    n_blank: list[int] = []
+    vectors_for = (
+        partial(_word_rows, MeanPooling(model, flags.case))
+        if flags.words
+        else partial(_line_rows, pooling_of(model, flags.case))
+    )
+    n_zero_rows: list[int] = []
 
-    def matrix(lines: list[list[str]]) -> Array:
-        if flags.words:
-            vectors = np.zeros((len(lines), model.size), np.float32)
-            vectors[[bool(line) for line in lines]] = word_vectors(
-                model, Tokens.of(line[0] for line in lines if line)
-            )
-        else:
-            vectors = sentence_vectors(model, lines)
-        n_blank.append(sum(map(bool, lines)) - int(vectors.any(axis=1).sum()))
+    def block(chunk: Chunk) -> Array:
+        vectors = vectors_for(chunk)
+        n_zero_rows.append(len(vectors) - int(vectors.any(axis=1).sum()))
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
-    batches = (
-        batch
-        for path, _ in Corpus.of(paths_in(flags.corpus_file)).parts
-        for batch in _batches(path, BLOCK_VALUES // model.size, flags.words, job.workspace)
-    )
-    blocks = in_order(matrix, batches, job.workspace.threads, "embedding")
+    chunks = _batches(Corpus.of(paths_in(flags.corpus_file)), model.size, job.workspace)
+    blocks = in_order(block, chunks, job.workspace.threads, "embedding")
     if as_npy:
         with growing_npy(output.staged, np.float32, (model.size,)) as stored:
-            for block in blocks:
-                stored.append(block)
+            for rows in blocks:
+                stored.append(rows)
     else:
         output.write(blocks)
-    if sum(n_blank) > 0:
+    if n_zeros := sum(n_zero_rows):
         log.warning(
-            "%d lines have no known token, and get zeros; are they cleaned as the corpus was?", sum(n_blank)
+            "%d lines have no known token or are empty, and get zeros; are they cleaned as the corpus was?",
+            n_zeros,
         )
 
 
-def _batches(
-    path: Path, most_lines: int, single_words: bool, workspace: Workspace
-) -> Iterator[list[list[str]]]:
-    batch: list[list[str]] = []
-    n_words = 0
-    for number, line in enumerate(read_lines(path, workspace), 1):
-        batch.append(line.split())
-        n_words += len(batch[-1])
-        if single_words and len(batch[-1]) > 1:
-            raise InputError(f"{path}, line {number}: {shown(line)} is not one word; leave out --words")
-        if len(batch) == most_lines or n_words >= BATCH_WORDS:
-            yield batch
-            batch, n_words = [], 0
-    if batch:
-        yield batch
+def _batches(corpus: Corpus, size: int, workspace: Workspace) -> Iterator[Chunk]:
+    for path, _ in corpus.parts:
+        for chunk in read_chunks(path, workspace):
+            first_line = chunk.first_line
+            for text in line_batches(chunk.text, size):
+                yield Chunk(path, first_line, text)
+                first_line += text.count(b"\n")
+
+
+def _line_rows(pooling: Pooling, chunk: Chunk) -> Array:
+    return line_vectors(pooling, chunk.text)
+
+
+def _word_rows(pooling: MeanPooling, chunk: Chunk) -> Array:
+    lines = SplitLines.of(chunk.text)
+    sizes = np.diff(lines.indptr)
+    if sizes.max() > 1:
+        number = int(np.argmax(sizes > 1))
+        line = shown(Tokens(chunk.text)[number])
+        raise InputError(
+            f"{chunk.path}, line {chunk.first_line + number}: {line} is not one word; leave out --words"
+        )
+    rows = np.zeros((len(lines), pooling.size), np.float32)
+    rows[sizes > 0] = pooling.word_vectors(lines.distinct, pooling.lookup.find_tokens(lines.distinct))[
+        lines.ids
+    ]
+    return rows

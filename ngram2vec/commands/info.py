@@ -15,6 +15,7 @@ from ngram2vec.job.resources import ResourceFlags
 @dataclass(frozen=True, kw_only=True)
 class InfoFlags(ResourceFlags):
     files: Annotated[ReadMany, About("files of any kind.", is_positional=True)] = ()
+    verify: Annotated[bool, About("Read each native file whole, and check its checksums.")] = False
 
     def check(self) -> None:
         if not self.files:
@@ -29,4 +30,4 @@ def info(flags: InfoFlags, job: Job) -> Iterator[Description]:
     Example: ngram2vec info svd.n2v
     """
     for path in paths_in(flags.files):
-        yield describe(path, job.workspace)
+        yield describe(path, job.workspace, verify=flags.verify)

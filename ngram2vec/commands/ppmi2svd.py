@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Ppmi2svdFlags(GivenVocabularyFlags, SvdFlags, ClusterFlags):
     ppmi_file: Annotated[Read, PPMI_FILE]
     svd_file: Annotated[Written, SVD_FILE]
 
+    revision: ClassVar[int] = 2
+
 
 @command(Ppmi2svdFlags)
 def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
@@ -44,7 +46,9 @@ def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
     if is_native(Path(flags.svd_file)):
         outputs = [job.output(flags.svd_file)]
     else:
-        outputs = [job.output(f"{flags.svd_file}{suffix}", may_be_npy=True) for suffix in ORIGINALS_SUFFIXES]
+        outputs = [
+            job.output(f"{flags.svd_file}{suffix}", own_formats=[".npy"]) for suffix in ORIGINALS_SUFFIXES
+        ]
     flags.join_cluster(workspace, path)
     given_centres, given_contexts = flags.vocabularies(workspace)
     ppmi = read_vectors(path, workspace)

@@ -28,4 +28,5 @@ def shuffle(flags: ShuffleFlags, job: Job) -> None:
     path, output = Path(flags.input_file), job.plain_output(flags.output_file)
     if path.is_dir():
         raise InputError(f"{path}: native files are not shuffled; the trainers take them as they are")
+    job.workspace.threads = 1  # it uses no more, and the sizes of its batches must not depend on them
     output.write(shuffled(path, output.is_binary, flags.seed, job.workspace))

@@ -66,7 +66,7 @@ def corpus2counts(flags: Corpus2countsFlags, job: Job) -> None:
             "--output_vocab_file"
         )
     flags.join_cluster(job.workspace, flags.corpus_file)
-    source = flags.pair_source(job.workspace)
+    source = flags.pair_source(job.workspace, in_any_order=True)
     write_vocabularies(source)
     _count(source, output, flags, job.workspace, weighted_win=flags.win if flags.distance_weight else None)
 

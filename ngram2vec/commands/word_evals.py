@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from ngram2vec.data.lookup import CASE_RULES
 from ngram2vec.data.vectors import SparseVectors
 from ngram2vec.evaluation.analogy import EPSILON, AnalogyScore, score_analogies
 from ngram2vec.evaluation.ensembles import EnsembleFlags
-from ngram2vec.evaluation.named_sets import named_test_sets
+from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
 from ngram2vec.evaluation.similarity import SimilarityScore, score_similarity
 from ngram2vec.evaluation.spaces import Space, SpaceFlags
 from ngram2vec.evaluation.testsets import read_analogies, read_similarity
@@ -24,9 +25,6 @@ from ngram2vec.runtime.workspace import Workspace
 log = logging.getLogger(__name__)
 
 
-CASE_RULE = "test words are lower-cased; the vectors' tokens are not"
-
-
 @dataclass(frozen=True)
 class Evaluation:
     test: str
@@ -35,7 +33,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EvalFlags(EnsembleFlags, SpaceFlags, ResourceFlags):
+class EvalFlags(MatchingFlags, EnsembleFlags, SpaceFlags, ResourceFlags):
     input_vector_file: Annotated[Read, INPUT_VECTOR_FILE]
     test_file: Annotated[Locations, TEST_FILE]
 
@@ -51,7 +49,7 @@ def similarity_eval(flags: EvalFlags, job: Job) -> Iterator[Evaluation]:
 
     Example: ngram2vec similarity_eval --input_vector_file sgns.input --test_file ws353
     """
-    tests = named_test_sets(flags.test_file, read_similarity, job)
+    tests = named_test_sets(flags.test_file, read_similarity, job, flags.columns)
     space, settings = _space_and_settings(flags, job.workspace)
     for name, test in tests:
         yield _checked(Evaluation(name, score_similarity(space, test), settings))
@@ -63,7 +61,7 @@ def analogy_eval(flags: AnalogyEvalFlags, job: Job) -> Iterator[Evaluation]:
 
     Example: ngram2vec analogy_eval --input_vector_file sgns.input --test_file google
     """
-    tests = named_test_sets(flags.test_file, read_analogies, job)
+    tests = named_test_sets(flags.test_file, read_analogies, job, flags.columns)
     space, settings = _space_and_settings(flags, job.workspace)
     settings |= {"protocol": flags.protocol, "epsilon": EPSILON[flags.protocol]}
     for name, test in tests:
@@ -73,20 +71,22 @@ def analogy_eval(flags: AnalogyEvalFlags, job: Job) -> Iterator[Evaluation]:
 
 def _space_and_settings(flags: EvalFlags, workspace: Workspace) -> tuple[Space, dict[str, Any]]:
     path = Path(flags.input_vector_file)
-    space = flags.space(flags.ensembled(read_vectors(path, workspace), path, workspace), path)
+    space = flags.space(flags.ensembled(read_vectors(path, workspace), path, workspace), path, flags.case)
     return space, {
         "vectors": str(path),
         "tokens": len(space.vectors.tokens),
         "sparse": isinstance(space.vectors, SparseVectors),
         "ensemble": flags.ensemble,
         "normalize": space.normalize,
-        "case": CASE_RULE,
+        "case": f"{flags.case}: {CASE_RULES[flags.case]}",
     }
 
 
 def _checked(evaluation: Evaluation) -> Evaluation:
     if not evaluation.score.seen:
-        log.warning("%s: the vectors know none of its items (%s)", evaluation.test, CASE_RULE)
+        log.warning(
+            "%s: the vectors know none of its items (--case %s)", evaluation.test, evaluation.settings["case"]
+        )
     elif isinstance(evaluation.score, SimilarityScore) and evaluation.score.spearman is None:
         log.warning(
             "%s: there is no correlation, since the ratings or the cosines are all equal", evaluation.test

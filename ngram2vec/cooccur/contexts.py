@@ -42,6 +42,7 @@ class Contexts:
     kinds: tuple[str, ...] = ("window",)
     characters: tuple[int, int] = (1, 4)
     own_pairs: PairSource | None = None
+    block_candidates: int = BLOCK_CANDIDATES  # the order of the pairs depends on it, but their counts do not
 
     def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[Kind]:
         def generator(kind: str) -> Kind:
@@ -166,7 +167,7 @@ def read_text(
     keep, total = np.zeros(len(lexicon.tokens) + 1, np.float32), vocabulary.counts[orders == 1].sum()
     keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
     candidates_per_token = (2 * window.win + 1) * window.centre_order * window.context_order
-    step = workspace.batch(16, BLOCK_CANDIDATES) // candidates_per_token
+    step = contexts.block_candidates // candidates_per_token
     if contexts.own_pairs:
         step = min(step, len(spool) // contexts.own_pairs.n_blocks)
     # A fresh list, without the hash table that the other has built.

@@ -97,8 +97,11 @@ class PairFlags(ContextFlags, SeedFlags):
             clean, dirty=self.dirty, dynamic=self.dynamic_win, fresh=clean.fresh and not self.dirty
         )
 
-    def pair_source(self, workspace: Workspace) -> PairSource:
+    def pair_source(self, workspace: Workspace, *, in_any_order: bool = False) -> PairSource:
+        """If the order does not matter, its blocks shrink to fit the memory and the threads."""
         vocabulary, contexts = read_vocabulary(Path(self.vocab_file), workspace), self.contexts()
+        if in_any_order:
+            contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
         if self.context_file:
             contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
         corpus = Corpus.of(paths_in(self.corpus_file))

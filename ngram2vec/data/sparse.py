@@ -1,12 +1,13 @@
 """A CSR matrix whose cells stay on disk."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ngram2vec._kernels.sparse_products import columns_ascend
 from ngram2vec.errors import InputError
 from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of
 
@@ -52,6 +53,7 @@ class SparseMatrix:
     columns: DiskArray
     values: DiskArray
     n_columns: int
+    _sound_spans: set[tuple[int, int]] = field(default_factory=set)  # which need no second check
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -66,12 +68,34 @@ class SparseMatrix:
         return balanced_ranges(self.indptr, cells)
 
     def rows(self, lo: int, hi: int) -> Rows:
-        """Kernels can trust the columns of the result."""
+        """Kernels can trust the result. A file may have been written by SciPy, so it is checked as it is
+        used."""
         start, stop = int(self.indptr[lo]), int(self.indptr[hi])
-        columns = self.columns.view(start, stop)
-        if len(columns) and columns.view(np.uint32).max() >= self.n_columns:
+        rows = Rows(
+            lo,
+            self.indptr[lo : hi + 1] - start,
+            self.columns.view(start, stop),
+            self.values.view(start, stop),
+        )
+        if start == stop or (lo, hi) in self._sound_spans:
+            return rows
+        if rows.columns.view(np.uint32).max() >= self.n_columns:
             raise InputError(f"{self.path}: has cells outside its {self.n_columns:,} columns; make it again")
-        return Rows(lo, self.indptr[lo : hi + 1] - start, columns, self.values.view(start, stop))
+        if not np.isfinite([rows.values.min(), rows.values.max()]).all():
+            raise InputError(f"{self.path}: has values that are not finite; make it again")
+        if not columns_ascend(rows.indptr, rows.columns):
+            return self._sorted(rows)
+        self._sound_spans.add((lo, hi))
+        return rows
+
+    def _sorted(self, rows: Rows) -> Rows:
+        """Cells that occur twice are added, as SciPy understands them."""
+        from scipy.sparse import csr_array
+
+        shape = rows.stop - rows.first, self.n_columns
+        matrix = csr_array((rows.values, rows.columns, rows.indptr), shape, copy=True)
+        matrix.sum_duplicates()
+        return Rows(rows.first, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
 
 
 def append_rows(blocks: Iterable[Rows], columns: DiskArray, values: DiskArray) -> Array:

@@ -8,10 +8,11 @@ from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows, word_ngram
 from ngram2vec.data.tokens import MAX_ORDER, Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, finite, inverse
 from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.storage.arrays import Array, offsets_of, ranges
+from ngram2vec.storage.arrays import Array, DiskArray, offsets_of, ranges
 
 ARCHITECTURES = ("cbow", "skipgram", "cbow-ngrams", "sent2vec")
 MAX_CHARACTERS = 32
+HIERARCHICAL_SOFTMAX, NEGATIVE_SAMPLING = 1, 2  # fastText's numbers for its losses
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class TrainingRecord:
     negative: int
     sub: float
     n_tokens: int
+    loss: int = NEGATIVE_SAMPLING
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class SubwordModel:
     size: int
     inputs: Array
     outputs: Array
+    composed: DiskArray | None = None  # the word vectors, where a file holds them
 
     def _sums(self, indptr: Array, rows: Array) -> Array:
         return finite(sum_rows(self.inputs.view(np.uint8), self.size, indptr, rows))
@@ -103,9 +106,9 @@ class SubwordModel:
         rows = self.inputs[self.layout.first_word + len(self.words) :, : self.size]
         return np.split(rows, [self.layout.ngram_buckets])
 
-    def sent2vec_vectors(self, ids: Array, sentences: Array, n_sentences: int) -> Array:
-        """The mean of the rows of each sentence's words and n-grams. Word ids[i] is in sentence
-        sentences[i]."""
+    def sent2vec_sums(self, ids: Array, sentences: Array, n_sentences: int) -> tuple[Array, Array]:
+        """The sum of the rows of each sentence's words and n-grams, and their number. Word ids[i] is in
+        sentence sentences[i]."""
         words = (ids + self.layout.first_word).astype(np.int32)
         counts = np.bincount(sentences, minlength=n_sentences)
         sums = self._sums(offsets_of(counts), words)
@@ -117,15 +120,17 @@ class SubwordModel:
             sizes = np.bincount(first_owners[within_a_sentence], minlength=n_sentences)
             sums += self._sums(offsets_of(sizes), first_bucket + buckets)
             counts += sizes
-        return sums * inverse(counts.astype(np.float32))[:, None]
+        return sums, counts.astype(np.float32)
 
     def vectors(self) -> DenseVectors:
         tokens = self.words.tokens
+        # Under the hierarchical softmax, the outputs belong to the nodes of a tree, and not to words.
+        has_contexts = self.training.loss != HIERARCHICAL_SOFTMAX
         return DenseVectors(
             tokens,
             self.size,
             lambda ids: self.word_vectors(tokens.take(ids), ids),
-            DenseVectors.of(tokens, self.outputs[:, : self.size]),
+            DenseVectors.of(tokens, self.outputs[:, : self.size]) if has_contexts else None,
             self.word_vectors if self.layout.maxn else None,
         )
 

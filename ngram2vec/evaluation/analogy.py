@@ -42,30 +42,51 @@ def score_analogies(space: Space, test: AnalogySet, protocol: str, threads: int)
     return AnalogyScore(**vars(Accuracy.of(seen, right)), candidates=n_candidates, sections=sections)
 
 
-def is_seen(ids: Array, protocol: str) -> Array:
-    """zhao asks if a, a* and b are known, and counts an unknown b* as wrong; gupta needs all four."""
-    return ids[:, : 3 if protocol == "zhao" else 4].min(axis=1) >= 0
+def question_ids(space: Space, test: AnalogySet, usable: Array | None = None) -> tuple[Array, Array]:
+    """The ids of each question's a, a* and b; and rows of (question, id) for the right answers that are
+    known."""
+    given = ids_of(space, [question[:3] for question in test.questions], usable)
+    owners = np.repeat(np.arange(len(given)), [len(question) - 3 for question in test.questions])
+    answers = ids_of(space, [(answer,) for question in test.questions for answer in question[3:]], usable)[
+        :, 0
+    ]
+    return given, np.column_stack([owners, answers])[answers >= 0]
+
+
+def is_seen(given: Array, answers: Array, protocol: str) -> Array:
+    """zhao asks if a, a* and b are known, and counts an unknown b* as wrong; gupta needs a known b* too."""
+    seen = given.min(axis=1) >= 0
+    if protocol == "gupta":
+        seen &= np.bincount(answers[:, 0], minlength=len(given)) > 0
+    return seen
 
 
 def mark_answers(
     space: Space, test: AnalogySet, protocol: str, threads: int, usable: Array | None = None
 ) -> tuple[Array, Array, int]:
     """Which questions are seen; which are right, [questions, (add, mul)]; and the number of candidates."""
-    ids = ids_of(space.vectors.tokens, test.questions, usable)
+    given, answers = question_ids(space, test, usable)
     # Phrases may be asked about, and where one is an answer, it joins the candidates.
     candidates = space.vectors.tokens.are_words & (True if usable is None else usable)
-    candidates[ids[ids[:, 3] >= 0, 3]] = True
-    seen, right = is_seen(ids, protocol), np.zeros((len(ids), 2), bool)
+    candidates[answers[:, 1]] = True
+    seen = is_seen(given, answers, protocol)
+    guesses, right = np.full((len(given), 2), -1), np.zeros((len(given), 2), bool)
     if seen.any():
-        guesses = best_answers(space, ids[seen, :3], candidates, EPSILON[protocol], threads)
-        right[seen] = (guesses == ids[seen, 3:]) & (guesses >= 0)
+        guesses[seen] = best_answers(space, given[seen], candidates, EPSILON[protocol], threads)
+    guessed = np.append(space.lookup.representatives, -1)[guesses]
+    questions, answer_ids = answers.T
+    np.logical_or.at(right, questions, guessed[questions] == answer_ids[:, None])
     return seen, right, int(candidates.sum())
 
 
 def best_answers(space: Space, questions: Array, candidates: Array, epsilon: float, threads: int) -> Array:
-    """[questions, (add, mul)] ids. A question's own words cannot be its answer; ties go to the earliest."""
+    """[questions, (add, mul)] ids. A question's own words, in any spelling that the lookup takes for theirs,
+    cannot be its answer. Ties go to the earliest."""
     words, positions = np.unique(questions, return_inverse=True)
     asked, products = positions.reshape(-1, 3).astype(np.int32), space.products_with(words)
+    word_of_token = np.full(len(candidates), -1)
+    word_of_token[words] = np.arange(len(words))
+    word_of_column = word_of_token[space.lookup.representatives]
 
     def block(span: tuple[int, int]) -> Array:
         lo, hi = span
@@ -76,8 +97,8 @@ def best_answers(space: Space, questions: Array, candidates: Array, epsilon: flo
             similarities += 1
             similarities /= 2
         filled += np.where(candidates[lo:hi], 0, np.nan).astype(np.float32)
-        inside = np.flatnonzero((lo <= words) & (words < hi))
-        similarities[inside, words[inside] - lo] = np.nan
+        own_columns = np.flatnonzero(word_of_column[lo:hi] >= 0)
+        similarities[word_of_column[lo + own_columns], own_columns] = np.nan
         return answer(similarities, asked, lo, epsilon)
 
     step = min(4096, max(256, BLOCK_PRODUCTS // len(words) // LINE_FLOATS * LINE_FLOATS))

@@ -39,7 +39,7 @@ class EnsembleFlags(FlagGroup):
         )
         if contexts is None:
             raise UsageError(
-                f"--ensemble {self.ensemble} needs the context vectors; pass --output_vector_file"
+                f"{path}: has no context vectors for --ensemble {self.ensemble}; pass --output_vector_file"
             )
         if not isinstance(contexts, DenseVectors) or (self.ensemble == "add" and contexts.size != words.size):
             raise InputError(

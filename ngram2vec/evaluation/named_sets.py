@@ -1,26 +1,41 @@
 """Finds the test sets that --test_file names: by their paths, or among the published ones."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from ngram2vec.evaluation.datasets import dataset
+from ngram2vec.evaluation.datasets import dataset, datasets
 from ngram2vec.evaluation.testsets import AnalogySet, TestSet
-from ngram2vec.job.flags import Locations, texts_in
+from ngram2vec.job.flags import FlagGroup, Locations, texts_in
 from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import CASE, COLUMNS
 from ngram2vec.runtime.workspace import Workspace
 
 SomeTestSet = TypeVar("SomeTestSet", bound=TestSet)
 
 
+@dataclass(frozen=True, kw_only=True)
+class MatchingFlags(FlagGroup):
+    """How a test set's items are found in its file, and then among the vectors."""
+
+    case: Annotated[str, CASE] = "fold"
+    columns: Annotated[str | None, COLUMNS] = None
+
+
 def named_test_sets(
-    names: Locations, read: Callable[[Path, Workspace], SomeTestSet], job: Job
+    names: Locations,
+    read: Callable[[Path, Workspace, str | None], SomeTestSet],
+    job: Job,
+    columns: str | None = None,
 ) -> list[tuple[str, SomeTestSet]]:
+    """`columns` is for the user's own files. The layouts of the published ones are known."""
+
     def one(name: str) -> SomeTestSet:
-        if Path(name).is_file() or "/" in name or "." in name or name == "-":
-            return read(job.input(name), job.workspace)
-        test, sizes = read(dataset(name).fetch(), job.workspace), dataset(name).sections
+        is_own_folder = Path(name).is_dir() and name.lower() not in datasets()
+        if Path(name).is_file() or is_own_folder or "/" in name or "." in name or name == "-":
+            return read(job.input(name), job.workspace, columns)
+        test, sizes = read(job.input(dataset(name).fetch()), job.workspace, None), dataset(name).sections
         if sizes and isinstance(test, AnalogySet):
             return replace(test, sections=[section for section, size in sizes.items() for _ in range(size)])
         return test

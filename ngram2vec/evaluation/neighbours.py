@@ -26,23 +26,10 @@ class Neighbours:
     others: Ranking
 
 
-def find(tokens: Tokens, query: str) -> int:
-    """The id of a query as it is typed, or else in lower case, or −1."""
-    token = as_token(query)
-    return next(
-        (
-            int(index)
-            for index in tokens.find(Tokens.of([token, token.lower()] if token else []))
-            if index >= 0
-        ),
-        -1,
-    )
-
-
 def _cosines(space: Space, query: str, threads: int) -> Array | None:
     """With every token, and NaN for the query itself. An unknown word is tried by its character n-grams."""
     tokens = space.vectors.tokens
-    if (index := find(tokens, query)) >= 0:
+    if (index := space.lookup.find_one(query)) >= 0:
         products = space.products_with(np.array([index]))
     elif len(query.split()) == 1 and isinstance(space, DenseSpace) and space.vectors.compose:
         products = space.products_with_rows(space.vectors.compose(Tokens.of([as_token(query)])))
@@ -68,7 +55,7 @@ def nearest(space: Space, query: str, top: int, threads: int) -> Neighbours:
         return Neighbours(query, False, [], [], [])
     groups = tokens.are_words, ~(tokens.are_words | tokens.are_marked), tokens.are_marked
     return Neighbours(
-        query, find(tokens, query) >= 0, *(_ranking(tokens, cosines, among, top) for among in groups)
+        query, space.lookup.find_one(query) >= 0, *(_ranking(tokens, cosines, among, top) for among in groups)
     )
 
 

@@ -26,7 +26,7 @@ def score_similarity(space: Space, test: SimilaritySet) -> SimilarityScore:
 
 def pair_products(space: Space, test: SimilaritySet, usable: Array | None = None) -> tuple[Array, Array]:
     """Which pairs are known, and the products of those."""
-    ids = ids_of(space.vectors.tokens, test.pairs, usable)
+    ids = ids_of(space, test.pairs, usable)
     seen = ids.min(axis=1) >= 0
     known = ids[seen]
     products = [space.pair_products(*known[lo:hi].T) for lo, hi in ranges(len(known), 4096)]

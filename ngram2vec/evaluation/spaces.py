@@ -1,6 +1,7 @@
 """One view of dense and sparse vectors for the evaluators: dot products, in blocks of bounded size."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.sparse_products import add_times_sparse
-from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.lookup import Lookup
 from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, inverse, unit_rows
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.job.flags import About, FlagGroup
@@ -20,6 +21,7 @@ from ngram2vec.storage.arrays import Array
 # products(lo, hi) gives float32 [queries, rows lo … hi − 1], with NaN for a zero row, so that it never ranks.
 BlockProducts = Callable[[int, int], Array]
 ENTRY = np.dtype([("query", np.int32), ("value", np.float32)])
+PART_OF_SPEECH = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # as in MEN's sun-n, which plain vectors lack
 BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 
 
@@ -27,6 +29,7 @@ BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 class DenseSpace:
     vectors: DenseVectors
     normalize: bool
+    lookup: Lookup
 
     def _rows(self, ids: Array) -> Array:
         rows = self.vectors.rows(ids)
@@ -53,6 +56,7 @@ class DenseSpace:
 class SparseSpace:
     vectors: SparseVectors
     normalize: bool
+    lookup: Lookup
 
     def _row(self, index: int) -> tuple[Array, Array]:
         row = self.vectors.matrix.rows(index, index + 1)
@@ -99,17 +103,21 @@ class SparseSpace:
 Space = DenseSpace | SparseSpace
 
 
-def space_of(vectors: AnyVectors, normalize: bool) -> Space:
-    return (
-        DenseSpace(vectors, normalize)
-        if isinstance(vectors, DenseVectors)
-        else SparseSpace(vectors, normalize)
-    )
+def space_of(vectors: AnyVectors, normalize: bool, case: str = "fold") -> Space:
+    lookup = Lookup(vectors.tokens, case)
+    if isinstance(vectors, DenseVectors):
+        return DenseSpace(vectors, normalize, lookup)
+    return SparseSpace(vectors, normalize, lookup)
 
 
-def ids_of(tokens: Tokens, items: list[tuple[str, ...]], usable: Array | None = None) -> Array:
+def ids_of(space: Space, items: Sequence[tuple[str, ...]], usable: Array | None = None) -> Array:
     """[items, words in each], with −1 for a word that is unknown or not `usable`."""
-    ids = tokens.find(Tokens.of(word for item in items for word in item)).reshape(len(items), -1)
+    places: dict[str, int] = {}
+    positions = [places.setdefault(word, len(places)) for item in items for word in item]
+    found = space.lookup.find(places)
+    if found.max() < 0 and all(map(PART_OF_SPEECH.search, places)):
+        found = space.lookup.find(PART_OF_SPEECH.sub("", word) for word in places)
+    ids = found[positions].reshape(len(items), -1)
     return ids if usable is None else np.where(usable[ids], ids, -1)
 
 
@@ -125,7 +133,7 @@ class SpaceFlags(FlagGroup):
         if self.normalize and self.no_normalize:
             raise UsageError("--normalize and --no_normalize contradict each other; pass one")
 
-    def space(self, vectors: AnyVectors, path: Path) -> Space:
+    def space(self, vectors: AnyVectors, path: Path, case: str) -> Space:
         if self.sparse and not isinstance(vectors, SparseVectors):
             raise InputError(f"{path}: holds dense vectors; leave out --sparse")
-        return space_of(vectors, normalize=not self.no_normalize)
+        return space_of(vectors, normalize=not self.no_normalize, case=case)

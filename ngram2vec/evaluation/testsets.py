@@ -1,28 +1,34 @@
-"""Reads similarity and analogy sets, as their authors publish them and as a spreadsheet saves them."""
+"""Similarity and analogy sets. Their items are spelt as in their files."""
 
-import csv
-import logging
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import permutations
 from pathlib import Path
 
-from ngram2vec.data.tokens import as_token
-from ngram2vec.errors import InputError, shown
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.text.decoding import read_lines
-
-log = logging.getLogger(__name__)
-
-MAX_LINES = 2_000_000
-MAX_LINE_LENGTH = 10_000
-SEPARATORS = ["\t", ";", ",", "|", " "]
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?")
-RATING_NAME = re.compile(
-    r"simlex-?999|human ?\(mean\)|(gold|mean|average|avg)|(sim(ilarity)?|relatedness|score|rating)s?"
+from ngram2vec.errors import InputError
+from ngram2vec.evaluation.rated_columns import (
+    NO_RATING,
+    NUMBER_CELL,
+    RATED_LAYOUT,
+    is_rated,
+    names_items,
+    number_in,
+    rated_columns,
 )
-NO_RATING = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|[-?]|#\w.*")
-WORD_NAME = re.compile(r"(w|word|term)[ _]?[1-4a-d]")
+from ngram2vec.evaluation.sheets import (
+    MAX_LINES,
+    Lines,
+    Sheet,
+    SheetRow,
+    best_separator,
+    filled_lines,
+    sheet_of,
+)
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.folders import files_in
+
+ANALOGY_LAYOUT = "a a* b b*"
+NOT_A_SECTION = re.compile(r"readme.*|licen[cs]e.*|.*\.(json|md|pdf)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class SimilaritySet:
 
 @dataclass(frozen=True)
 class AnalogySet:
-    questions: list[tuple[str, ...]]
+    questions: list[tuple[str, ...]]  # a, a*, b, and one or more right answers
     sections: list[str]  # each question's, or ""
 
     def by_section(self) -> dict[str, list[int]]:
@@ -46,163 +52,164 @@ class AnalogySet:
 
 
 TestSet = SimilaritySet | AnalogySet
-Lines = list[tuple[int, str]]  # those that are not empty, with their numbers
 
 
-@dataclass(frozen=True)
-class Row:
-    path: Path
-    number: int
-    line: str
-    cells: list[str]
-
-    def error(self, layout: str) -> InputError:
-        return InputError(
-            f"{self.path}, line {self.number}: expected '{layout}' but found {shown(self.line)}; "
-            "remove other columns, and if words have spaces, put tabs between the columns"
-        )
+def read_similarity(path: Path, workspace: Workspace, columns: str | None = None) -> SimilaritySet:
+    return _similarity(path, filled_lines(path, workspace), columns)
 
 
-def read_similarity(path: Path, workspace: Workspace) -> SimilaritySet:
-    return _similarity(path, _lines(path, workspace))
+def read_analogies(path: Path, workspace: Workspace, columns: str | None = None) -> AnalogySet:
+    """In a folder, each file is a section."""
+    if not path.is_dir():
+        return _analogies(path, filled_lines(path, workspace), columns)
+    whole = AnalogySet([], [])
+    for file in files_in(path):
+        if not NOT_A_SECTION.fullmatch(file.name):
+            part = read_analogies(file, workspace, columns)
+            whole.questions.extend(part.questions)
+            whole.sections.extend(section or file.stem for section in part.sections)
+            _check_n_questions(path, len(whole.questions))
+    if not whole.questions:
+        raise InputError(f"{path}: has no files of analogies")
+    return whole
 
 
-def read_analogies(path: Path, workspace: Workspace) -> AnalogySet:
-    return _analogies(path, _lines(path, workspace))
-
-
-def read_test_set(path: Path, workspace: Workspace) -> TestSet:
+def read_test_set(path: Path, workspace: Workspace, columns: str | None = None) -> TestSet:
     """Of the kind that more of its lines look like."""
-    lines = _lines(path, workspace)
-    has_ratings = _best_separator(lines, _is_rated)[0] >= _best_separator(lines, _is_analogy)[0]
-    return (_similarity if has_ratings else _analogies)(path, lines)
+    if path.is_dir():
+        return read_analogies(path, workspace, columns)
+    lines = filled_lines(path, workspace)
+    if columns:
+        has_ratings = len(re.split("[,;]", columns)) == 3
+    else:
+        n_analogies = max(best_separator(lines, is_data)[0] for is_data in (_is_question, _is_word_pair))
+        has_ratings = best_separator(lines, is_rated)[0] >= n_analogies
+    return _similarity(path, lines, columns) if has_ratings else _analogies(path, lines, columns)
 
 
-def _is_rated(cells: list[str]) -> bool:
-    named = any(RATING_NAME.fullmatch(cell) for cell in cells[2:])
-    return not named and any(NUMBER.fullmatch(cell) for cell in cells[2:])
+def _has_number(cells: list[str]) -> bool:
+    return len(cells) >= 3 and not names_items(cells) and any(map(NUMBER_CELL.fullmatch, cells))
 
 
-def _names_words(cells: list[str]) -> bool:
-    return sum(map(bool, map(WORD_NAME.fullmatch, cells))) >= 2
+def _similarity(path: Path, lines: Lines, columns: str | None) -> SimilaritySet:
+    sheet = sheet_of(path, lines, _has_number if columns else is_rated, RATED_LAYOUT)
+    for index, row in enumerate(sheet.heading):
+        # Data with a faulty rating must not pass for a heading.
+        if (index and names_items(sheet.heading[index - 1].cells)) or NO_RATING.fullmatch(
+            "".join(row.cells[2:3])
+        ):
+            raise row.error(RATED_LAYOUT)
+    first, second, rating = sheet.chosen_columns(columns, [3]) if columns else rated_columns(sheet)
+    # A decimal comma between commas, or a blank in a phrase, shifts the columns. It shows as one more cell.
+    usual_width = len(sheet.header) if names_items(sheet.header) else sheet.usual_width
+    may_shift = not columns and (sheet.separator == "," or usual_width == 3)
+    test = SimilaritySet([], [])
+    for row in sheet.rows:
+        cells = row.cells
+        if len(cells) <= max(first, second, rating) or not (cells[first] and cells[second]):
+            raise row.error(RATED_LAYOUT)
+        if (may_shift and len(cells) > usual_width) or not NUMBER_CELL.fullmatch(cells[rating]):
+            raise row.error(RATED_LAYOUT)
+        test.pairs.append((cells[first], cells[second]))
+        test.ratings.append(number_in(cells[rating]))
+    sheet.log_skipped(names_items)
+    return test
 
 
 def _is_section(cells: list[str]) -> bool:
     return cells[0].startswith(":") and (len(cells) != 4 or cells[0] == ":")
 
 
-def _is_analogy(cells: list[str]) -> bool:
-    header = _names_words(cells) or cells == ["a", "a*", "b", "b*"]
-    return _is_section(cells) or (len(cells) == 4 and all(cells) and not header)
+def _is_header(cells: list[str]) -> bool:
+    return names_items(cells) or [cell.lower() for cell in cells] in (["a", "a*", "b", "b*"], ["a", "a*"])
 
 
-def _similarity(path: Path, lines: Lines) -> SimilaritySet:
-    """Two words and a rating. A header may name other columns; without one, later ones must be numbers."""
-    layout = "word word rating"
-    heading, rows = _table(path, lines, _is_rated, layout)
-    for index, row in enumerate(heading):
-        # Data with a faulty rating, which must not pass for a heading.
-        if (index and _names_words(heading[index - 1].cells)) or NO_RATING.fullmatch("".join(row.cells[2:3])):
-            raise row.error(layout)
-    header = heading[-1].cells if heading else []
-    words = [index for index, name in enumerate(header) if WORD_NAME.fullmatch(name)]
-    words = words if len(words) == 2 else [0, 1]
-    named = [index for index, name in enumerate(header) if index not in words and RATING_NAME.fullmatch(name)]
-    if len(named) > 1:
-        raise InputError(f"{path}, line {heading[-1].number}: several columns could be the rating; keep one")
-    rating = named[0] if named else max(words) + 1
-    if not named and _names_words(header) and len(header) > rating + 1:
-        raise InputError(f"{path}, line {heading[-1].number}: which column is the rating? Name it score")
-    pairs, ratings = [], []
-    for row in rows:
-        cells = row.cells
-        if len(cells) <= max(rating, *words) or not NUMBER.fullmatch(cells[rating]):
-            raise row.error(layout)
-        # A decimal comma between commas, or a number in a phrase, would shift the columns.
-        others = cells[rating + 1 :]
-        shifted = (
-            len(cells) > len(header) if named else len(others) == 1 or not all(map(NUMBER.fullmatch, others))
+def _is_question(cells: list[str]) -> bool:
+    return _is_section(cells) or (len(cells) == 4 and all(cells) and not _is_header(cells))
+
+
+def _is_word_pair(cells: list[str]) -> bool:
+    return len(cells) == 2 and all(cells) and not _is_header(cells) and not NUMBER_CELL.fullmatch(cells[1])
+
+
+def _analogies(path: Path, lines: Lines, columns: str | None) -> AnalogySet:
+    """Four words a line, where a line that starts with a colon names a section; or two, as in BATS."""
+    if columns:
+        sheet = _with_columns(path, lines, columns)
+    else:
+        is_data = max(_is_question, _is_word_pair, key=lambda kind: best_separator(lines, kind)[0])
+        sheet = sheet_of(path, lines, is_data, ANALOGY_LAYOUT)
+    rows = [row for row in sheet.rows if not _is_section(row.cells)]
+    if not rows:
+        raise InputError(f"{path}: has no line like '{ANALOGY_LAYOUT}'")
+    test = (
+        _crossed_pairs(sheet)
+        if _is_word_pair(sheet.rows[0].cells) and len(rows) == len(sheet.rows)
+        else _questions(sheet)
+    )
+    numbers = [all(NUMBER_CELL.fullmatch(question[at]) for question in test.questions) for at in range(4)]
+    if not columns and sum(numbers) == 1:
+        raise InputError(
+            f"{path}: has a column of numbers; is it another kind of test set, or does it need --columns?"
         )
-        if shifted or not all(cells[index] for index in words):
-            raise row.error(layout)
-        pairs.append(tuple(as_token(cells[index]) for index in words))
-        ratings.append(float(cells[rating].replace(",", ".")))
-    return SimilaritySet(pairs, ratings)
-
-
-def _analogies(path: Path, lines: Lines) -> AnalogySet:
-    """Four words a line. A line that starts with a colon names a section."""
-    layout = "a a* b b*"
-    _, rows = _table(path, lines, _is_analogy, layout)
-    test, section = AnalogySet([], []), ""
-    for row in rows:
-        if _is_section(row.cells):
-            section = " ".join(row.cells)[1:].strip()
-        elif _is_analogy(row.cells):
-            test.questions.append(tuple(map(as_token, row.cells)))
-            test.sections.append(section)
-        else:
-            raise row.error(layout)
-    if not test.questions:
-        raise InputError(f"{path}: has no line like '{layout}'")
+    sheet.log_skipped(_is_header)
     return test
 
 
-def _lines(path: Path, workspace: Workspace) -> Lines:
-    lines = []
-    for number, line in enumerate(read_lines(path, workspace), 1):
-        if number > MAX_LINES or len(line) > MAX_LINE_LENGTH:
-            limit = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
-            raise InputError(f"{path}, line {number}: a test set has at most {limit}; is this one?")
-        if line.strip():
-            lines.append((number, line.strip(" ")))
-    return lines
+def _with_columns(path: Path, lines: Lines, columns: str) -> Sheet:
+    """The sheet with those columns alone."""
+    names = [name.strip().lower() for name in re.split("[,;]", columns)]
+
+    def is_data(cells: list[str]) -> bool:
+        is_header = _is_header(cells) or set(names) <= {
+            cell.lower() for cell in cells if not cell.isdecimal()
+        }
+        return _is_section(cells) or (len(cells) >= len(names) and not is_header)
+
+    sheet = sheet_of(path, lines, is_data, ANALOGY_LAYOUT)
+    chosen = sheet.chosen_columns(columns, [4, 2])
+
+    def cut_down(row: SheetRow) -> SheetRow:
+        if _is_section(row.cells):
+            return row
+        if len(row.cells) <= max(chosen):
+            raise row.error(ANALOGY_LAYOUT)
+        return replace(row, cells=[row.cells[index] for index in chosen])
+
+    return replace(sheet, rows=list(map(cut_down, sheet.rows)))
 
 
-def _best_separator(lines: Lines, is_data: Callable[[list[str]], bool]) -> tuple[int, str]:
-    """How many of the first lines it turns into data, and the separator."""
-    fits = {mark: [is_data(_cells(line, mark) or [""]) for _, line in lines[:200]] for mark in SEPARATORS}
-    blanks = fits.pop(" ")
-    mark, fit = max(fits.items(), key=lambda item: sum(item[1]))
-    # Split at blanks, a title or a header such as "Word 1, Word 2" may pass for data.
-    if any(fit) and sum(fit) >= max(sum(blanks[fit.index(True) :]), sum(blanks) / 2):
-        return sum(fit), mark
-    return sum(blanks), " "
+def _questions(sheet: Sheet) -> AnalogySet:
+    test, section = AnalogySet([], []), ""
+    for row in sheet.rows:
+        if _is_section(row.cells):
+            section = " ".join(row.cells)[1:].strip().lower()
+        elif _is_question(row.cells):
+            test.questions.append(tuple(row.cells))
+            test.sections.append(section)
+        else:
+            raise row.error(ANALOGY_LAYOUT)
+    return test
 
 
-def _table(
-    path: Path, lines: Lines, is_data: Callable[[list[str]], bool], layout: str
-) -> tuple[list[Row], list[Row]]:
-    """The lower-cased rows above the data, and the rest."""
-    _, separator = _best_separator(lines, is_data)
-    rows = [Row(path, number, line, cells) for number, line in lines if (cells := _cells(line, separator))]
-    rows = [row for row in rows if not _is_comment(row, is_data)]
-    first = next((index for index, row in enumerate(rows) if is_data(row.cells)), None)
-    if first is None:
+def _crossed_pairs(sheet: Sheet) -> AnalogySet:
+    """Each pair is the example for every other. Of the answers between slashes, an example shows the
+    first."""
+    pairs = []
+    for row in sheet.rows:
+        answers = [answer for answer in row.cells[-1].split("/") if answer.strip()]
+        if len(row.cells) != 2 or not (row.cells[0] and answers):
+            raise row.error("word answer/answer")
+        pairs.append((row.cells[0], *answers))
+    if len(pairs) < 2:
+        raise InputError(f"{sheet.path}: has one pair of words, and a question takes two")
+    _check_n_questions(sheet.path, len(pairs) * (len(pairs) - 1))
+    questions = [example[:2] + asked for example, asked in permutations(pairs, 2)]
+    return AnalogySet(questions, [sheet.path.stem] * len(questions))
+
+
+def _check_n_questions(path: Path, n_questions: int) -> None:
+    if n_questions > MAX_LINES:
         raise InputError(
-            f"{path}: has no line like '{layout}'; has it other columns, or is it the other kind of test set?"
+            f"{path}: gives {n_questions:,} questions, and the limit is {MAX_LINES:,}; is it a test set?"
         )
-    for row in rows[:first]:
-        level = logging.INFO if _names_words(row.cells) else logging.WARNING
-        log.log(level, "%s, line %d: taken for a heading: %s", path, row.number, shown(row.line))
-    return rows[:first], rows[first:]
-
-
-def _is_comment(row: Row, is_data: Callable[[list[str]], bool]) -> bool:
-    """A row of data may start with a hashtag."""
-    if not re.match(r"#(\s|#|$)", row.cells[0]):
-        return row.line[0] == "#" and not is_data(row.cells)
-    if is_data(row.cells):
-        log.warning("%s, line %d: taken for a comment: %s", row.path, row.number, shown(row.line))
-    return True
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " " and not re.match(r'"[^"\s][^"]*" ', line):
-        return line.lower().split()
-    cells = [
-        cell.strip() for cell in next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True))
-    ]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells

@@ -1,5 +1,6 @@
 """Counts from text or binary files: cells in any order, checked against their vocabularies."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of, ranges
 from ngram2vec.storage.compression import format_suffix, open_input
 from ngram2vec.storage.piles import Piles
+
+log = logging.getLogger(__name__)
 
 RECORD = np.dtype([("row", np.int32), ("column", np.int32), ("count", np.float64)])
 SIDES = ("row", "column")
@@ -50,8 +53,13 @@ def read_cells(
     spool, given = workspace.array(RECORD), [centres, contexts]
     if format_suffix(path) == ".bin":
         vocabularies = _required(given, path)
-        _spool_binary(path, [len(side) for side in vocabularies], spool, workspace.batch(64, BATCH_CELLS))
-        sides = [(side.tokens, np.arange(len(side), dtype=np.int32)) for side in vocabularies]
+        first_id = _spool_binary(
+            path, [len(side) for side in vocabularies], spool, workspace.batch(64, BATCH_CELLS)
+        )
+        sides = [(side.tokens, np.arange(-first_id, len(side), dtype=np.int32)) for side in vocabularies]
+        if first_id:
+            log.info("%s: its ids count from 1, as those of Stanford's GloVe do", path)
+            given = [None, None]  # its vocabulary counts words and not pairs, so no totals can be checked
     else:
         names = _spool_text(path, spool, workspace)
         sides = _resolve_names(names, given, path) if len(spool) else []
@@ -100,16 +108,24 @@ def _required(given: list[Vocabulary | None], path: Path) -> list[Vocabulary]:
     return [side for side in given if side is not None]
 
 
-def _spool_binary(path: Path, sizes: list[int], spool: DiskArray, batch: int) -> None:
+def _spool_binary(path: Path, sizes: list[int], spool: DiskArray, batch: int) -> int:
+    """Returns the number that its ids count from: 0, or 1 as in the files of Stanford's GloVe. A file that
+    counts from 0 has that id, since it is the most frequent token's."""
+    lowest, highest = 1, dict.fromkeys(SIDES, 0)
     for records in read_binary_records(path, batch):
-        for side, size in zip(SIDES, sizes, strict=True):
-            if records[side].view(np.uint32).max() >= size:
-                raise InputError(f"{path}: has a {side} outside 0 to {size - 1:,}; {FROM_ANOTHER_RUN}")
+        for side in SIDES:
+            lowest = min(lowest, int(records[side].min()))
+            highest[side] = max(highest[side], int(records[side].max()))
         if not ((records["count"] >= 0) & (records["count"] < MAX_COUNT)).all():
             raise InputError(
                 f"{path}: has counts that are negative or not numbers; is it another kind of file?"
             )
         spool.append(records[records["count"] > 0])
+    first_id = 1 if lowest == 1 and sizes[0] == sizes[1] == max(highest.values()) else 0
+    for side, size in zip(SIDES, sizes, strict=True):
+        if lowest < 0 or highest[side] >= size + first_id:
+            raise InputError(f"{path}: has a {side} outside 0 to {size - 1:,}; {FROM_ANOTHER_RUN}")
+    return first_id
 
 
 def _spool_text(path: Path, spool: DiskArray, workspace: Workspace) -> list[Tokens]:

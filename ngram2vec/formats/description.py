@@ -1,5 +1,6 @@
 """What a file is, its statistics, and how it was made."""
 
+import logging
 import re
 import shlex
 from dataclasses import asdict, dataclass, field
@@ -11,16 +12,18 @@ from ngram2vec.data.tokens import LINE_START
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError
 from ngram2vec.formats.cells import read_binary_records
-from ngram2vec.formats.fasttext_bin import MAGIC
+from ngram2vec.formats.fasttext_bin import is_fasttext
 from ngram2vec.formats.native import NativeFile
 from ngram2vec.formats.text_vectors import HEADER
 from ngram2vec.formats.vector_files import read_model_or_vectors
-from ngram2vec.formats.word2vec_bin import looks_binary
+from ngram2vec.formats.word2vec_bin import HEAD_BYTES, is_word2vec_binary
 from ngram2vec.job.provenance import Provenance, input_entries, provenance_in
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.compression import format_suffix, open_input
-from ngram2vec.storage.folders import is_whole, part_sizes
+from ngram2vec.storage.foreign import refuse_foreign
 from ngram2vec.text.corpus import Corpus, read_corpus
+
+log = logging.getLogger(__name__)
 
 NUMBER = rb"\s+-?[\d.]+(?:e[-+]?\d+)?"
 # Text has no header to go by, so its kind is the first of these that all its first lines fit.
@@ -46,32 +49,44 @@ class Description:
     commands: list[str] = field(default_factory=list)
 
 
-def describe(path: Path, workspace: Workspace) -> Description:
+def describe(path: Path, workspace: Workspace, *, verify: bool = False) -> Description:
     if path.is_dir():
         native = NativeFile(path, None, workspace)
-        if not is_whole(path):
+        if not (native.folder.is_sound() if verify else native.folder.is_whole()):
             raise native.damaged("a part")
+        statistics = native.statistics | {"bytes": sum(native.folder.sizes().values())}
+        if verify:
+            statistics["verified"] = (
+                "checksums" if native.folder.has_checksums else "sizes only: it has no checksums"
+            )
         made_by = provenance_in(native.meta)
         return Description(
             str(path),
             native.kind,
             f"native, version {native.meta['format_version']}, by {native.meta.get('written_by')}",
-            native.statistics | {"bytes": sum(part_sizes(path).values())},
+            statistics,
             native.settings,
             list(dict.fromkeys(_commands(made_by, path.name))) if made_by else [],
         )
     if not path.is_file():
         raise InputError(f"{path}: is a stream; info needs a file")
+    if verify:
+        log.warning("%s: only native files have checksums to verify", path)
     with open_input(path) as file:
-        head = file.read(1 << 16)
-    if head.startswith(MAGIC) or looks_binary(head):
-        return _vectors(
-            path, "fastText's binary" if head.startswith(MAGIC) else "word2vec's binary", workspace
-        )
+        head = file.read(HEAD_BYTES)
+    refuse_foreign(path, head)
+    if is_fasttext(head):
+        return _vectors(path, "fastText's binary", workspace)
+    if is_word2vec_binary(head, path):
+        return _vectors(path, "word2vec's binary", workspace)
     if format_suffix(path) == ".bin":
-        cells = sum(map(len, read_binary_records(path, 1 << 18)))
+        cells = 0
+        for records in read_binary_records(path, 1 << 18):
+            if min(records["row"].min(), records["column"].min()) < 0:
+                return _vectors(path, "binary", workspace)  # which says what else it may be
+            cells += len(records)
         return Description(str(path), "counts", "16-byte records", {"cells": cells})
-    lines = [line.strip() for line in head.splitlines() if line.strip()]
+    lines = [line.strip() for line in head[: 1 << 16].splitlines() if line.strip()]
     lines = lines[: max(1, len(lines) - 1)][:100]
     kind = next(
         kind for kind, shape in LINE_SHAPES.items() if all(re.fullmatch(shape, line) for line in lines)

@@ -1,5 +1,6 @@
 """fastText's *.bin, read and written, and sent2vec's variant of it, read."""
 
+import logging
 import mmap
 import shutil
 import struct
@@ -11,23 +12,40 @@ import numpy as np
 
 from ngram2vec.data.subword_model import Layout, SubwordModel, TrainingRecord
 from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vectors import MAX_SIZE
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.errors import InputError
-from ngram2vec.formats.text_vectors import check_size
-from ngram2vec.formats.word2vec_bin import decoded_token
+from ngram2vec.formats.keys import check_size, decoded_key
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
 from ngram2vec.storage.compression import DECOMPRESSORS, open_input
 from ngram2vec.storage.outputs import Output
 
+log = logging.getLogger(__name__)
+
 MAGIC = struct.pack("<i", 793712314)
-VERSION, NEGATIVE_SAMPLING, RATE_UPDATES = 12, 2, 100
+VERSION, RATE_UPDATES = 12, 100
 MODEL_NUMBERS = {1: "cbow", 2: "skipgram", 4: "sent2vec", 5: "cbow-ngrams"}
+
+
+def is_fasttext(head: bytes) -> bool:
+    """Its first format has no magic number, but its header's numbers must fit each other."""
+    if head.startswith(MAGIC):
+        return True
+    if len(head) < struct.calcsize("<12id3i"):
+        return False
+    size, *_, loss, model, _, _, _, _, _, n_entries, n_words, n_labels = struct.unpack_from("<12id3i", head)
+    return (
+        0 < size <= MAX_SIZE
+        and loss in (1, 2, 3)
+        and model in (1, 2, 3)
+        and n_entries == n_words + n_labels > 0
+    )
 
 
 class _Reader:
     def __init__(self, path: Path, workspace: Workspace) -> None:
-        self.path, self.workspace, self.at = path, workspace, len(MAGIC)
+        self.path, self.workspace, self.at = path, workspace, 0
         with open_input(path) as file:
             if path.suffix.lower() in DECOMPRESSORS:
                 plain = workspace.temporary_file()
@@ -36,6 +54,7 @@ class _Reader:
             else:
                 plain = file
             self.data = mmap.mmap(plain.fileno(), 0, access=mmap.ACCESS_READ)
+        self.is_first_format = self.data[: len(MAGIC)] != MAGIC
 
     def damaged(self) -> InputError:
         return InputError(f"{self.path}: is cut off or damaged at byte {self.at:,}; fetch or make it again")
@@ -54,9 +73,10 @@ class _Reader:
         for number in range(1, n_words + 1):
             length = self.data.find(b"\0", self.at) - self.at
             start = self.skip(length)
-            token = decoded_token(self.data[start : start + length], number, self.path, self.workspace)
-            # Ids are positions, so a token that --errors made equal to another is marked, not dropped.
-            if token in counts:
+            token = decoded_key(self.data[start : start + length], number, self.path, self.workspace).decode()
+            # Ids are positions, so a token that is blank, or that --errors made equal to another, is marked.
+            if not token or token in counts:
+                log.warning("%s: its key %d is blank or repeated, and gets a mark", self.path, number)
                 token += f"\ufffd{number}"
             counts[token] = max(1, self.unpack("xqx")[0])
         if len(counts) < n_words:
@@ -64,9 +84,9 @@ class _Reader:
         return Vocabulary(Tokens.of(counts), np.fromiter(counts.values(), np.int64), self.path)
 
     def matrix(self, least_rows: int, size: int) -> Array:
-        quantised, n_rows, n_columns = self.unpack("?qq")
-        if quantised:
+        if not self.is_first_format and self.unpack("?")[0]:
             raise InputError(f"{self.path}: is a quantised model; use the *.bin that it was made from")
+        n_rows, n_columns = self.unpack("qq")
         if n_rows < least_rows or n_columns != size:
             raise self.damaged()
         offset = self.skip(4 * n_rows * size)
@@ -75,16 +95,16 @@ class _Reader:
 
 def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
     reader = _Reader(path, workspace)
-    version, size, win, epochs, min_count, negative, order, _loss, number, buckets = reader.unpack("10i")
+    version = VERSION if reader.is_first_format else reader.unpack("2i")[1]
+    size, win, epochs, min_count, negative, order, loss, number, buckets = reader.unpack("9i")
     if version not in (11, VERSION) or number not in MODEL_NUMBERS:
         kind = "a classifier" if number == 3 else f"of version {version} and model {number}"
         raise InputError(f"{path}: is {kind}; only fastText's and sent2vec's unsupervised models are read")
     check_size(size, path)
     architecture = MODEL_NUMBERS[number]
     (char_buckets,) = reader.unpack("i") if architecture == "cbow-ngrams" else (buckets,)
-    minn, maxn, _rate_updates, sub, n_entries, n_words, n_labels, n_tokens, n_pruned = reader.unpack(
-        "3id3i2q"
-    )
+    minn, maxn, _rate_updates, sub, n_entries, n_words, n_labels, n_tokens = reader.unpack("3id3iq")
+    (n_pruned,) = (0,) if reader.is_first_format else reader.unpack("q")
     if architecture == "sent2vec" or not char_buckets:
         minn = maxn = char_buckets = 0
     word_ngrams = (order, buckets) if number >= 4 else (1, 0)
@@ -96,7 +116,7 @@ def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
     reader.skip(8 * max(0, n_pruned))
     inputs, outputs = reader.matrix(layout.n_rows(len(words)), size), reader.matrix(n_words, size)[first:]
     training = TrainingRecord(
-        max(0, win), max(0, epochs), max(0, min_count), max(0, negative), sub, max(0, n_tokens)
+        max(0, win), max(0, epochs), max(0, min_count), max(0, negative), sub, max(0, n_tokens), max(0, loss)
     )
     return SubwordModel(words, layout, training, size, inputs, outputs)
 
@@ -117,12 +137,14 @@ def write_fasttext(output: Output, model: SubwordModel) -> None:
 
     def pieces() -> Iterator[Any]:
         settings = [model.size, training.win, training.epochs, training.min_count, training.negative, 1]
-        settings += [NEGATIVE_SAMPLING, 2 if layout.architecture == "skipgram" else 1, layout.char_buckets]
+        settings += [training.loss, 2 if layout.architecture == "skipgram" else 1, layout.char_buckets]
         yield MAGIC + struct.pack(
             "<13id", VERSION, *settings, layout.minn, layout.maxn, RATE_UPDATES, training.sub
         )
         yield struct.pack("<3i2q", n_words, n_words, 0, training.n_tokens, -1)
-        entries = zip(model.words.tokens.text.split(b"\n"), model.words.counts.tolist(), strict=False)
+        # A word that a warm start kept has the count 0, which gensim refuses.
+        counts = np.maximum(model.words.counts, 1).tolist()
+        entries = zip(model.words.tokens.text.split(b"\n"), counts, strict=False)
         yield b"".join(token + struct.pack("<xqx", count) for token, count in entries)
         first_bucket = len(model.inputs) - layout.char_buckets
         yield from matrix(model.inputs[layout.first_word :][:n_words], model.inputs[first_bucket:])

@@ -16,9 +16,10 @@ from ngram2vec import __version__
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.errors import InputError
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray
-from ngram2vec.storage.folders import META_NAME, part_sizes, read_meta
+from ngram2vec.storage.arrays import Array, DiskArray, LastingArray
+from ngram2vec.storage.folders import META_NAME
 from ngram2vec.storage.outputs import Output
+from ngram2vec.storage.snapshots import FolderSnapshot, checksum
 
 FORMAT_VERSION = 1
 # NumPy pads the header of a plain array to this size, whatever its number of rows.
@@ -30,7 +31,7 @@ NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or 
 def growing_npy(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[DiskArray]:
     """A .npy file whose length is known only when the last rows have been appended."""
     with path.open("w+b") as file:
-        array = DiskArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
+        array = LastingArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
         yield array
         header = {"descr": array.dtype.str, "fortran_order": False, "shape": (len(array), *row_shape)}
         npy.write_array_header_1_0(file, header)
@@ -46,11 +47,24 @@ class NativeWriter(ExitStack):
         self.folder.mkdir()
         self.settings: dict[str, Any] = {}
         self.statistics = dict(output.statistics)
+        self.version = 1  # a file says the oldest version that can hold it, so that older releases open it
         self.callback(self._write_meta, kind, output.provenance)
 
     def _write_meta(self, kind: str, provenance: dict[str, Any]) -> None:
-        meta = {"format_version": FORMAT_VERSION, "kind": kind, "written_by": f"ngram2vec {__version__}"}
-        meta |= {"settings": self.settings, "statistics": self.statistics, "files": part_sizes(self.folder)}
+        parts = sorted(self.folder.iterdir())
+        checksums = {}
+        for part in parts:
+            with part.open("rb") as file:
+                checksums[part.name] = checksum(file)
+        meta = {
+            "format_version": self.version,
+            "kind": kind,
+            "written_by": f"ngram2vec {__version__}",
+            "settings": self.settings,
+            "statistics": self.statistics,
+            "files": {part.name: part.stat().st_size for part in parts},
+            "checksums": checksums,
+        }
         (self.folder / META_NAME).write_text(json.dumps(meta | provenance, indent=1) + "\n")
 
     def array(self, name: str, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> DiskArray:
@@ -69,10 +83,11 @@ class NativeFile:
 
     def __init__(self, path: Path, kinds: list[str] | None, workspace: Workspace) -> None:
         self.path, self.workspace = path, workspace
-        if not (path / META_NAME).is_file():
+        self.folder = workspace.enter_context(FolderSnapshot(path))
+        if META_NAME not in self.folder.files:
             raise InputError(f"{path}: is a folder without {META_NAME}; name a file or a native *.n2v folder")
         try:
-            meta = self.meta = read_meta(path)
+            meta = self.meta = self.folder.meta
             if meta["format_version"] > FORMAT_VERSION:
                 raise InputError(
                     f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
@@ -89,7 +104,7 @@ class NativeFile:
         return InputError(f"{self.path}: {part} is missing, cut off or damaged; make the file again")
 
     def has(self, name: str) -> bool:
-        return any((self.path / f"{name}{suffix}").is_file() for suffix in (".npy", ".txt"))
+        return f"{name}.npy" in self.folder.files or f"{name}.txt" in self.folder.files
 
     def number(self, name: str, most: int = 2**31 - 1) -> int:
         value = self.settings.get(name)
@@ -100,10 +115,11 @@ class NativeFile:
     def array(self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray:
         """None in `shape` stands for any size."""
         try:
-            file = self.workspace.enter_context((self.path / f"{name}.npy").open("rb"))
+            file = self.folder.files[f"{name}.npy"]
+            file.seek(0)
             npy.read_magic(file)
             found, fortran_order, dtype = npy.read_array_header_1_0(file)
-        except (FileNotFoundError, ValueError, TypeError, SyntaxError, TokenError):
+        except (KeyError, ValueError, TypeError, SyntaxError, TokenError):
             raise self.damaged(f"{name}.npy") from None
         if (
             dtype in dtypes
@@ -121,9 +137,9 @@ class NativeFile:
 
     def tokens(self, name: str) -> Tokens:
         try:
-            text = (self.path / f"{name}.txt").read_bytes()
+            text = self.folder.read(f"{name}.txt")
             text.decode()
-        except (FileNotFoundError, UnicodeDecodeError):
+        except (KeyError, UnicodeDecodeError):
             raise self.damaged(f"{name}.txt") from None
         tokens = Tokens(text)
         if not text.endswith(b"\n") or np.diff(tokens.starts).min() < 2 or tokens.has_repeats():

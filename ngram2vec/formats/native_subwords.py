@@ -4,9 +4,9 @@ from dataclasses import asdict, fields
 
 import numpy as np
 
-from ngram2vec.data.subword_model import Layout, SubwordModel, TrainingRecord
+from ngram2vec.data.subword_model import NEGATIVE_SAMPLING, Layout, SubwordModel, TrainingRecord
+from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
-from ngram2vec.formats.text_vectors import check_size
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
@@ -43,11 +43,15 @@ def load_model(native: NativeFile) -> SubwordModel:
     if not layout.is_sound(len(words)) or not isinstance(sub, int | float):
         raise native.damaged(META_NAME)
     win, epochs, min_count, negative = map(native.number, ("win", "epochs", "min_count", "negative"))
-    training = TrainingRecord(win, epochs, min_count, negative, sub, native.number("n_tokens", 2**63 - 1))
+    loss = native.number("loss") if "loss" in native.settings else NEGATIVE_SAMPLING
+    training = TrainingRecord(
+        win, epochs, min_count, negative, sub, native.number("n_tokens", 2**63 - 1), loss
+    )
     inputs = native.array("inputs", [np.float32], (layout.n_rows(len(words)), None))
     (size,) = inputs.row_shape
     check_size(size, native.path)
     outputs = native.array("outputs", [np.float32], (len(words), size))
+    composed = native.array("vectors", [np.float32], (len(words), size))
     return SubwordModel(
-        words, layout, training, size, inputs.view(0, len(inputs)), outputs.view(0, len(words))
+        words, layout, training, size, inputs.view(0, len(inputs)), outputs.view(0, len(words)), composed
     )

@@ -1,67 +1,32 @@
 """Reads vectors as text: word2vec's, GloVe's without a header, and the original's sparse rows."""
 
-import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from ngram2vec._kernels.decimals import BadField, parse_rows
-from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import MAX_COLUMNS, MAX_SIZE, AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.data.tokens import MAX_ORDER, Tokens
+from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors
 from ngram2vec.errors import InputError, shown
+from ngram2vec.formats.keys import Keys, check_size, token_of_key
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, offsets_of
+from ngram2vec.storage.arrays import offsets_of
 from ngram2vec.text.decoding import Chunk, read_chunks
 
-log = logging.getLogger(__name__)
-
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
-FIRST_VALUE = re.compile(rb"\S[ \t]+(\S+)")
+NUMERAL = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
-class Keys:
-    """The tokens of a vector file. Of a token that comes twice, the first row counts."""
-
-    def __init__(self, path: Path, promised: int | None) -> None:
-        self.path, self.promised = path, promised
-        self.table, self.n_read = TokenTable(), 0
-
-    def add(self, tokens: Tokens) -> Array:
-        """Returns which of them are new."""
-        highest_before = len(self.table) - 1
-        self.n_read += len(tokens)
-        # Ids are given in order of arrival, so a new token is one that raises the highest id so far.
-        highest = np.maximum.accumulate(np.append(highest_before, tokens.add_to(self.table)))
-        return np.diff(highest) > 0
-
-    def finish(self) -> Tokens:
-        tokens = Tokens(self.table.text())
-        # GloVe's header does not count the <unk> that it appends.
-        n_counted = self.n_read - 1 if tokens.text.endswith(b"\n<unk>\n") else self.n_read
-        if self.promised not in (None, self.n_read, n_counted):
-            raise InputError(
-                f"{self.path}: its header says {self.promised:,} vectors, but it has {self.n_read:,}; "
-                "if it is cut off, fetch or make it again"
-            )
-        if not len(tokens):
-            raise InputError(f"{self.path}: has no vectors")
-        if len(tokens) < self.n_read:
-            log.warning(
-                "%s: %d repeated tokens; the first of each is used", self.path, self.n_read - len(tokens)
-            )
-        return tokens
-
-
-def check_size(size: int, path: Path) -> None:
-    if not 1 <= size <= MAX_SIZE:
-        raise InputError(f"{path}: has {size:,} dimensions; dense vectors have from 1 to {MAX_SIZE:,}")
+def is_dense_row(line: bytes, width: int) -> bool:
+    fields = line.split()
+    return len(fields) >= width > 0 and all(map(NUMERAL.fullmatch, fields[-width:]))
 
 
 def read_text_vectors(path: Path, workspace: Workspace) -> AnyVectors:
@@ -74,43 +39,84 @@ def read_text_vectors(path: Path, workspace: Workspace) -> AnyVectors:
         first = Chunk(path, first.first_line + header[0].count(b"\n"), first.text[header.end() :])
         if not first.text.strip():
             first = next(chunks, first)
-        value = FIRST_VALUE.search(first.text)
-        sparse = value is None or b":" in value[1]
+        if _is_sparse(first.text):
+            return _read_sparse(chain([first], chunks), keys, width, workspace)
     else:
-        fields = first.text.lstrip().partition(b"\n")[0].split()
-        keys, width, sparse = Keys(path, None), len(fields) - 1, False
-        if not width:
-            raise InputError(
-                f"{path}: starts with {shown(fields[0])}; is it a file of vectors? If so, put blanks "
-                "between a token and its values"
-            )
-        if width == 1 and fields[1].isdigit():
-            raise InputError(f"{path}: looks like a vocabulary; this option takes vectors")
-    if sparse and width > MAX_COLUMNS:
-        raise InputError(f"{path}: has {width:,} columns; the limit is {MAX_COLUMNS:,}")
-    if not sparse:
-        check_size(width, path)
+        keys, width = Keys(path, None), _width_without_header(first)
+    check_size(width, path)
+    matrix = workspace.array(np.float32, (width,))
+    parsed = in_order(
+        partial(_parse_dense, width=width), chain([first], chunks), workspace.threads, f"reading {path.name}"
+    )
+    for tokens, rows, n_blank in parsed:
+        keys.skip_blank(n_blank)
+        matrix.append(rows.values.reshape(-1, width)[keys.add(tokens)])
+    return DenseVectors.on_disk(keys.finish(), matrix)
+
+
+def _is_sparse(text: bytes) -> bool:
+    """By the last field of the first line that has several. Rows of a sparse file may have no cells."""
+    line = re.search(rb"\S[ \t]+\S[^\n]*", text)
+    return line is None or b":" in line[0].split()[-1]
+
+
+def _width_without_header(first: Chunk) -> int:
+    """The numbers that end the first line. Where lines that follow agree on fewer, its key ends in a
+    number."""
+    lines = [line.split() for line in first.text.lstrip().split(b"\n", 3)[:3] if line.strip()]
+    widths = [len(list(takewhile(NUMERAL.fullmatch, fields[:0:-1]))) for fields in lines]
+    if len(lines[0]) == 1:
+        raise InputError(
+            f"{first.path}: starts with {shown(lines[0][0])}; is it a file of vectors? If so, put blanks "
+            "between a token and its values"
+        )
+    if len(lines[0]) == 2 and lines[0][1].isdigit():
+        raise InputError(f"{first.path}: looks like a vocabulary; this option takes vectors")
+    width = widths[1] if len(widths) == 3 and widths[1] == widths[2] else widths[0]
+    return width or len(lines[0]) - 1
+
+
+def _read_sparse(chunks: Iterable[Chunk], keys: Keys, width: int, workspace: Workspace) -> SparseVectors:
+    if width > MAX_COLUMNS:
+        raise InputError(f"{keys.path}: has {width:,} columns; the limit is {MAX_COLUMNS:,}")
 
     def blocks() -> Iterator[Rows]:
-        parse = partial(_parse, width=width, sparse=sparse)
-        for tokens, rows in in_order(
-            parse, chain([first], chunks), workspace.threads, f"reading {path.name}"
-        ):
+        parse = partial(_parse, width=width, sparse=True)
+        for tokens, rows in in_order(parse, chunks, workspace.threads, f"reading {keys.path.name}"):
             new = keys.add(tokens)
-            if not new.all():
-                cells = rows.spread(new)
-                columns = rows.columns[cells] if sparse else rows.columns
-                rows = Rows(0, offsets_of(np.diff(rows.indptr)[new]), columns, rows.values[cells])
-            yield rows
+            cells = rows.spread(new)
+            yield Rows(0, offsets_of(np.diff(rows.indptr)[new]), rows.columns[cells], rows.values[cells])
 
-    if sparse:
-        columns, values = workspace.array(np.int32), workspace.array(np.float32)
-        indptr = append_rows(blocks(), columns, values)
-        return SparseVectors(keys.finish(), SparseMatrix(path, indptr, columns, values, width), None)
-    matrix = workspace.array(np.float32, (width,))
-    for rows in blocks():
-        matrix.append(rows.values.reshape(-1, width))
-    return DenseVectors.on_disk(keys.finish(), matrix)
+    columns, values = workspace.array(np.int32), workspace.array(np.float32)
+    indptr = append_rows(blocks(), columns, values)
+    return SparseVectors(keys.finish(), SparseMatrix(keys.path, indptr, columns, values, width), None)
+
+
+def _parse_dense(chunk: Chunk, width: int) -> tuple[Tokens, Rows, int]:
+    """Also counts the rows whose key is blank. Odd keys are rare, so they are looked for only after a
+    fault."""
+    try:
+        return *_parse(chunk, width, sparse=False), 0
+    except InputError:
+        lines = chunk.text.split(b"\n")
+        mended = [_with_plain_key(line, width) for line in lines]
+        n_blank = sum(bool(line.strip()) and not plain for line, plain in zip(lines, mended, strict=True))
+        return *_parse(replace(chunk, text=b"\n".join(mended)), width, sparse=False), n_blank
+
+
+def _with_plain_key(line: bytes, width: int) -> bytes:
+    """The line with its key as one token, or empty if it has no key. A line with a fault stays as it is."""
+    fields = line.split()
+    key, values = fields[:-width], fields[-width:]
+    if len(key) == 1 or len(key) > MAX_ORDER or not is_dense_row(line, width):
+        return line
+    if not key:
+        return b"" if line[:1].isspace() else line
+    # "apollo 11" is a key where the values have decimals. Any other number is a value too many.
+    numerals = [word for word in key[1:] if NUMERAL.fullmatch(word)]
+    if numerals and not (all(map(bytes.isdigit, numerals)) and not any(map(bytes.isdigit, values))):
+        return line
+    return b" ".join([token_of_key(b" ".join(key)), *values])
 
 
 def _parse(chunk: Chunk, width: int, sparse: bool) -> tuple[Tokens, Rows]:

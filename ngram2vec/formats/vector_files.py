@@ -14,17 +14,25 @@ from ngram2vec.data.sparse import Rows
 from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors, finite
-from ngram2vec.errors import UsageError
-from ngram2vec.formats.fasttext_bin import MAGIC, read_fasttext, write_fasttext
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.formats.fasttext_bin import is_fasttext, read_fasttext, write_fasttext
+from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.native_sparse import load_matrix, save_matrix
 from ngram2vec.formats.native_subwords import MODEL_KIND, load_model, save_model
-from ngram2vec.formats.text_vectors import check_size, read_text_vectors
-from ngram2vec.formats.word2vec_bin import binary_rows, looks_binary, read_binary_vectors
+from ngram2vec.formats.text_vectors import read_text_vectors
+from ngram2vec.formats.word2vec_bin import (
+    HEAD_BYTES,
+    NOT_IN_TEXT,
+    binary_rows,
+    is_word2vec_binary,
+    read_binary_vectors,
+)
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import open_input
+from ngram2vec.storage.compression import format_suffix, open_input
+from ngram2vec.storage.foreign import refuse_foreign
 from ngram2vec.storage.outputs import Output
 
 log = logging.getLogger(__name__)
@@ -39,29 +47,31 @@ def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | An
         return load_model(native) if native.kind == MODEL_KIND else _load(native)
     if path.is_file():  # a pipe cannot be read twice, so it is taken for text
         with open_input(path) as file:
-            head = file.read(1 << 16)
-        if head.startswith(MAGIC):
+            head = file.read(HEAD_BYTES)
+        refuse_foreign(path, head)
+        if is_fasttext(head):
             return read_fasttext(path, workspace)
-        if looks_binary(head):
+        if is_word2vec_binary(head, path):
             return read_binary_vectors(path, workspace)
+        if format_suffix(path) == ".bin" and NOT_IN_TEXT.search(head):
+            raise InputError(
+                f"{path}: is binary, but neither word2vec's nor fastText's format; if it is Stanford GloVe's "
+                "vectors.bin, which has no tokens, use the vectors.txt that `glove -binary 2` writes"
+            )
     return read_text_vectors(path, workspace)
 
 
 def read_vectors(path: Path, workspace: Workspace) -> AnyVectors:
-    return vectors_of(read_model_or_vectors(path, workspace), path, workspace)
+    return vectors_of(read_model_or_vectors(path, workspace), workspace)
 
 
-def vectors_of(found: SubwordModel | AnyVectors, path: Path, workspace: Workspace) -> AnyVectors:
-    """Of a model, its word vectors. They are composed once, unless the file holds them."""
+def vectors_of(found: SubwordModel | AnyVectors, workspace: Workspace) -> AnyVectors:
+    """Of a model, its word vectors. They are composed once, unless its file holds them."""
     if not isinstance(found, SubwordModel):
         return found
     vectors = found.vectors()
-    if path.is_dir():
-        stored = NativeFile(path, KINDS, workspace).array(
-            "vectors", [np.float32], (len(found.words), found.size)
-        )
-    else:
-        stored = workspace.array(np.float32, (found.size,))
+    stored = workspace.array(np.float32, (found.size,)) if found.composed is None else found.composed
+    if found.composed is None:
         for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
             stored.append(block)
     return replace(vectors, rows=lambda ids: finite(stored.take(ids)), stored=stored)

@@ -1,5 +1,7 @@
 """word2vec's binary format: a text header, then each token, a space and its float32 values."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -7,21 +9,52 @@ import numpy as np
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError
-from ngram2vec.formats.text_vectors import HEADER, Keys, check_size
+from ngram2vec.formats.keys import Keys, check_size, decoded_key
+from ngram2vec.formats.text_vectors import HEADER, is_dense_row
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import open_input
+from ngram2vec.storage.compression import format_suffix, open_input
 from ngram2vec.text.decoding import CHUNK_BYTES
 
-PRINTABLE = bytes(range(32, 127)) + b"\t\r"
+HEAD_BYTES = 1 << 20  # enough for two rows of the widest vectors, as text
+NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
+SPARSE_ROW = re.compile(rb"\s*\S+(?:[ \t]+\d+:[-+.\w]+)*\s*")
 
 
-def looks_binary(head: bytes) -> bool:
-    """The header is that of the text format, so the bytes after the first few tokens have to tell."""
+def is_word2vec_binary(head: bytes, path: Path) -> bool:
+    """Text has the same header, and a float's bytes may spell anything. So a file is text if its first rows
+    all read as text, and binary if it has bytes that text does not. The name settles what is left."""
     header = HEADER.match(head)
-    lines = head[header.end() :].split(b"\n")[:3] if header else []
-    return any(
-        line.replace(b"\t", b" ").lstrip().partition(b" ")[2].translate(None, PRINTABLE) for line in lines
+    if not header:
+        return False
+    size, body, named_bin = int(header[2]), head[header.end() :], format_suffix(path) == ".bin"
+    lines = body.split(b"\n", 20)
+    whole_lines = lines[:-1] if len(lines) > 20 or len(head) == HEAD_BYTES else lines
+    if all(
+        not line.strip() or is_dense_row(line, size) or SPARSE_ROW.fullmatch(line) for line in whole_lines
+    ):
+        has_values = any(len(line.split()) > 1 for line in whole_lines)
+        if has_values or not NOT_IN_TEXT.search(body):
+            return named_bin and _is_all_records(body, int(header[1]), size)
+    first_values = lines[0].lstrip().partition(b" ")[2]
+    return named_bin or bool(NOT_IN_TEXT.search(body)) or not first_values.isascii()
+
+
+def _records(data: bytes, at: int, size: int) -> Iterator[tuple[bytes, bytes, int]]:
+    """Each whole one from `at` on: its key, its values and its end. The line feed after the values is
+    optional."""
+    while 0 <= (space := data.find(b" ", at)) < len(data) - 4 * size:
+        end = space + 1 + 4 * size
+        yield data[at:space], data[space + 1 : end], end
+        at = end
+
+
+def _is_all_records(body: bytes, n_rows: int, size: int) -> bool:
+    records = list(_records(body, 0, size))
+    return (
+        len(records) == n_rows > 0
+        and body[records[-1][2] :] in (b"", b"\n")
+        and all(len(key.split()) == 1 for key, _, _ in records)
     )
 
 
@@ -29,43 +62,25 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
     with open_input(path) as file:
         data = file.read(CHUNK_BYTES)
         header = HEADER.match(data)
-        assert header
+        if not header:
+            raise InputError(f"{path}: changed while it was being read")
         keys, size, at = Keys(path, int(header[1])), int(header[2]), header.end()
         check_size(size, path)
         matrix = workspace.array(np.float32, (size,))
-        while True:
-            tokens: list[str] = []
-            rows = []
-            while 0 <= (space := data.find(b" ", at)) < len(data) - 4 * size:
-                # The line feed after a vector is optional.
-                tokens.append(
-                    decoded_token(data[at:space].strip(), keys.n_read + len(tokens) + 1, path, workspace)
-                )
-                at = space + 1 + 4 * size
-                rows.append(data[space + 1 : at])
-            if not tokens:
-                break
-            block = np.frombuffer(b"".join(rows), np.float32).reshape(-1, size)
+        while records := list(_records(data, at, size)):
+            numbered = enumerate(records, keys.n_read + 1)
+            tokens = [decoded_key(key, number, path, workspace) for number, (key, _, _) in numbered]
+            block = np.frombuffer(b"".join(values for _, values, _ in records), np.float32).reshape(-1, size)
             if not np.isfinite(block).all():
                 raise InputError(f"{path}: has values that are not finite; is it damaged?")
-            matrix.append(block[keys.add(Tokens.of(tokens))])
-            data, at = data[at:] + file.read(CHUNK_BYTES), 0
+            keys.skip_blank(tokens.count(b""))
+            named = Tokens(b"".join(token + b"\n" for token in tokens if token))
+            matrix.append(block[[bool(token) for token in tokens]][keys.add(named)])
+            data, at = data[records[-1][2] :] + file.read(CHUNK_BYTES), 0
     vectors = DenseVectors.on_disk(keys.finish(), matrix)
     if data[at:].strip():
         raise InputError(f"{path}: has stray bytes after its {keys.n_read:,} vectors; is it damaged?")
     return vectors
-
-
-def decoded_token(token: bytes, number: int, path: Path, workspace: Workspace) -> str:
-    encoding, remedy = workspace.encoding_of(path)
-    try:
-        text = token.decode(encoding, workspace.errors)
-        n_words = len(text.encode().split())
-    except (UnicodeError, TypeError):
-        raise InputError(f"{path}, token {number}: is not valid {encoding}; {remedy}") from None
-    if n_words != 1:
-        raise InputError(f"{path}, token {number}: is empty or has blanks; is the file damaged?")
-    return text
 
 
 def binary_rows(tokens: Tokens, first: int, matrix: Array) -> bytes:

@@ -1,6 +1,7 @@
 """Makes a function a command, which checks its flags, runs as a job, and publishes its outputs on success."""
 
 import difflib
+import errno
 import functools
 import inspect
 import logging
@@ -15,6 +16,7 @@ from ngram2vec.job.flags import Flag, FlagGroup, FlagTable, Location, Locations,
 from ngram2vec.job.job import Job
 from ngram2vec.job.resources import ReuseFlags, workspace_for
 from ngram2vec.runtime.threads import Result
+from ngram2vec.storage.outputs import publish_all
 
 log = logging.getLogger(__name__)
 
@@ -97,10 +99,15 @@ class Stage:
             if isinstance(flags, ReuseFlags) and flags.reuse and job.is_current():
                 log.info("%s: its output is current, and is reused", self.name)
                 return
-            result = self.function(flags, job)
-            if self.is_listing:
-                yield from result
-            job.publish()
+            try:
+                result = self.function(flags, job)
+                if self.is_listing:
+                    yield from result
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                    error.filename = job.where_it_writes()
+                raise
+            publish_all(job.outputs)
         if not self.is_listing and result is not None:
             yield result
 

@@ -86,6 +86,10 @@ class FlagGroup:
     # Named sets of values, which --preset chooses from.
     presets: ClassVar[Mapping[str, Mapping[str, object]]] = {}
 
+    # Raise it when a release changes what the command makes of the same inputs and flags. --reuse then runs
+    # it.
+    revision: ClassVar[int] = 1
+
     def check(self) -> None:
         """Refuses values that contradict each other. Every group's own runs before any work."""
 

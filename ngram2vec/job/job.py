@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,19 @@ from ngram2vec.job.provenance import (
 from ngram2vec.job.resources import ResourceFlags
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.compression import STANDARD_INPUT, format_suffix
-from ngram2vec.storage.folders import is_native, is_whole, read_meta
+from ngram2vec.storage.folders import Identity, identity, is_native, read_meta, walk
 from ngram2vec.storage.outputs import Output, staging
 from ngram2vec.storage.scratch import sweep
+from ngram2vec.storage.snapshots import FolderSnapshot
 
 log = logging.getLogger(__name__)
+
+
+OTHER_FORMATS = {
+    ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".arrow", ".sqlite", ".db", ".npz", ".h5",
+    ".hdf5", ".mat", ".pt", ".pth", ".safetensors", ".onnx", ".pkl", ".pickle", ".joblib", ".ftz", ".kv",
+    ".model", ".wordvectors", ".magnitude", ".fifu", ".tar", ".tgz", ".7z", ".lz4",
+}  # fmt: skip
 
 
 class Job:
@@ -35,6 +43,7 @@ class Job:
         self.table = table_of(type(flags))
         self.statistics: dict[str, Any] = {}
         self.inputs: list[Path] = []
+        self._read: set[Identity | None] = set()  # of all files and folders that are read
         self.outputs: list[Output] = []
         for name, paths in self._paths(Role.READ).items():
             for path in paths:
@@ -49,21 +58,41 @@ class Job:
     def input(self, location: Location) -> Path:
         """Checks a file that is read. Those of flags with the role READ are checked already."""
         path = Path(location)
-        if path != STANDARD_INPUT:
+        if path == STANDARD_INPUT:
+            self._read.add(identity(0))
+        else:
             self.inputs.append(require_readable(path).resolve())
-            for output in self.outputs:
-                _check_apart(output.path, self.inputs[-1])
+            self._read.update(map(identity, walk(path)))
+        for output in self.outputs:
+            self.check_is_no_input(output.path)
         return path
 
-    def output(self, location: Location, *, may_be_npy: bool = False) -> Output:
-        """Call it before any long work: it fails at once if the path cannot be written."""
-        path = Path(location)
+    def check_is_no_input(self, path: Path) -> None:
+        """It must not be an input, lie in one, or hold one."""
+        identity(path)  # which names a loop of links
+        related = [path, *path.resolve().parents]
+        if is_native(path) and path.is_dir():
+            related += [part for part in path.iterdir() if not part.is_symlink()]
+        if (set(map(identity, related)) & self._read) - {None}:
+            raise _would_overwrite(path)
+
+    def output(self, location: Location, *, own_formats: Collection[str] = ()) -> Output:
+        """Call it before any long work: it fails at once if the path cannot be written. `own_formats` are the
+        suffixes that this output can have beyond text, *.bin and *.n2v."""
+        path, suffix = Path(location), format_suffix(Path(location))
         if path == STANDARD_INPUT:
             raise UsageError("an output must be a file, so that it can appear whole; - is only for input")
-        if format_suffix(path) == ".npy" and not may_be_npy:
+        if suffix == ".npy" and suffix not in own_formats:
             raise UsageError(f"{path}: *.npy cannot hold tokens; *.n2v is a folder that has both")
-        for taken in [*self.inputs, *(output.path.resolve() for output in self.outputs)]:
-            _check_apart(path, taken)
+        if suffix in OTHER_FORMATS and suffix not in own_formats:
+            log.warning(
+                "%s: its name promises another format, but it gets text with blanks between fields", path
+            )
+        self.check_is_no_input(path)
+        for other in self.outputs:
+            final, taken = path.resolve(), other.path.resolve()
+            if final.is_relative_to(taken) or taken.is_relative_to(final):
+                raise _would_overwrite(path)
         if not self.outputs and isinstance(self.flags, ResourceFlags) and not self.flags.temp_dir:
             # The system's folder is often small, or held in memory.
             self.workspace.temp_dir = path.resolve().parent
@@ -82,9 +111,10 @@ class Job:
     def optional_output(self, location: Location | None) -> Output | None:
         return None if location is None else self.output(location)
 
-    def publish(self) -> None:
-        for output in self.outputs:
-            output.publish()
+    def where_it_writes(self) -> str:
+        """For the message of an error that names no file, as that of a full disk does."""
+        temporary = f"a temporary file in {self.workspace.temp_dir}"
+        return " or ".join([*(str(output.path) for output in self.outputs[:1]), temporary])
 
     @cached_property
     def _earlier(self) -> dict[str, Provenance | None]:
@@ -106,6 +136,7 @@ class Job:
         known = {str(entry["stamp"]): entry["fingerprint"] for entry in entries}
         return {
             "command": self.command_name,
+            "revision": self.flags.revision,
             "options": self._recorded(vars(self.flags)) | {"encoding": self.workspace.encoding},
             "inputs": {
                 name: [describe_input(path, known) for path in paths]
@@ -135,6 +166,7 @@ class Job:
             log.warning("--reuse needs inputs that are files and outputs that are *.n2v; running the stage")
             return False
         for path in outputs.values():
+            self.check_is_no_input(path)
             sweep(path.resolve().parent)
         return bool(outputs) and all(self._can_reuse(name, path) for name, path in outputs.items())
 
@@ -142,17 +174,19 @@ class Job:
         earlier = self._earlier[flag_name]
         if not earlier or earlier["output"] != flag_name or self.differences_from(earlier):
             return False
-        return is_whole(path) and self.flags.is_served_by(path)
+        if earlier["revision"] != self.flags.revision:
+            log.info("%s: was made by a release whose result differs", path)
+            return False
+        with FolderSnapshot(path) as folder:
+            return folder.is_sound() and self.flags.is_served_by(path)
 
 
-def _check_apart(output: Path, taken: Path) -> None:
-    final = output.resolve()
-    if final.is_relative_to(taken) or (taken.is_relative_to(final) and is_native(output)):
-        raise InputError(f"{output}: would overwrite an input or another output; name another file")
+def _would_overwrite(path: Path) -> InputError:
+    return InputError(f"{path}: would overwrite an input or another output; name another file")
 
 
 def require_readable(path: Path) -> Path:
-    if not path.exists():
+    if identity(path) is None:
         raise InputError(f"{path}: no such file; check the name, and that the stage before succeeded")
     if not os.access(path, os.R_OK):
         raise InputError(f"{path}: cannot be read; check its permissions")

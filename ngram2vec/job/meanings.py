@@ -49,6 +49,15 @@ PROTOCOL = About(
     "zhao counts an unknown answer as wrong, with ε = 0.01; gupta skips the question, with ε = 0.0001.",
     choices=("zhao", "gupta"),
 )
+CASE = About(
+    "How a word finds its vector: fold ignores letter case, lower puts the word in lower case, and keep is "
+    "exact.",
+    choices=("fold", "lower", "keep"),
+)
+COLUMNS = About(
+    "The test sets' columns, by number from 1 or by heading, as in 1,2,7: the items, and last any rating.",
+    changes_result=False,
+)
 QUERY = About("A word, or an n-gram with spaces. May be repeated.")
 TOP_NUM = About("How many words, and how many n-grams, to list.", (1, 2**31))
 

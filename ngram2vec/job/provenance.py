@@ -10,7 +10,8 @@ from xxhash import xxh3_64
 from ngram2vec.storage.compression import STANDARD_INPUT
 from ngram2vec.storage.folders import META_NAME, files_in, read_meta
 
-# {"command", "options", "output": its flag, "inputs": {flag: [{"name", "fingerprint", "stamp", "made_by"}]}}
+# The keys are "command", "revision", "options", "output" (its flag) and "inputs". The last has, for each
+# flag, a list of {"name", "fingerprint", "stamp", "made_by"}.
 Provenance = dict[str, Any]
 
 PIECE_BYTES, MOST_PIECES = 1 << 18, 256
@@ -31,6 +32,7 @@ def _checked_provenance(stored: dict[str, Any]) -> Provenance:
 
     return {
         "command": stored["command"],
+        "revision": stored.get("revision", 1),
         "options": {**stored["options"]},
         "output": stored["output"],
         "inputs": {flag: list(map(checked_entry, entries)) for flag, entries in stored["inputs"].items()},
@@ -57,7 +59,9 @@ def recipe_and_seeds(provenance: Provenance) -> tuple[str, list[object]]:
                 source, earlier_seeds = recipe_and_seeds(entry["made_by"])
                 seeds += earlier_seeds
             inputs.append([flag, source])
-    return digest([provenance["command"], provenance["output"], options, inputs]), seeds
+    return digest(
+        [provenance["command"], provenance["revision"], provenance["output"], options, inputs]
+    ), seeds
 
 
 def facts_of(provenance: Provenance) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.job.flags import About, FlagGroup, Folder, Locations, paths_in
+from ngram2vec.runtime.machine import available_memory
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.compression import STANDARD_INPUT
 
@@ -81,9 +82,14 @@ def workspace_for(flags: FlagGroup) -> Workspace:
     if isinstance(flags, ResourceFlags):
         workspace.threads = flags.threads_num or workspace.threads
         workspace.temp_dir = Path(flags.temp_dir or workspace.temp_dir)
-        workspace.encoding, workspace.errors = codecs.lookup(flags.encoding).name, flags.errors
+        workspace.encoding = codecs.lookup(flags.encoding).name
+        # Tokens are UTF-8, which has no surrogates. Spelling such bytes out keeps them apart just as well.
+        workspace.errors = "backslashreplace" if flags.errors.startswith("surrogate") else flags.errors
     if isinstance(flags, MemoryFlags):
         workspace.memory = int(flags.memory_size * 1e9)
+        if not (isinstance(flags, ClusterFlags) and flags.scheduler):
+            # In a small container, larger buffers would get the process killed.
+            workspace.memory = min(workspace.memory, available_memory() // 2)
     if not workspace.temp_dir.is_dir():
         raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
     return workspace

@@ -65,7 +65,7 @@ class PanelProducts:
         lengths = np.concatenate(norms)
         if not 0 < lengths.max() < np.inf:
             raise InputError(
-                f"{matrix.path}: has only zeros, or values that are not finite; is --neg too high?"
+                f"{matrix.path}: has only zeros, or values that are too large; is --neg too high?"
             )
         self.scales = inverse(lengths).astype(np.float32)[:, None] if normalize else None
         # Rare columns miss the cache, so they cost more than their cells and come first.

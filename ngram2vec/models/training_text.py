@@ -1,5 +1,6 @@
 """A corpus as the subword models read it: its known words alone, in blocks, and subsampled."""
 
+import logging
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from ngram2vec._kernels.draws import make_key, thin_out
 from ngram2vec._kernels.token_table import relabel
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
 from ngram2vec.storage.arrays import Array, DiskArray, ranges
+
+log = logging.getLogger(__name__)
 
 # The rate falls once a block, so a small corpus has small ones.
 MAX_BLOCK, MIN_BLOCK, MIN_BLOCKS = 1 << 13, 64, 100
@@ -53,7 +56,7 @@ class TrainingText:
 def drop_unknown(spool: DiskArray, rows: Array, longest: int | None) -> int:
     """Removes the unknown words from the spool in place, turns its ids into `rows`, and cuts lines after
     `longest` words. Returns the number of lines that it had."""
-    n_kept = n_lines = 0
+    n_kept = n_lines = n_cuts = 0
     line_is_waiting = False  # a line has begun, in an earlier batch, that has had no known word yet
     n_in_line = 0  # known words of the line that the last batch ended in
     for lo, hi in ranges(len(spool), COMPACTION_BATCH):
@@ -67,10 +70,15 @@ def drop_unknown(spool: DiskArray, rows: Array, longest: int | None) -> int:
             indices = np.arange(len(known))
             places_in_line = indices - np.maximum.accumulate(np.where(starts, indices, -n_in_line))
             starts, n_in_line = places_in_line % longest == 0, int(places_in_line[-1]) + 1
+            n_cuts += int(np.count_nonzero(places_in_line == longest))
         tokens = tokens[known] & UNKNOWN
         tokens[starts] |= LINE_START
         relabel(tokens, rows)
         spool.write(n_kept, tokens)
         n_kept += len(known)
     spool.length = n_kept
+    if n_cuts:
+        log.info(
+            "%s", f"{n_cuts:,} lines have over {longest:,} known words, and are cut into several sentences"
+        )
     return n_lines

@@ -27,7 +27,8 @@ from ngram2vec.runtime.threads import Item, Result
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
-DESERTED_SECONDS = 60  # for which a job waits when all its workers are gone
+ANSWER_SECONDS = 30  # for which a job waits for a word from the scheduler
+STALLED_SECONDS = 30  # for which it waits while no worker is at work
 
 
 class Cluster(ExitStack):
@@ -52,16 +53,17 @@ class Cluster(ExitStack):
                 "`dask scheduler` prints"
             ) from None
         self.callback(self.client.close, timeout=CONNECT_SECONDS)
-        try:
-            self.client.wait_for_workers(1, CONNECT_SECONDS)
-        except TimeoutError:
-            raise InputError(
-                f"{self.address}: has no workers; start them with `dask worker {self.address}`"
-            ) from None
+        deadline = time.monotonic() + CONNECT_SECONDS
+        while not self._workers():
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"{self.address}: has no workers; start them with `dask worker {self.address}`"
+                )
+            time.sleep(0.1)
         self._check_workers(
             {str(path.absolute()): path.is_file() and path.stat().st_size for path in [*paths, self.folder]}
         )
-        by_worker = self.client.nthreads().values()
+        by_worker = [worker["nthreads"] for worker in self._workers()]
         self.slots, self.threads = max(1, sum(by_worker)), max(by_worker, default=1)
         log.info("%d workers with %d threads in all", len(by_worker), self.slots)
 
@@ -79,7 +81,7 @@ class Cluster(ExitStack):
             }
             return version, [name for name in sizes if seen.get(name) != sizes[name]]
 
-        for worker, answer in self.client.run(probe, on_error="return").items():
+        for worker, answer in self._ask(self.client.run, probe, on_error="return").items():
             if isinstance(answer, OSError):  # it has just died
                 continue
             if isinstance(answer, BaseException):
@@ -102,35 +104,62 @@ class Cluster(ExitStack):
         with threads.progress(label, len(items)) as advance:
             for index, item in enumerate(items):
                 key = f"{label.split()[0]}-{self.folder.name}-{path.name}-{index}"
-                pending.append(self.client.submit(_run_task, __version__, str(path), index, item, key=key))
+                future = self.client.submit(_run_task, __version__, str(path), index, item, key=key)
+                pending.append((future, Path(f"{path}.{index}")))
                 while len(pending) > (2 * self.slots if index + 1 < len(items) else 0):
-                    yield self._collect(pending.popleft())
+                    yield self._collect(*pending.popleft())
                     advance()
         path.unlink()
 
-    def _collect(self, future: Any) -> Any:
-        staffed_at = time.monotonic()
+    def _ask(self, question: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        """Dask's own calls wait for ever on a scheduler that hangs."""
+
+        async def asked() -> Any:
+            return await question(*arguments, **keywords)
+
         try:
-            while not _finishes(future):
-                staffed_at = time.monotonic() if self.client.nthreads() else staffed_at
-                if time.monotonic() - staffed_at > DESERTED_SECONDS:
-                    raise InputError(f"{self.address}: all its workers are gone; start some and run again")
+            return self.client.sync(asked, callback_timeout=ANSWER_SECONDS)
         except (OSError, distributed.CancelledError, distributed.client.ClosedClientError):
             raise self._lost() from None
+
+    def _workers(self) -> list[dict[str, Any]]:
+        if self.client.scheduler is None:
+            raise self._lost()
+        return list(self._ask(self.client.scheduler.identity, n_workers=-1)["workers"].values())
+
+    def _collect(self, future: Any, result_path: Path) -> Any:
+        at_work = time.monotonic()
         try:
-            path = Path(future.result())
-        except distributed.KilledWorker:
-            raise InputError(
-                "workers keep dying on one task; lower --memory_size, or give them more memory"
-            ) from None
-        except distributed.CancelledError:
+            while not _finishes(future):
+                workers = self._workers()
+                if any(worker["metrics"].get("task_counts", {}).get("executing") for worker in workers):
+                    at_work = time.monotonic()
+                elif time.monotonic() - at_work > STALLED_SECONDS:
+                    raise InputError(f"{self.address}: {_why_stalled(workers)}")
+            error = future.exception()
+        except (OSError, distributed.CancelledError, distributed.client.ClosedClientError):
             raise self._lost() from None
-        with path.open("rb") as file:
-            path.unlink()
+        if isinstance(error, distributed.KilledWorker):
+            raise InputError("workers keep dying on one task; lower --memory_size, or give them more memory")
+        if future.status != "finished" and not result_path.exists():
+            raise error or self._lost()
+        with result_path.open("rb") as file:
+            result_path.unlink()
             return pickle.load(file)
 
     def _lost(self) -> InputError:
         return InputError(f"{self.address}: the scheduler stopped answering; no output was changed")
+
+
+def _why_stalled(workers: list[dict[str, Any]]) -> str:
+    if not workers:
+        return "all its workers are gone; start some and run again"
+    if any(worker["status"] == "paused" for worker in workers):
+        return (
+            "its workers have paused at their memory limit; raise their --memory-limit, or lower "
+            "--memory_size"
+        )
+    return f"none of its workers has taken a task for {STALLED_SECONDS} s; see their logs"
 
 
 def _finishes(future: Any) -> bool:
@@ -155,7 +184,7 @@ def _task_in(path: str) -> Any:
         return pickle.load(file)
 
 
-def _run_task(version: str, path: str, index: int, item: object) -> str:
+def _run_task(version: str, path: str, index: int, item: object) -> None:
     """It may run twice. Each run writes files of its own, and only a result that is renamed into place names
     them."""
     _check_version("a worker that joined late", __version__, version)
@@ -164,8 +193,26 @@ def _run_task(version: str, path: str, index: int, item: object) -> str:
             f"a worker that joined late cannot see {os.path.dirname(path)}; it must be on shared storage"
         )
     reuse_freed_memory()
-    result = _task_in(path)(item)
+    result = _result_of(path, item)
     with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), delete=False) as file:
         pickle.dump(result, file, protocol=5)
-    os.replace(file.name, published := f"{path}.{index}")
-    return published
+    os.replace(file.name, f"{path}.{index}")
+
+
+def _result_of(path: str, item: object) -> object:
+    try:
+        return _task_in(path)(item)
+    except Exception as error:
+        if _can_travel(error):
+            raise
+        message = f"a worker's task failed with {type(error).__name__}: {error}"
+    raise InputError(message)  # out here, so that it does not carry the other along
+
+
+def _can_travel(error: Exception) -> bool:
+    """Dask never reports an exception that does not survive pickling."""
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return False
+    return True

@@ -1,29 +1,32 @@
-"""How many cores and how much memory this process may use."""
+"""How many cores and how much memory this process may use, within a container's or a scheduler's limits."""
 
 import logging
+import math
 import os
-from contextlib import suppress
-from pathlib import Path
+
+import proclimits
 
 from ngram2vec.errors import InputError
 
 log = logging.getLogger(__name__)
 
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
-
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, math.ceil(proclimits.get_cpu_limit() or allowed))
+
+
+def available_memory() -> int:
+    budget = proclimits.get_memory_budget()
+    return budget.limit if budget else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def require_memory(nbytes: int, purpose: str, remedy: str, *, announce: bool = True) -> None:
     """Says what a model needs, and refuses at once what the machine cannot hold."""
-    limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(OSError, ValueError):
-        limit = min(limit, int(CGROUP_LIMIT.read_text()))
+    limit = available_memory()
     if nbytes > limit:
         raise InputError(
-            f"{purpose} needs {nbytes / 1e9:,.1f} GB of memory and this machine has {limit / 1e9:,.1f}; "
+            f"{purpose} needs {nbytes / 1e9:,.1f} GB of memory and this process may use {limit / 1e9:,.1f}; "
             f"{remedy}"
         )
     if announce:

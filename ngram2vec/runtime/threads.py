@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from threading import Event, Semaphore, local
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from ngram2vec.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,13 +21,24 @@ def _no_progress(label: str, total: int | None) -> AbstractContextManager[Callab
 progress = _no_progress
 
 
+class _Pool(ThreadPoolExecutor):
+    def submit(self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+        try:
+            return super().submit(function, *arguments, **keywords)
+        except RuntimeError as error:
+            raise InputError(
+                f"the system allows no more threads ({error}); lower --threads_num, or raise `ulimit -u` or "
+                "`ulimit -v`"
+            ) from None
+
+
 def in_order(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int, label: str
 ) -> Iterator[Result]:
     """Like map. It works ahead of the consumer, by at most one result for each thread and one more."""
     pending: deque[Future[Result]] = deque()
     total = len(items) if isinstance(items, list | range) else None
-    with ThreadPoolExecutor(threads) as pool, progress(label, total) as advance:
+    with _Pool(threads) as pool, progress(label, total) as advance:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > threads:
@@ -76,7 +89,7 @@ def share(
             stop.set()
             raise
 
-    with progress(label, len(items)) as advance, ThreadPoolExecutor(threads) as pool:
+    with progress(label, len(items)) as advance, _Pool(threads) as pool:
         try:
             futures = [pool.submit(work) for _ in range(threads)]
             return [result for future in futures for result in future.result()]
@@ -92,7 +105,7 @@ def for_each(
     function: Callable[[int, int], Result], spans: list[tuple[int, int]], threads: int
 ) -> list[Result]:
     """`function(lo, hi)` for each span, for jobs too brief to show progress."""
-    pool = ThreadPoolExecutor(threads)
+    pool = _Pool(threads)
     try:
         return list(pool.map(lambda span: function(*span), spans))
     finally:

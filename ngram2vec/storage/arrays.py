@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+MOST_BYTES_IN_A_CALL = 1 << 30  # macOS refuses reads and writes of 2 GiB
 
 
 class DiskArray:
@@ -51,7 +52,7 @@ class DiskArray:
         position = self.offset + at * self.row_bytes
         with self._opened("r+b") as file:
             while data:
-                written = os.pwrite(file.fileno(), data, position)
+                written = os.pwrite(file.fileno(), data[:MOST_BYTES_IN_A_CALL], position)
                 data, position = data[written:], position + written
         self.length = max(self.length, at + len(rows))
 
@@ -84,6 +85,18 @@ class DiskArray:
         return self.view(lo, hi)[ids - lo]
 
 
+class LastingArray(DiskArray):
+    """A part of an output. The disk starts on its rows at once, so that little is left to wait for at the
+    end."""
+
+    def append(self, rows: Array) -> None:
+        start = self.offset + self.length * self.row_bytes
+        super().append(rows)
+        if hasattr(os, "posix_fadvise") and not isinstance(self.file, Path) and rows.nbytes >= 1 << 18:
+            # On Linux this starts writing dirty pages out. It drops only clean ones, so these stay cached.
+            os.posix_fadvise(self.file.fileno(), start, len(rows) * self.row_bytes, os.POSIX_FADV_DONTNEED)
+
+
 class JoinedArrays:
     """Several arrays, read as one."""
 
@@ -109,7 +122,7 @@ def joined(parts: list[DiskArray]) -> Spool:
 def read_into(array: Array, file: IO[bytes], position: int) -> None:
     data = array.reshape(-1).view(np.uint8).data
     while data:
-        got = os.preadv(file.fileno(), [data], position)
+        got = os.preadv(file.fileno(), [data[:MOST_BYTES_IN_A_CALL]], position)
         if not got:
             raise OSError(f"{file.name} became shorter while it was being read")
         data, position = data[got:], position + got

@@ -45,6 +45,13 @@ COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".zst": zstd.open,
 }
 DECOMPRESSORS = COMPRESSORS | {".zip": _open_zip}
+SIGNATURES = {
+    ".gz": b"\x1f\x8b",
+    ".bz2": b"BZh",
+    ".xz": b"\xfd7zXZ",
+    ".zst": b"\x28\xb5\x2f\xfd",
+    ".zip": b"PK",
+}
 STANDARD_INPUT = Path("-")
 
 
@@ -57,7 +64,19 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
     except (EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, OSError) as error:
         if getattr(error, "errno", None):
             raise
+        _check_signature(path)
         raise InputError(f"{path}: is cut off or damaged ({error}); fetch or make it again") from None
+
+
+def _check_signature(path: Path) -> None:
+    """A browser may unpack a download and leave its name."""
+    signature = SIGNATURES.get(path.suffix.lower())
+    if signature and path.is_file():
+        with path.open("rb") as file:
+            if not signature.startswith(file.read(len(signature))):
+                raise InputError(
+                    f"{path}: is not in the format that {path.suffix} promises; rename it without that"
+                ) from None
 
 
 def format_suffix(path: Path) -> str:

@@ -1,17 +1,29 @@
-"""Private temporary folders. Each is locked while in use; one whose lock is free was left by a killed run."""
+"""Private temporary folders. Each is locked while in use; one whose lock is free was left by a killed run.
 
+Locks on shared storage may hold for one host alone. So a folder's name has its host's, and a host sweeps only
+its own.
+"""
+
+import errno
 import fcntl
 import os
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from xxhash import xxh3_64
+
 from ngram2vec.errors import InputError
 
-PREFIX, SUFFIX = ".ngram2vec-", ".scratch"
+SUFFIX = ".scratch"
 ASIDE = "earlier"  # holds an output for the moment in which it is being replaced
+
+
+def _prefix() -> str:
+    return f".ngram2vec-{xxh3_64(socket.gethostname().encode()).hexdigest()}-"
 
 
 @contextmanager
@@ -19,8 +31,10 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     sweep(parent)
     while True:
         try:
-            folder = Path(tempfile.mkdtemp(SUFFIX, PREFIX, parent))
+            folder = Path(tempfile.mkdtemp(SUFFIX, _prefix(), parent))
         except OSError as error:
+            if error.errno in (errno.EMFILE, errno.ENOSPC, errno.EDQUOT):
+                raise
             raise InputError(
                 f"{parent}: cannot write in this folder ({error.strerror}); name another"
             ) from None
@@ -41,7 +55,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def sweep(parent: Path) -> None:
-    for folder in parent.glob(f"{PREFIX}*{SUFFIX}"):
+    for folder in parent.glob(f"{_prefix()}*{SUFFIX}"):
         with suppress(OSError):
             if not folder.is_symlink() and folder.stat().st_uid == os.getuid():
                 with (folder / "lock").open("ab") as lock:

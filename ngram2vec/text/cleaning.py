@@ -1,80 +1,85 @@
-"""Raw text or WikiExtractor output to lower-case tokens, a sentence a line."""
+"""Raw text to tokens, a sentence a line. Each step takes time in proportion to the text, whatever it
+holds."""
 
 import html
 import json
 import re
-import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ngram2vec._kernels.word_breaks import break_words
+from ngram2vec.storage.arrays import Array
 
 HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-MARKUP = re.compile(
-    r"</?doc\b[^>]*>"  # WikiExtractor's frame
-    r"|</?[a-zA-Z][a-zA-Z0-9]*(?:\s+[\w-]+=(?:\"[^\"<]*\"|[^\s\"<>]+))*\s*/?>"
-    r"|\b(?:formula|codice)_\d+\b"  # what it leaves in place of mathematics and code
-    r"|\bhttps?://[!-~]+"
+SOFT_BREAK = "\x1e"  # ends a sentence, but not a line
+TAGS = re.compile(
+    r"</?(?:doc\b[^<>\n]*+"  # WikiExtractor's frame
+    r"|[a-zA-Z][a-zA-Z0-9]*+(?:[ \t]++[\w-]++=(?:\"[^\"<\n]*+\"|[^\s\"<>]++))*+[ \t]*+/?)>"
 )
-# Invisible characters inside words: soft hyphens, direction marks, byte order marks, variation selectors.
-INVISIBLE = dict.fromkeys([0xAD, 0x200E, 0x200F, 0x2060, 0xFEFF, *range(0xFE00, 0xFE10)])
-SPELLING = INVISIBLE | {ord("’"): "'", ord("‐"): "-"}
-# These end a sentence wherever they stand; a full stop does only before a blank.
-SENTENCE_END = re.compile(r"[!?。؟۔।॥።։။\n]|\.[\"'”»)\]]*\s+")
-ABBREVIATION = re.compile(
-    r"(?<![\w'])(?:[^\W\d_]|mrs?|ms|dr|prof|st|mt|jr|sr|vs|cf|ca|fig|vol|pp)\Z", re.IGNORECASE
-)
+# Each starts with a literal, which is fast to search for, and then looks behind it for a word's border.
+LEFTOVERS = [
+    re.compile(r"formula_(?<!\wformula_)\d++\b"),  # WikiExtractor's, in place of mathematics and of code
+    re.compile(r"codice_(?<!\wcodice_)\d++\b"),
+    re.compile(r"http(?<!\whttp)s?://[!-~]+"),
+]
+ENTITY = re.compile(r"&#?\w{1,32};?")
+# Soft hyphens, direction marks, byte order marks and variation selectors.
+INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff\ufe00-\ufe0f]")
+# Normalising sorts a run of combining marks in quadratic time. Unicode's stream-safe text has at most 30.
+LONG_MARK_RUN = re.compile(r"((?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){30})(?:[^\w\s\0-\x7f]|[\uff9e\uff9f])++")
 
 
+@dataclass(frozen=True)
 class Cleaner:
     """A token is a run of letters, marks and digits of any script. It keeps inner apostrophes, hyphens and
     full stops (don't, left-wing, u.s) and the commas of numbers (1,000)."""
 
-    def __init__(self, characters: bool) -> None:
-        # Python's \w lacks combining marks, without which Indic and Arabic words fall apart.
-        letter = f"(?:[^\\W_{HAN}]|[{_marks()}\u200c\u200d])"
-        start = f"(?=[^\\W_{HAN}])"
-        han = f"[{HAN}]" if characters else f"[{HAN}]+"
-        self.token = re.compile(f"{start}{letter}+(?:(?:['.-]{start}|(?<=\\d),(?=\\d)){letter}+)*|{han}")
+    characters: bool = False
 
-    def clean(self, lines: Iterable[str]) -> Iterator[str]:
-        for line in lines:
-            text = html.unescape(MARKUP.sub(" ", _article_text(line)))
-            text = unicodedata.normalize("NFKC", MARKUP.sub(" ", text).translate(SPELLING))
-            for sentence in _sentences(text):
-                if tokens := self.token.findall(sentence.lower()):
-                    yield " ".join(tokens)
+    def clean(self, text: str, *, keep_lines: bool = False) -> bytes:
+        """Takes lines that each end with a line feed, and gives UTF-8."""
+        text = _without_markup(text)
+        if text.isascii():
+            return break_words(text, np.zeros(1, np.uint8), False, keep_lines).lower()
+        text = "\n".join(line if line.isascii() else _normalised(line) for line in text.split("\n"))
+        tokens = break_words(text, _marks(), self.characters, keep_lines)
+        # Python lowers the Turkish İ to i and a combining dot.
+        return tokens.decode().replace("İ", "i").lower().encode()
+
+
+def _without_markup(text: str) -> str:
+    if '{"' in text:
+        text = "\n".join(map(_article_text, text.split("\n")))
+    text = TAGS.sub(" ", text)
+    if "&" in text:
+        text = ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", SOFT_BREAK), text)
+        text = TAGS.sub(" ", text)
+    for pattern in LEFTOVERS:
+        text = pattern.sub(" ", text)
+    return text
 
 
 def _article_text(line: str) -> str:
     """WikiExtractor's --json writes an article a line."""
     if line.startswith('{"'):
-        try:
-            return str(json.loads(line)["text"])
-        except (ValueError, KeyError, RecursionError):
-            pass
+        with suppress(ValueError, KeyError, RecursionError):
+            return str(json.loads(line)["text"]).replace("\n", SOFT_BREAK)
     return line
 
 
-def _sentences(text: str) -> Iterator[str]:
-    start, cased = 0, not text.islower()
-    for end in SENTENCE_END.finditer(text):
-        goes_on = end[0][0] == "." and (
-            (cased and text[end.end() : end.end() + 1].islower())
-            or ABBREVIATION.search(text, max(0, end.start() - 5), end.start())
-        )
-        if not goes_on:
-            yield text[start : end.start()]
-            start = end.end()
-    yield text[start:]
+def _normalised(line: str) -> str:
+    line = INVISIBLE.sub("", line).replace("’", "'").replace("‐", "-")
+    return unicodedata.normalize("NFKC", LONG_MARK_RUN.sub(r"\1", line))
 
 
-def _marks() -> str:
-    """The combining marks, as the ranges of a character class."""
-    ranges = []
-    for is_mark, group in groupby(
-        range(sys.maxunicode), lambda code: unicodedata.category(chr(code))[0] == "M"
-    ):
-        if is_mark:
-            codes = list(group)
-            ranges.append(f"{chr(codes[0])}-{chr(codes[-1])}")
-    return "".join(ranges)
+@cache
+def _marks() -> Array:
+    """For each character of the first two planes, whether it is a combining mark or a zero-width joiner.
+    Indic and Arabic words would fall apart without them."""
+    marks = np.array([unicodedata.category(chr(code))[0] == "M" for code in range(0x20000)], np.uint8)
+    marks[[0x200C, 0x200D]] = 1
+    return marks

@@ -3,7 +3,6 @@
 import codecs
 import io
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,12 +13,12 @@ import numpy as np
 from ngram2vec.errors import InputError
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import ranges
-from ngram2vec.storage.compression import DECOMPRESSORS, open_input
+from ngram2vec.storage.compression import open_input
+from ngram2vec.storage.foreign import refuse_foreign
 
 log = logging.getLogger(__name__)
 
 
-COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|PK\x03\x04")
 CHUNK_BYTES = 1 << 22
 MAX_UNBROKEN_BYTES = 1 << 28
 
@@ -62,10 +61,8 @@ def read_chunks(
             file.seek(start)
         while True:
             raw = file.read(min(size, stop - position))
-            if not position and COMPRESSED.match(raw):
-                raise fault(
-                    0, f"is compressed; unpack it, or end its name in one of {' '.join(DECOMPRESSORS)}"
-                )
+            if not position:
+                refuse_foreign(path, raw)
             try:
                 decoded = newlines.decode(raw, final=not raw)
                 text = (decoded if position else decoded.removeprefix("\ufeff")).encode()
@@ -77,20 +74,22 @@ def read_chunks(
             if not position and text.count(0, 0, 4096) > max(3, len(text[:4096]) // 20):
                 raise fault(
                     0,
-                    "is full of NUL bytes, so it is binary, an archive, or text that needs --encoding "
-                    "utf-16-le",
+                    "is full of NUL bytes, so it is binary, or text that needs --encoding utf-16-le",
                 )
             if not raw:
                 break
             position, ends_line = position + len(raw), text.endswith(b"\n")
             if cut := max(map(text.rfind, breaks)) + 1:
-                yield Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
-                line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+                chunk = Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
                 held.clear()
+                yield chunk
+                line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             held.append(text[cut:])
             if len(held) * size > MAX_UNBROKEN_BYTES + size:
                 unit = "a line" if whole_lines else "a token"
                 raise fault(0, f"{unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?")
+    if isinstance(newlines.newlines, tuple) and "\r" in newlines.newlines:
+        log.warning("%s: its line ends are mixed; a carriage return alone ends a line too", path)
     if (rest := b"".join([*held, text])) or not ends_line:
         if generated and rest.strip() and not rest.endswith(b"\n"):
             log.warning("%s: its last line has no end; is the file cut off?", path)

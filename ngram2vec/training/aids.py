@@ -127,7 +127,7 @@ def _warm_start(path: Path, flags: TrainingFlags, workspace: Workspace) -> WarmS
         return vectors
 
     found = read_model_or_vectors(path, workspace)
-    old = without_lines(checked(vectors_of(found, path, workspace), path))
+    old = without_lines(checked(vectors_of(found, workspace), path))
     if flags.init_context_file:
         context_path = Path(flags.init_context_file)
         old = replace(old, contexts=checked(read_vectors(context_path, workspace), context_path))

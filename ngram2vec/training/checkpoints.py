@@ -17,8 +17,9 @@ from ngram2vec.job.job import Job
 from ngram2vec.job.provenance import learning_curve, provenance_in
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.folders import META_NAME, files_in, is_whole
+from ngram2vec.storage.folders import META_NAME
 from ngram2vec.storage.outputs import Output, staging
+from ngram2vec.storage.scratch import sweep
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +60,13 @@ class Checkpoints:
         self.provenance, self.workspace = job.provenance("checkpoint_dir"), job.workspace
         folder.mkdir(parents=True, exist_ok=True)
         _lock(folder, job.workspace)
-        with staging(self.path):  # which puts back a checkpoint that a killed run had moved aside
-            self.found = (
-                NativeFile(self.path, [CHECKPOINT_KIND], job.workspace) if self.path.exists() else None
-            )
+        sweep(folder)  # which puts back a checkpoint that a killed run had moved aside
+        self.found = NativeFile(self.path, [CHECKPOINT_KIND], job.workspace) if self.path.exists() else None
+        with staging(self.path):  # which checks that it can be replaced
+            pass
         if self.found:
             earlier = provenance_in(self.found.meta)
-            if not (earlier and is_whole(self.path)):
+            if not (earlier and self.found.folder.is_sound()):
                 raise InputError(f"{self.path}: is damaged; delete it to start afresh")
             if differences := job.differences_from(earlier):
                 raise self._foreign(" and ".join(differences))
@@ -109,10 +110,6 @@ class Checkpoints:
                     stored = writer.array(f"state_{index}", np.float32, array.shape[1:])
                     for lo in range(0, len(array), WRITE_ROWS):
                         stored.append(array[lo : lo + WRITE_ROWS])
-            # The last one is about to go, so this one has to outlive a power cut.
-            for name in files_in(staged):
-                with name.open("rb") as file:
-                    os.fsync(file.fileno())
             output.publish()
         self.saved_turn, self.saved_at = progress.turn, time.monotonic()
         log.info("saved %s", self.path)
@@ -132,7 +129,10 @@ def _check_is_free(folder: Path, job: Job) -> None:
         raise UsageError(
             "--checkpoint_dir needs inputs that are files, since a stream cannot be checked or read again"
         )
-    for path in [*job.inputs, *(output.path.resolve() for output in job.outputs)]:
+    job.check_is_no_input(folder / "checkpoint.n2v")
+    for snapshot in folder.glob("snapshot-*.n2v"):
+        job.check_is_no_input(snapshot)
+    for path in (output.path.resolve() for output in job.outputs):
         has_our_name = path.parent == folder.resolve() and path.name.startswith(("checkpoint.", "snapshot-"))
         if has_our_name or folder.resolve().is_relative_to(path):
             raise InputError(

@@ -70,7 +70,7 @@ def test_vectors_that_are_untrained_or_do_not_know_the_text_get_a_warning(run):
     assert "untrained" in run(f"{line} --sub 1e-2").err
     assert "untrained" not in run(f"{line} --sub 0 --iter 30").err
     Path("lines").write_text("REDA\n\nreda\n")
-    assert "1 lines have no" in run("embed --model_file vectors --corpus_file lines --vector_file o.npy").err
+    assert "2 lines have no" in run("embed --model_file vectors --corpus_file lines --vector_file o.npy").err
     assert "--input_order 2" in run("distance --vector_file vectors --query 'reda redb'").err
 
 
@@ -90,8 +90,8 @@ def test_repeated_keys_are_counted_and_the_case_rule_is_stated(run):
     Path("test").write_text("A b 1\nA c 2\n")
     scored = run("similarity_eval --input_vector_file vectors --test_file test --json")
     assert "1 repeated" in scored.err
-    assert '"case": "test words are lower-cased' in scored.out
-    assert "case:tests-lowered" in run("compare vectors --test_file test").out
+    assert '"case": "fold' in scored.out
+    assert "case:fold" in run("compare vectors --test_file test").out
 
 
 def test_what_may_not_be_read_or_written(refused, monkeypatch):

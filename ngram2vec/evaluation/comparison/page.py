@@ -6,11 +6,12 @@ from html import escape
 
 import numpy as np
 
-from ngram2vec.data.tokens import Tokens, as_token
+from ngram2vec.data.lookup import Lookup
+from ngram2vec.data.tokens import JOINER
 from ngram2vec.evaluation.comparison import plots
 from ngram2vec.evaluation.comparison.entrants import Entrant
 from ngram2vec.evaluation.comparison.tables import Comparison
-from ngram2vec.evaluation.neighbours import find, nearest
+from ngram2vec.evaluation.neighbours import nearest
 from ngram2vec.job.provenance import learning_curve
 from ngram2vec.storage.folders import read_meta
 from ngram2vec.text.escaping import printable
@@ -101,14 +102,14 @@ def _neighbour_map(model: Entrant, queries: list[str], top: int, threads: int) -
     for index, query in enumerate(queries):
         found = nearest(space, query, top, threads)
         if found.known:
-            asked.add(own := query if tokens[find(tokens, query)] == as_token(query) else query.lower())
+            asked.add(own := tokens[space.lookup.find_one(query)].replace(JOINER, " "))
             neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
             owners = {label: index for label, _ in neighbours} | owners | {own: index}
         else:
             log.warning("%s does not have %r, so its map leaves that out", printable(model.name), query)
     if not owners:
         return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" if queries else ""
-    ids = tokens.find(Tokens.of(map(as_token, owners)))
+    ids = Lookup(tokens, "keep").find(owners)
     cosines = np.array([space.pair_products(np.full_like(ids, one), ids) for one in ids])
     return plots.map_plot(
         model.name, list(owners), list(owners.values()), [label in asked for label in owners], cosines

@@ -1,66 +1,98 @@
-"""The bootstrap, and the test of a difference.
+"""How much a score depends on the choice of test items, by the multiplier bootstrap.
 
-A resample gives each *unit* a weight from the exponential distribution (Rubin's Bayesian bootstrap). A
-similarity set's units are its rated pairs. An analogy set's are its word pairs: athens–greece is in a hundred
-questions, which are right or wrong together. A question weighs the product of its two pairs' weights (Owen's
-pigeonhole bootstrap).
+Items are not independent. athens–greece is in a hundred analogies, which are right or wrong together, and
+"tiger" is in ten rated pairs. So each item has two *units*, its word pairs or its words, and any two items
+that share one may be correlated. A resample gives each unit a random sign, and moves each item's weight a
+little by its units' signs. The variance of a score's answer to that sums the covariances of all such items.
+Those that share both units enter twice, so a second resample, with a sign for each such *dyad*, takes them
+out once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ngram2vec.storage.arrays import Array, ranges
 
 MIN_UNITS = 10  # with fewer, a bootstrap says nothing
-BATCH_WEIGHTS = 1 << 20
+BATCH_WEIGHTS = 1 << 19
+NUDGE = 0.01  # small enough that a score answers in proportion
 
 
 @dataclass(frozen=True)
 class Units:
-    """`ids` is [items, units of each], with −1 for none."""
+    """`ids` is [items, 2], with −1 for none. `dyads` numbers the items' pairs of units, or is −1 for an item
+    that has only one."""
 
     ids: Array
+    dyads: Array
 
     @classmethod
-    def independent(cls, n_items: int) -> "Units":
-        return cls(np.arange(n_items)[:, None])
+    def of(cls, halves: Iterable[tuple[Hashable, Hashable]]) -> "Units":
+        """A unit that always comes with the same partner adds nothing to that one, and is dropped."""
+        numbers: dict[Hashable, int] = {}
+        ids = np.array(
+            [[numbers.setdefault(half, len(numbers)) for half in item] for item in halves], np.int64
+        )
+        ids = np.sort(ids.reshape(-1, 2), axis=1)
+        distinct, dyads = np.unique(ids, axis=0, return_inverse=True)
+        has_one_partner = np.bincount(distinct.ravel(), minlength=1)[ids] == 1
+        ids[has_one_partner[:, 1] | (ids[:, 0] == ids[:, 1]), 1] = -1
+        ids[has_one_partner[:, 0] & (ids[:, 1] >= 0), 0] = -1
+        return cls(ids, np.where(ids.min(axis=1, initial=0) >= 0, dyads.ravel(), -1))
 
     @classmethod
-    def of_questions(cls, questions: Sequence[tuple[str, ...]]) -> "Units":
-        """A pair and its reverse are one unit. A pair that only one question has adds nothing to the
-        other."""
-        numbers: dict[frozenset[str], int] = {}
-        halves = (frozenset(half) for question in questions for half in (question[:2], question[2:]))
-        ids = np.array([numbers.setdefault(half, len(numbers)) for half in halves], np.int64).reshape(-1, 2)
-        alone = np.bincount(ids.ravel())[ids] == 1
-        ids[alone[:, 1] | (ids[:, 0] == ids[:, 1]), 1] = -1
-        ids[alone[:, 0] & (ids[:, 1] >= 0), 0] = -1
-        return cls(ids)
+    def of_questions(cls, questions: Iterable[tuple[str, ...]]) -> "Units":
+        """A pair and its reverse are one unit."""
+        return cls.of((frozenset(question[:2]), frozenset(question[2:4])) for question in questions)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return _group_sizes(self.ids)
 
     @property
-    def sizes(self) -> Array:
-        return np.unique(self.ids[self.ids >= 0], return_counts=True)[1].astype(float)
+    def n_effective(self) -> float:
+        """As many units of equal size would weigh as these do. A unit adds to a variance as its size
+        squared."""
+        return float((self.sizes**2).sum() ** 2 / (self.sizes**4).sum())
 
     @property
     def freedom(self) -> float:
-        """Degrees of freedom of a variance, to which a unit adds in proportion to its size squared."""
-        return max(1, float((self.sizes**2).sum() ** 2 / (self.sizes**4).sum()) - 1)
+        """Of a variance. The units' terms have heavy tails, and in simulations count as about half as many
+        normal ones."""
+        return min(max(1, self.n_effective - 1), self.n_effective / 2 + 2)
 
-    @property
+    @cached_property
     def inflation(self) -> float:
-        """This bootstrap's variance is too small by about 2 / n of itself. It is 6 / n where items have two
-        units, since no question pairs a unit with itself, which damps the heavy weights."""
-        return float((1 + 2 / self.freedom) ** (3 if self.ids.shape[1] > 1 else 1))
+        """A variance about the sample's own mean is too small, by the share of the pairs of items that are
+        correlated. For n independent items this is the usual n / (n − 1)."""
+        n_correlated = (self.sizes**2).sum() - (_group_sizes(self.dyads) ** 2).sum()
+        return float(1 / max(0.1, 1 - n_correlated / len(self.ids) ** 2))
 
     def weights(self, n_resamples: int, seed: int) -> Iterator[Array]:
-        """Batches of [resamples, items]."""
+        """Batches of [resamples, (by units, by dyads), items]."""
         generator = np.random.default_rng(seed)
+
+        def nudges(n_rows: int, ids: Array) -> Array:
+            signs = generator.choice([-NUDGE, NUDGE], (n_rows, ids.max() + 2))
+            signs[:, -1] = 0
+            return signs.take(ids, axis=1)
+
         for lo, hi in ranges(n_resamples, max(1, BATCH_WEIGHTS // len(self.ids))):
-            drawn = generator.standard_exponential((hi - lo, self.ids.max() + 2))
-            drawn[:, -1] = 1
-            yield np.prod([drawn.take(column, axis=1) for column in self.ids.T], axis=0)
+            by_units = nudges(hi - lo, self.ids.T).sum(axis=1)
+            yield 1 + np.stack([by_units, nudges(hi - lo, self.dyads)], axis=1)
+
+    def variance(self, shifts: Array) -> float:
+        """Of a score, from how it moved under each of the weights: [resamples, 2]."""
+        by_units, by_dyads = np.mean(np.square(shifts / NUDGE), axis=0)
+        # It is no smaller than it would be if no two dyads were correlated.
+        return float(max(by_units - by_dyads, by_units / 2) * self.inflation)
+
+
+def _group_sizes(ids: Array) -> Array:
+    return np.unique(ids[ids >= 0], return_counts=True)[1].astype(float)
 
 
 def weighted_ranks(weights: Array, values: Array) -> Array:
@@ -77,31 +109,3 @@ def weighted_spearman(weights: Array, first: Array, second: Array) -> Array:
     x, y = weighted_ranks(weights, first), weighted_ranks(weights, second)
     xy, xx, yy = (np.einsum("ij,ij,ij->i", weights, a, b) for a, b in ((x, y), (x, x), (y, y)))
     return xy / np.sqrt(xx * yy)
-
-
-def paired_test(
-    first: Array, other: Array, resampled: Array, units: Units, significance: float
-) -> tuple[float, float]:
-    """The p-value of the difference between two models' means over their runs, and its margin of error.
-
-    `resampled` is that difference in each resample. Its variance and those between seeds add up, as in
-    Welch's t-test.
-    """
-    from scipy.special import stdtr, stdtrit
-
-    sources = [(resampled.var(ddof=1) * units.inflation, units.freedom)]
-    sources += [(runs.var(ddof=1) / len(runs), len(runs) - 1) for runs in (first, other) if len(runs) > 1]
-    difference, variance = abs(other.mean() - first.mean()), sum(variance for variance, _ in sources)
-    if variance < 1e-20:
-        return float(difference < 1e-10), 0
-    freedom = variance**2 / sum(part**2 / own_freedom for part, own_freedom in sources)
-    error = np.sqrt(variance)
-    margin = error * stdtrit(freedom, 1 - significance / 2)
-    return float(2 * stdtr(freedom, -difference / error)), float(margin)
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """Corrected so that the chance of any false finding among them is within the level."""
-    order, corrected = np.argsort(p_values), np.empty(len(p_values))
-    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    return np.minimum(1, corrected).tolist()

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import numpy as np
 
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.evaluation.analogy import is_seen, mark_answers
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.evaluation.analogy import is_seen, mark_answers, question_ids
 from ngram2vec.evaluation.comparison.entrants import Entrant
-from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, holm, paired_test, weighted_spearman
+from ngram2vec.evaluation.comparison.inference import Sample, holm, interval, paired_test
+from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, weighted_spearman
+from ngram2vec.evaluation.named_sets import MatchingFlags
 from ngram2vec.evaluation.similarity import pair_products, spearman
 from ngram2vec.evaluation.spaces import Space, ids_of
 from ngram2vec.evaluation.testsets import AnalogySet, SimilaritySet, TestSet
@@ -47,7 +50,7 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoringFlags(SeedFlags):
+class ScoringFlags(MatchingFlags, SeedFlags):
     own_items: Annotated[
         bool, About("Score each model on all the items and candidates that it knows, as the papers do.")
     ] = False
@@ -69,21 +72,22 @@ class _Outcome:
     sections: dict[str, Array] = field(default_factory=dict)
 
 
-def shared_tokens(models: list[Entrant]) -> Tokens:
-    first, *others = (run.vectors.tokens for model in models for run in model.runs)
-    for tokens in others:
-        first = first.take(np.flatnonzero(tokens.find(first) >= 0))
-    return first
+def shared_masks(models: list[Entrant]) -> list[list[Array]]:
+    """For each run of each model, which of its tokens all the runs have, in a spelling that --case allows."""
+    table = TokenTable()
+    key_ids = [[run.lookup.loose_keys.add_to(table) for run in model.runs] for model in models]
+    is_shared = np.ones(len(table), bool)
+    for ids in chain.from_iterable(key_ids):
+        is_shared &= np.bincount(ids, minlength=len(table)) > 0
+    return [[is_shared[ids] for ids in runs] for runs in key_ids]
 
 
 def compare_models(
     models: list[Entrant], tests: list[tuple[str, TestSet]], flags: ScoringFlags, threads: int
 ) -> list[Score]:
-    shared = None if flags.own_items else shared_tokens(models)
-    usable = [
-        [None if shared is None else shared.find(run.vectors.tokens) >= 0 for run in model.runs]
-        for model in models
-    ]
+    usable: list[list[Any]] = [[None for _ in model.runs] for model in models]
+    if not flags.own_items:
+        usable = shared_masks(models)
     scores: list[Score] = []
     for name, test in tests:
         outcomes = [
@@ -110,7 +114,7 @@ def _similarity(run: Space, test: SimilaritySet, usable: Array | None) -> _Outco
     ratings = np.array(test.ratings)[seen]
     rho = spearman(products, ratings)
     return _Outcome(
-        int((ids_of(run.vectors.tokens, test.pairs) >= 0).all(axis=1).sum()),
+        int((ids_of(run, test.pairs) >= 0).all(axis=1).sum()),
         seen,
         None if rho is None else [rho],
         lambda weights: weighted_spearman(weights, products, ratings)[None],
@@ -121,7 +125,7 @@ def _analogies(run: Space, test: AnalogySet, usable: Array | None, protocol: str
     seen, right, _ = mark_answers(run, test, protocol, threads, usable)
     marks = right[seen].astype(float)
     return _Outcome(
-        int(is_seen(ids_of(run.vectors.tokens, test.questions), protocol).sum()),
+        int(is_seen(*question_ids(run, test), protocol).sum()),
         seen,
         marks.mean(axis=0).tolist() if seen.any() else None,
         lambda weights: (weights @ marks).T / weights.sum(axis=1),
@@ -142,61 +146,81 @@ def _scores(
     threads: int,
 ) -> Iterator[Score]:
     used = np.any([run.seen for runs in outcomes for run in runs], axis=0)
-    if isinstance(test, SimilaritySet):
-        measures, units = ["spearman"], Units.independent(int(used.sum()))
-    else:
-        questions = [test.questions[i] for i in np.flatnonzero(used)]
-        measures, units = ["add", "mul"], Units.of_questions(questions)
-    points = {
-        index: np.array([run.scores for run in runs]).T
-        for index, runs in enumerate(outcomes)
-        if all(run.scores for run in runs)
-    }
-    sound = {
-        index: outcomes[index]
-        for index in points
-        if min(len(units.sizes), *(run.seen.sum() for run in outcomes[index])) >= MIN_UNITS
-    }
-    resampled = _resampled(sound, used, units, flags, threads) if sound else {}
-    tails = [flags.significance / 2, 1 - flags.significance / 2]
+    measures = ["spearman"] if isinstance(test, SimilaritySet) else ["add", "mul"]
+    units = _units(test, used)
+    samples = _samples(outcomes, used, units, flags, threads)
     for at, measure in enumerate(measures):
-        for index, (model, runs) in enumerate(zip(models, outcomes, strict=True)):
-            counts = min(run.known for run in runs), min(int(run.seen.sum()) for run in runs)
-            score = Score(name, measure, model.name, len(used), *counts)
-            if index in points:
-                own = points[index][at]
-                sections = {
-                    section: float(
-                        np.mean([run.sections[section][at] for run in runs if section in run.sections])
-                    )
-                    for section in runs[0].sections
-                }
-                deviation = float(own.std(ddof=1)) if len(own) > 1 else None
-                score = replace(
-                    score, runs=own.tolist(), score=float(own.mean()), deviation=deviation, sections=sections
+        scores = [
+            _plain_score(name, measure, at, model, runs) for model, runs in zip(models, outcomes, strict=True)
+        ]
+        for index, score in enumerate(scores):
+            if index and score.score is not None and scores[0].score is not None:
+                score = replace(score, difference=score.score - scores[0].score)
+            if index in samples:
+                low, high = interval(
+                    samples[index][at], units, flags.significance, is_accuracy=measure != "spearman"
                 )
-                if index and 0 in points:
-                    score = replace(score, difference=float(own.mean() - points[0][at].mean()))
-            if index in resampled:
-                low, high = np.quantile(resampled[index][at], tails).tolist()
                 score = replace(score, low=low, high=high)
-                if index and 0 in resampled:
-                    differences = resampled[index][at] - resampled[0][at]
-                    p, margin = paired_test(points[0][at], own, differences, units, flags.significance)
-                    score = replace(score, p=p, margin=margin)
+            if index and index in samples and 0 in samples:
+                p, margin = paired_test(samples[0][at], samples[index][at], units, flags.significance)
+                score = replace(score, p=p, margin=margin)
             yield score
 
 
-def _resampled(
-    outcomes: dict[int, list[_Outcome]], used: Array, units: Units, flags: ScoringFlags, threads: int
-) -> dict[int, Array]:
-    """Each model's mean over its runs, [measures, resamples]. All see the same weights, so that they pair."""
+def _units(test: TestSet, used: Array) -> Units:
+    items = test.pairs if isinstance(test, SimilaritySet) else test.questions
+    chosen = [tuple(word.lower() for word in items[index]) for index in np.flatnonzero(used)]
+    return (
+        Units.of((pair[0], pair[1]) for pair in chosen)
+        if isinstance(test, SimilaritySet)
+        else Units.of_questions(chosen)
+    )
+
+
+def _plain_score(name: str, measure: str, at: int, model: Entrant, runs: list[_Outcome]) -> Score:
+    """What needs no resampling. The measure is number `at` of the outcomes' scores."""
+    known, seen = min(run.known for run in runs), min(int(run.seen.sum()) for run in runs)
+    score = Score(name, measure, model.name, len(runs[0].seen), known, seen)
+    own = [run.scores[at] for run in runs if run.scores]
+    if len(own) < len(runs):
+        return score
+    sections = {
+        section: float(np.mean([run.sections[section][at] for run in runs if section in run.sections]))
+        for section in runs[0].sections
+    }
+    deviation = float(np.std(own, ddof=1)) if len(own) > 1 else None
+    return replace(score, runs=own, score=float(np.mean(own)), deviation=deviation, sections=sections)
+
+
+def _samples(
+    outcomes: list[list[_Outcome]], used: Array, units: Units, flags: ScoringFlags, threads: int
+) -> dict[int, list[Sample]]:
+    """By model, for those with enough items: a sample of each measure. All see the same weights, so they
+    pair."""
+    sound = {
+        index: runs
+        for index, runs in enumerate(outcomes)
+        if all(run.scores and min(len(units.sizes), run.seen.sum()) >= MIN_UNITS for run in runs)
+    }
+    if not sound:
+        return {}
 
     def batch(weights: Array) -> Array:
-        def of(run: _Outcome) -> Array:
-            return run.resample(weights if run.seen[used].all() else weights[:, run.seen[used]])
-
-        return np.array([np.mean(list(map(of, runs)), axis=0) for runs in outcomes.values()])
+        """[runs of all models, measures, resamples, 2]"""
+        rows = weights.reshape(-1, weights.shape[-1])
+        resampled = [
+            run.resample(rows if run.seen[used].all() else rows[:, run.seen[used]])
+            for runs in sound.values()
+            for run in runs
+        ]
+        return np.reshape(resampled, (len(resampled), -1, len(weights), 2))
 
     batches = in_order(batch, units.weights(flags.resamples, flags.seed), threads, "resampling")
-    return dict(zip(outcomes, np.concatenate(list(batches), axis=2), strict=True))
+    by_model = np.split(np.concatenate(list(batches), axis=2), np.cumsum(list(map(len, sound.values())))[:-1])
+    samples = {}
+    for (index, runs), resampled in zip(sound.items(), by_model, strict=True):
+        by_measure = np.array([run.scores for run in runs]).T
+        samples[index] = [
+            Sample(scores, resampled[:, at] - scores[:, None, None]) for at, scores in enumerate(by_measure)
+        ]
+    return samples

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, fields
 from ngram2vec.evaluation.comparison.scores import Score
 from ngram2vec.text.escaping import csv_cell, printable
 
+FEWEST_RUNS = 3  # that say how much a model varies between seeds
 MEASURES = {"spearman": "Spearman", "add": "3CosAdd", "mul": "3CosMul"}
 TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -69,7 +70,25 @@ class Comparison:
                 f"Differences are from {next(iter(self.models))}. Their p-values are corrected for "
                 f"{n_tested} comparisons; their margins are not."
             )
+            notes += self._notes_on_runs()
         return list(map(printable, [*notes, f"Signature: {self.signature}"]))
+
+    def _notes_on_runs(self) -> list[str]:
+        first, *others = self.models
+        notes = []
+        for name in others:
+            n_runs = sorted(len(self.models[one]) for one in (first, name))
+            if n_runs[1] < FEWEST_RUNS:
+                notes.append(
+                    f"{name}: too few runs to judge the methods; its verdict holds for these files alone. "
+                    "Give each "
+                    f"model {FEWEST_RUNS} seeds or more."
+                )
+            elif n_runs[0] == 1:
+                notes.append(
+                    f"{name}: the model with one run is taken to vary between seeds as the other does."
+                )
+        return notes
 
 
 def _with_spread(figure: str, spread: float | None) -> str:

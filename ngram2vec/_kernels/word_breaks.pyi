@@ -1,0 +1,3 @@
+from ngram2vec._kernels import Bytes
+
+def break_words(text: str, marks: Bytes, single_han: bool, keep_lines: bool) -> bytes: ...

@@ -1,0 +1,51 @@
+"""The NEON loops, cross-compiled and run under qemu-user. NGRAM2VEC_ARM_CC may name another compiler."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT
+
+COMPILER = os.environ.get("NGRAM2VEC_ARM_CC", "aarch64-linux-gnu-gcc")
+KERNELS = ROOT / "ngram2vec/_kernels"
+
+
+def twin(rows, weights):
+    """What loops_runner.c does."""
+    inputs, targets = rows[:7].copy(), rows[7:13].copy()
+    steps = 0.1 * ((np.arange(6) == 0) - 1 / (1 + np.exp(-inputs @ targets.T)))
+    rows[:7] += steps @ targets
+    rows[7:13] += steps.T @ inputs
+    rows[22] = weights @ rows[13:22]
+    rows[13:22] += np.outer(weights, rows[23])
+    rows[28] = weights[:3] @ rows[[24, 26, 27]]
+    rows[[24, 26, 27]] += np.outer(weights[:3], rows[29])
+    gradients = 0.3 * rows[[31, 30], :32]
+    rows[30:32, :32] -= gradients / np.sqrt(1 + rows[30:32, 32:])
+    rows[30:32, 32:] += gradients**2
+    a, a_star, b = rows[32:35]
+    rows[35, :3] = np.argmax(a_star + b - a), np.argmax(a_star * b / (a + 0.01)), rows[36] @ rows[37]
+    return rows
+
+
+@pytest.mark.skipif(
+    not (shutil.which(COMPILER) and shutil.which("qemu-aarch64")),
+    reason="needs a cross compiler and qemu-user",
+)
+def test_the_neon_loops_match_their_twin():
+    sources = [KERNELS / "loops.c", Path(__file__).with_name("loops_runner.c")]
+    flags = ["-O3", "-ffp-contract=fast", "-fno-math-errno", "-static", f"-I{KERNELS}"]
+    subprocess.run([COMPILER, *flags, *sources, "-o", "runner", "-lm"], check=True)
+    for seed in range(5):
+        generator = np.random.default_rng(seed)
+        rows, weights = np.float32(generator.normal(0, 0.5, (40, 64))), np.float32(generator.normal(size=9))
+        rows[30:35] = np.abs(rows[30:35])
+        done = subprocess.run(
+            ["qemu-aarch64", "./runner"], input=rows.tobytes() + weights.tobytes(), capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (0, b"neon")
+        found = np.frombuffer(done.stdout, np.float32).reshape(rows.shape)
+        np.testing.assert_allclose(found, twin(rows.astype(float), weights), atol=1e-4)
