@@ -13,7 +13,7 @@ __all__ = [
     "compare", "convert", "corpus2cbow", "corpus2counts", "corpus2pairs", "corpus2sent2vec", "corpus2sgns",
     "corpus2skipgram", "corpus2vocab", "counts2glove", "counts2ppmi", "distance", "embed", "fetch_data",
     "info", "load", "pairs2counts", "pairs2sgns", "pairs2vocab", "ppmi2svd", "preview", "shuffle",
-    "similarity_eval",
+    "similarity_eval", "train",
 ]  # fmt: skip
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from ngram2vec.commands.to_counts import corpus2counts, pairs2counts
     from ngram2vec.commands.to_sgns import corpus2sgns, pairs2sgns
     from ngram2vec.commands.to_subwords import corpus2cbow, corpus2sent2vec, corpus2skipgram
+    from ngram2vec.commands.train import train
     from ngram2vec.commands.word_evals import analogy_eval, similarity_eval
 else:
     _MODULES = {entry.function_name: f"commands.{entry.module}" for entry in COMMANDS.values()}

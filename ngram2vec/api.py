@@ -3,29 +3,35 @@
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ngram2vec._kernels import Floats
+from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import Tokens, as_token
-from ngram2vec.data.vectors import DenseVectors, SparseVectors
+from ngram2vec.data.tokens import Tokens
+from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, unit_rows
 from ngram2vec.errors import InputError, UnknownTokenError, UsageError
-from ngram2vec.evaluation.neighbours import Neighbours, answers, nearest
-from ngram2vec.evaluation.spaces import Space, space_of
+from ngram2vec.evaluation.neighbours import Neighbours, answers, nearest, nearest_to_vector
+from ngram2vec.evaluation.spaces import DenseSpace, Space, space_of
 from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
 from ngram2vec.job.calls import checked_flags
 from ngram2vec.job.flags import About, Flag, Location
 from ngram2vec.job.job import require_readable
 from ngram2vec.job.meanings import CASE, TOP_NUM
 from ngram2vec.job.resources import ResourceFlags, workspace_for
-from ngram2vec.models.pooling import line_vectors, pooling_of
+from ngram2vec.models.pooling import as_its_corpus, line_vectors, pooling_of
 from ngram2vec.runtime.machine import require_memory
 from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.text.cleaning import clean_text
 
 BATCH_SENTENCES = 1024
 TOP_NUM_FLAG = Flag("top_num", int, 10, TOP_NUM)
@@ -35,15 +41,22 @@ class Vectors:
     """What `load` returns. A token is a word, or an n-gram with spaces; one that is not found as typed is
     tried in lower case. The numbers stay on disk until they are used."""
 
-    def __init__(self, path: Path, workspace: Workspace, case: str | None = None) -> None:
-        self._path, self._workspace, self._case = path, workspace, case
+    def __init__(
+        self, model: SubwordModel | AnyVectors, name: str, workspace: Workspace, case: str | None = None
+    ) -> None:
+        """Use `load` or `train` to get one. It owns the workspace."""
+        self._model, self._name, self._workspace, self._case = model, name, workspace, case
         self._release = weakref.finalize(self, workspace.close)
-        try:
-            self._model = read_model_or_vectors(require_readable(path), workspace)
-            self._opened = space_of(vectors_of(self._model, workspace), normalize=True, case=case or "typed")
-        except BaseException:
-            self.close()
-            raise
+        self._opened = space_of(vectors_of(model, workspace), normalize=True, case=case or "typed")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy holds the numbers themselves, so it outlives the file."""
+        vectors, settings = self._space.vectors, (self._name, self._workspace.threads, self._case)
+        if isinstance(vectors, SparseVectors):
+            cells = vectors.matrix.rows(0, len(self))
+            return _sparse_copy, (vectors.tokens, cells, self.size, *settings)
+        model = replace(self._model, composed=None) if isinstance(self._model, SubwordModel) else vectors
+        return _copy, (model, *settings)
 
     def close(self) -> None:
         """Closes the files and removes temporary ones, as dropping the object does. Arrays stay valid."""
@@ -56,12 +69,12 @@ class Vectors:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Vectors of {str(self._path)!r}: {len(self):,} tokens, {self.size:,} dimensions>"
+        return f"<Vectors of {self._name!r}: {len(self):,} tokens, {self.size:,} dimensions>"
 
     @property
     def _space(self) -> Space:
         if not self._release.alive:
-            raise UsageError(f"{self._path}: these vectors are closed")
+            raise UsageError(f"{self._name}: these vectors are closed")
         return self._opened
 
     @cached_property
@@ -84,11 +97,11 @@ class Vectors:
         return isinstance(token, str) and self._opened.lookup.find_one(token) >= 0
 
     def __getitem__(self, token: str) -> Floats:
-        """A model with character n-grams has a vector for any word."""
+        """A model with character n-grams has a vector for any word. It is zero if none of them is known."""
         vectors = self._space.vectors
         if (index := self._space.lookup.find_one(_text(token))) < 0:
-            if isinstance(vectors, DenseVectors) and vectors.compose and len(token.split()) == 1:
-                return vectors.compose(Tokens.of([as_token(token)]))[0]
+            if isinstance(self._space, DenseSpace) and (composed := self._space.composed(token)) is not None:
+                return composed
             raise UnknownTokenError(token)
         if isinstance(vectors, DenseVectors):
             return vectors.rows(np.array([index]))[0]
@@ -96,13 +109,37 @@ class Vectors:
         row[cells.columns] = cells.values
         return row
 
-    def neighbours(self, token: str, *, top_num: int = 10) -> Neighbours:
-        """The nearest `words` and, apart from them, `ngrams` and `others`, as lists of (token, cosine)."""
+    def neighbours(self, token: str | ArrayLike, *, top_num: int = 10) -> Neighbours:
+        """Of a token or of a vector: the nearest `words` and, apart from them, `ngrams` and `others`, as
+        lists of (token, cosine)."""
         TOP_NUM_FLAG.accept(top_num)
-        found = nearest(self._space, _text(token), top_num, self._workspace.threads)
+        if not isinstance(token, str):
+            self._dense("neighbours of a vector")
+            space = cast(DenseSpace, self._space)
+            return nearest_to_vector(space, self._as_vector(token), top_num, self._workspace.threads)
+        found = nearest(self._space, token, top_num, self._workspace.threads)
         if not (found.known or found.words):
             raise UnknownTokenError(token)
         return found
+
+    def _as_vector(self, values: ArrayLike) -> Floats:
+        with suppress(ValueError, TypeError):
+            vector = np.array(values, np.float32)
+            if vector.shape in ((self.size,), (1, self.size)) and np.isfinite(vector).all():
+                return vector.ravel()
+        raise UsageError(f"a query is text, or a vector of {self.size} finite numbers")
+
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of two tokens' vectors."""
+        rows = unit_rows(np.stack([self[first], self[second]]))
+        return float(np.clip(rows[0] @ rows[1], -1, 1))
+
+    def tokenize(self, text: str) -> list[str]:
+        """The text's tokens, by the rules that cleaned the model's corpus. Other vectors split it at its
+        blanks."""
+        vectors = self._space.vectors
+        rules = vectors.cleaning if isinstance(vectors, DenseVectors) else None
+        return clean_text(_line(_text(text)), rules or CleaningRules(tokenized=True)).decode().split()
 
     def analogy(
         self, a: str, a_star: str, b: str, *, top_num: int = 10, measure: Literal["add", "mul"] = "add"
@@ -123,14 +160,16 @@ class Vectors:
         pooling, lines = pooling_of(model, self._case or "keep"), map(_line, sentences)
         blocks = [np.empty((0, self.size), np.float32)]
         while batch := list(islice(lines, BATCH_SENTENCES)):
-            blocks.append(line_vectors(pooling, "".join(batch).encode(errors="replace")))
+            blocks.append(
+                line_vectors(pooling, as_its_corpus(model, "".join(batch).encode(errors="replace")))
+            )
         return np.concatenate(blocks)
 
     def to_numpy(self) -> Floats:
         """The matrix of dense vectors, mapped and read-only."""
-        stored = self._dense("NumPy matrix").stored
-        assert stored is not None
-        return stored.view(0, len(self))
+        matrix = self._dense("NumPy matrix").matrix()
+        matrix.flags.writeable = False
+        return matrix
 
     def to_scipy(self) -> Any:
         """The matrix as a scipy.sparse.csr_array, in memory."""
@@ -156,8 +195,21 @@ class Vectors:
     def _dense(self, wanted: str) -> DenseVectors:
         vectors = self._space.vectors
         if isinstance(vectors, SparseVectors):
-            raise UsageError(f"{self._path}: sparse vectors have no {wanted}; use to_scipy, or ppmi2svd")
+            raise UsageError(f"{self._name}: sparse vectors have no {wanted}; use to_scipy, or ppmi2svd")
         return vectors
+
+
+def _copy(model: SubwordModel | DenseVectors, name: str, threads: int, case: str | None) -> Vectors:
+    return Vectors(model, name, Workspace(threads), case)
+
+
+def _sparse_copy(
+    tokens: Tokens, cells: Rows, n_columns: int, name: str, threads: int, case: str | None
+) -> Vectors:
+    workspace = Workspace(threads)
+    columns, values = workspace.array(np.int32), workspace.array(np.float32)
+    matrix = SparseMatrix(Path(name), append_rows([cells], columns, values), columns, values, n_columns)
+    return Vectors(SparseVectors(tokens, matrix, None), name, workspace, case)
 
 
 def _text(token: object) -> str:
@@ -188,4 +240,11 @@ def load(
     if case is not None:
         CASE.check("case", case)
     given = {"threads_num": threads_num, "temp_dir": temp_dir, "encoding": encoding, "errors": errors}
-    return Vectors(Path(path), workspace_for(checked_flags("load", ResourceFlags, given)), case)
+    workspace = workspace_for(checked_flags("load", ResourceFlags, given))
+    try:
+        return Vectors(
+            read_model_or_vectors(require_readable(Path(path)), workspace), str(path), workspace, case
+        )
+    except BaseException:
+        workspace.close()
+        raise

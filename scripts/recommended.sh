@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# The best word vectors that we know how to make: 300 dimensions for every word that occurs ten times.
+# Word vectors by one fixed recipe: 300 dimensions for every word that occurs ten times. `ngram2vec train`
+# adapts to the corpus, and scores better.
 #
 #   scripts/recommended.sh CORPUS OUTPUT_DIR
 #
 # It writes OUTPUT_DIR/vectors.txt. CBOW with character n-grams is good at analogies, and the SVD of PPMI at
-# similarity; their principal components together are good at both. docs/results.md has the scores.
+# similarity; their principal components together are good at both. docs/train.md has the scores.
 # These environment variables override the settings, which were chosen on 16 million tokens:
 #
 #   CBOW_SUB=1e-4  SVD_SUB=2e-4  The thresholds of subsampling.

@@ -35,6 +35,7 @@ assert set(COMMANDS) - set(WRITERS) == {
     "distance",
     "info",
     "preview",
+    "train",  # it keeps a folder of work after a kill, and has tests of its own
     "similarity_eval",
 }
 CORPUS_READERS = [command for command, flags in WRITERS.items() if "{corpus}" in flags]

@@ -17,7 +17,7 @@ from ngram2vec.cooccur import contexts, kinds
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 NAMES = {"reda": "water", "redc": "man", "redd": "king", "rede": "woman", "redf": "new", "redg": "york"}
 SMALLER = {
-    "pip install -e .\n": "",
+    "pip install .\n": "",
     "--size 300": "--size 8",
     "--size 100": "--size 8",
     "size=300": "size=8",
@@ -41,6 +41,9 @@ def files(own_folder):
 
     for seed, name in enumerate(("raw.txt", "corpus.txt", "new.txt")):
         write(name, topic_text(seed=seed))
+    Path("books").mkdir()
+    write("books/first.txt", topic_text())
+    write("reviews.csv", "stars,review\n" + "".join(f"5,{line}\n" for line in topic_text().splitlines()))
     write("words.txt", "water\nwaters\n")
     write("ws353", "".join(f"reda {a} 9\nreda {b} 1\n" for a, b in zip(*TOPICS[:2], strict=True)))
     chinese = ("a", "ab", "prefix", "suffix", "geography", "history", "nature", "people")
@@ -60,7 +63,8 @@ def run_in_shell(script):
 @pytest.mark.parametrize(
     ("page", "indices", "result"),
     [
-        ("README.md", [1], "vectors.txt"),
+        ("README.md", [0, 1], "vectors.txt"),
+        ("docs/train.md", [0], "map.svg"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
@@ -87,7 +91,7 @@ def test_a_cluster_by_hand():
 
 
 def test_python_examples():
-    exec("".join(examples("docs/python.md", "python")), names := {})
+    exec("".join(examples("README.md", "python") + examples("docs/python.md", "python")), names := {})
     assert names["sentences"].shape == (2, 8)
     assert len(names["keyed"]) == len(names["matrix"])
 

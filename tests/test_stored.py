@@ -16,9 +16,9 @@ KINDS = {"vocabulary", "pairs", "counts", "sparse vectors", "dense vectors", "su
 RESUMED = "pairs2sgns --pairs_file pairs.n2v --size 3 --threads_num 1 --checkpoint_dir state"
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
-def stored(own_folder, request):
-    shutil.copytree(STORED / f"version{request.param}", ".", dirs_exist_ok=True)
+@pytest.fixture(autouse=True)
+def stored(own_folder):
+    shutil.copytree(STORED / "version1", ".", dirs_exist_ok=True)
 
 
 def assert_same_vectors(found, expected):

@@ -122,6 +122,8 @@ def _run_command(entry: Entry, words: list[str]) -> None:
         return
     given = parse(entry.name, table, words)
     as_json = given.pop("json", False)
+    if entry.also_needs and entry.also_needs not in given and "dry_run" not in given:
+        raise UsageError(f"{entry.name} needs --{entry.also_needs}")
     if entry.prompts_for:
         given.setdefault(entry.prompts_for, _prompted_queries())
     with _logging(), closing(stage.results(given)) as results:

@@ -12,8 +12,9 @@ JSON_FLAG = Flag("json", bool, False, About("Print each result as one JSON objec
 
 
 def command_line_table(entry: Entry, stage: Stage) -> FlagTable:
-    """The command's own flags, and those that only its printing has."""
-    return stage.table | {"json": JSON_FLAG} if entry.prints_json else stage.table
+    """The command's own flags that can be typed, and those that only its printing has."""
+    table = {name: flag for name, flag in stage.table.items() if not flag.about.is_python_only}
+    return table | {"json": JSON_FLAG} if entry.prints_json else table
 
 
 def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, Any]:
@@ -44,14 +45,19 @@ def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, An
     return given
 
 
-def _store(given: dict[str, Any], flag: Flag, text: str) -> None:
+def _typed(flag: Flag, text: str) -> Any:
+    if flag.type is bool:
+        return True
     try:
-        value = True if flag.type is bool else flag.type(text)
+        return text if text.lower() in flag.words else flag.type(text)
     except ValueError:
         raise UsageError(f"--{flag.name} takes {TYPE_NAMES[flag.type]}, not {text!r}") from None
+
+
+def _store(given: dict[str, Any], flag: Flag, text: str) -> None:
     if flag.repeats:
-        given.setdefault(flag.name, []).append(value)
+        given.setdefault(flag.name, []).append(_typed(flag, text))
     elif flag.name in given:
         raise UsageError(f"--{flag.name} is given twice")
     else:
-        given[flag.name] = value
+        given[flag.name] = _typed(flag, text)

@@ -1,15 +1,18 @@
 """What the stages return, as text."""
 
 import json
+import math
 from dataclasses import asdict
 from itertools import zip_longest
 
+import ngram2vec
 from ngram2vec.commands.word_evals import Evaluation
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.neighbours import Neighbours
 from ngram2vec.evaluation.similarity import SimilarityScore
 from ngram2vec.formats.description import Description
 from ngram2vec.job.provenance import learning_curve
+from ngram2vec.storage.arrays import ranges
 from ngram2vec.text.escaping import printable
 
 
@@ -24,6 +27,8 @@ def report(result: object, as_json: bool) -> str:
         return _description_lines(result)
     if isinstance(result, Neighbours):
         return _neighbour_table(result)
+    if isinstance(result, ngram2vec.Vectors):
+        return _some_neighbours(result)
     if isinstance(result, tuple):
         return "\t".join(map(printable, result))
     if isinstance(result, Dataset):
@@ -50,6 +55,16 @@ def _neighbour_table(result: Neighbours) -> str:
     rows = zip_longest(*columns, fillvalue="")
     lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
     return "\n".join([f"{printable(result.query)}:{remark}", *lines])
+
+
+def _some_neighbours(model: "ngram2vec.Vectors") -> str:
+    """Of five frequent words. Those that mean little have short vectors, and are passed over."""
+    frequent = model.tokens[: min(1000, len(model) // 2)]
+    words = [token for token in frequent if token.isalpha() and len(token) > 3] or frequent
+    bands = [words[lo:hi] for lo, hi in ranges(len(words), math.ceil(len(words) / 5))]
+    chosen = [max(band, key=lambda word: math.hypot(*model[word])) for band in bands]
+    nearest = {word: [token for token, _ in model.neighbours(word, top_num=6).words] for word in chosen}
+    return "\n".join(printable(f"{word}: {', '.join(tokens)}") for word, tokens in nearest.items())
 
 
 def _description_lines(result: Description) -> str:

@@ -12,6 +12,7 @@ class Entry(NamedTuple):
     summary: str
     prints_json: bool = False  # it takes --json
     prompts_for: str = ""  # the flag whose values are read from the terminal if it is not given
+    also_needs: str = ""  # a flag that is optional only in Python, which returns the result
     python_name: str = ""  # where it is not the command's
 
     @property
@@ -20,6 +21,9 @@ class Entry(NamedTuple):
 
 
 GROUPS = {
+    "From raw text": [
+        Entry("train", "train", "good vectors from your text, in one command", also_needs="model_file")
+    ],
     "Text and counts": [
         Entry("clean", "clean", "raw text to lower-case tokens, a sentence a line"),
         Entry("corpus2vocab", "corpus2vocab", "count words and n-grams"),

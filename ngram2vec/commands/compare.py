@@ -1,6 +1,5 @@
 """Several models to a table of their scores, with intervals and tests."""
 
-import importlib.util
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,11 +9,13 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec import __version__
-from ngram2vec.errors import InputError, UsageError
+from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.analogy import EPSILON
 from ngram2vec.evaluation.comparison.entrants import Entrant, runs_by_model
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
+from ngram2vec.evaluation.figures import require_matplotlib
+from ngram2vec.evaluation.maps import check_fits_a_map
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
@@ -34,7 +35,6 @@ PAPERS_SETS = [
     "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
     "google", "semantic", "syntactic", "msr",
 ]  # fmt: skip
-MOST_ON_A_MAP = 200
 
 
 def _writes_a_page(flags: "CompareFlags") -> bool:
@@ -61,12 +61,9 @@ class CompareFlags(ScoringFlags, ResourceFlags):
             raise UsageError("name one or more files of vectors")
         if self.output_file and self.suffix not in (*TABLE_FORMATS, ".html"):
             raise UsageError(f"--output_file must end in {', '.join(TABLE_FORMATS)} or .html")
-        if _writes_a_page(self) and not importlib.util.find_spec("matplotlib"):
-            raise InputError("the page's plots need matplotlib; install it, or the package's `plot` extra")
-        if max(len(texts_in(self.query)) * (self.top_num + 1), self.top_num) > MOST_ON_A_MAP:
-            raise UsageError(
-                f"a map has at most {MOST_ON_A_MAP} tokens; lower --top_num, or give fewer queries"
-            )
+        if _writes_a_page(self):
+            require_matplotlib()
+            check_fits_a_map(len(texts_in(self.query)), self.top_num)
 
 
 @takes_names

@@ -1,28 +1,39 @@
 """Vectors or a model to another format."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
+import numpy as np
+
 from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.vectors import BLOCK_VALUES, SparseVectors
+from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, SparseVectors
 from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.ensembles import EnsembleFlags
+from ngram2vec.formats.native import NativeWriter
+from ngram2vec.formats.native_vectors import save_dense
 from ngram2vec.formats.vector_files import (
     check_takes_sparse,
     read_model_or_vectors,
     write_dense,
     write_model,
     write_sparse,
-    write_word_vectors,
 )
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, Read, Written
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import INPUT_FILE, OUTPUT_FILE
+from ngram2vec.job.meanings import INPUT_FILE, MAX_VOCAB, OUTPUT_FILE
 from ngram2vec.job.resources import ReuseFlags
+from ngram2vec.models.spelling_fit import with_fitted_spelling
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.folders import is_native
+from ngram2vec.storage.outputs import Output
+
+log = logging.getLogger(__name__)
 
 NO_HEADER = About("Write text with no header line, as GloVe does.")
+DTYPE = About("Of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
 VECTORS_ONLY = About("Write only the word vectors, so that *.bin is word2vec's format.")
 
 
@@ -32,18 +43,27 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
     output_file: Annotated[Written, OUTPUT_FILE]
     no_header: Annotated[bool, NO_HEADER] = False
     vectors_only: Annotated[bool, VECTORS_ONLY] = False
+    max_vocab: Annotated[int | None, MAX_VOCAB] = None
+    dtype: Annotated[str, DTYPE] = "float32"
 
     revision: ClassVar[int] = 2
 
     def check(self) -> None:
         if self.output_vector_file and self.ensemble == "input":
             raise UsageError("--output_vector_file does nothing without --ensemble")
+        if self.dtype != "float32" and not is_native(Path(self.output_file)):
+            raise UsageError(f"only *.n2v can hold {self.dtype}; name the output so, or leave out --dtype")
+
+    @property
+    def shrinks(self) -> bool:
+        return self.max_vocab is not None or self.dtype != "float32"
 
 
 @command(ConvertFlags)
 def convert(flags: ConvertFlags, job: Job) -> None:
     """Converts vectors or a model. The output's name picks its format: *.n2v is native; *.bin is fastText's
     for a model and word2vec's for vectors; anything else is text, which holds a model's word vectors.
+    --max_vocab and --dtype make a small model to share.
 
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
@@ -53,17 +73,40 @@ def convert(flags: ConvertFlags, job: Job) -> None:
     if flags.no_header and (not as_text or isinstance(found, SparseVectors)):
         raise UsageError("--no_header is only for dense vectors as text")
     if isinstance(found, SubwordModel):
-        if not (as_text or flags.vectors_only or flags.ensemble != "input"):
+        if not (as_text or flags.vectors_only or flags.ensemble != "input" or flags.shrinks):
             found.check_finite()
             write_model(output, found, workspace)
             return
-        found = found.vectors()
+        if flags.shrinks and found.layout.first_word and output.is_native:
+            log.warning(
+                "%s gets the word vectors, but no word n-grams, and so other sentence vectors", output.path
+            )
+        found = replace(found.vectors(), contexts=None) if flags.ensemble == "input" else found.vectors()
     vectors = flags.ensembled(found, path, workspace)
     if isinstance(vectors, SparseVectors):
-        check_takes_sparse(output)
-        blocks = (vectors.matrix.rows(*span) for span in vectors.matrix.ranges(BLOCK_VALUES))
-        write_sparse(output, vectors.tokens, vectors.matrix.n_columns, vectors.contexts, blocks, workspace)
-    elif flags.vectors_only:
-        write_word_vectors(output, vectors, workspace, header=not flags.no_header)
+        _write_sparse(output, vectors, flags, workspace)
     else:
+        _write_dense(output, vectors, flags, workspace)
+
+
+def _write_sparse(output: Output, vectors: SparseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
+    check_takes_sparse(output)
+    if flags.shrinks:
+        raise UsageError("--max_vocab and --dtype are only for dense vectors")
+    blocks = (vectors.matrix.rows(*span) for span in vectors.matrix.ranges(BLOCK_VALUES))
+    write_sparse(output, vectors.tokens, vectors.matrix.n_columns, vectors.contexts, blocks, workspace)
+
+
+def _write_dense(output: Output, vectors: DenseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
+    if flags.vectors_only:
+        vectors = DenseVectors(vectors.tokens, vectors.size, vectors.rows)
+    if flags.max_vocab:
+        n_kept = min(flags.max_vocab, len(vectors.tokens))
+        vectors = replace(vectors.take(np.arange(n_kept)), contexts=None, spelling=None)
+    if not output.is_native:
         write_dense(output, vectors, workspace, header=not flags.no_header)
+        return
+    if flags.shrinks and vectors.compose and not vectors.spelling:
+        vectors = with_fitted_spelling(vectors, workspace.threads)
+    with NativeWriter(output, "dense vectors") as writer:
+        save_dense(writer, vectors, workspace, flags.dtype)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from ngram2vec.errors import InputError
+from ngram2vec.evaluation.figures import PlotFlags, write_plot
+from ngram2vec.evaluation.maps import check_fits_a_map, neighbour_map
 from ngram2vec.evaluation.neighbours import Neighbours, nearest
 from ngram2vec.evaluation.spaces import SpaceFlags
 from ngram2vec.formats.vector_files import read_vectors
@@ -19,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DistanceFlags(SpaceFlags, ResourceFlags):
+class DistanceFlags(SpaceFlags, PlotFlags, ResourceFlags):
     vector_file: Annotated[Read, VECTOR_FILE]
     query: Annotated[str | Iterable[str], QUERY] = ()
     case: Annotated[str | None, CASE] = None
@@ -29,14 +32,23 @@ class DistanceFlags(SpaceFlags, ResourceFlags):
 @command(DistanceFlags)
 def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
     """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts
-    until EXIT. Without --case a query is tried as typed, and then in lower case.
+    until EXIT. Without --case a query is tried as typed, and then in lower case. --plot_file draws the
+    queries with their neighbours.
 
     Example: ngram2vec distance --vector_file sgns.input --query "new york"
     """
-    path = Path(flags.vector_file)
+    path, picture, results = Path(flags.vector_file), job.optional_output(flags.plot_file), []
     space = flags.space(read_vectors(path, job.workspace), path, flags.case or "typed")
     for query in flags.query:
         found = nearest(space, query, flags.top_num, job.workspace.threads)
         if not found.known and len(query.split()) > 1 and space.vectors.tokens.orders.max() == 1:
             log.warning("%s has no n-grams; the pair-based trainers add them with --input_order 2", path)
         yield found
+        if picture:
+            results.append(found)
+            check_fits_a_map(len(results), flags.top_num)
+    if picture:
+        plot = neighbour_map(path.name, space, results, flags.top_num)
+        if plot is None:
+            raise InputError(f"{path}: has none of the queries, so there is nothing to draw")
+        write_plot(picture, plot)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -19,7 +19,15 @@ from ngram2vec.job.flags import About, Read, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
 from ngram2vec.job.meanings import CASE, CORPUS_FILE, MODEL_FILE, VECTOR_FILE
 from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.models.pooling import MeanPooling, Pooling, SplitLines, line_batches, line_vectors, pooling_of
+from ngram2vec.models.pooling import (
+    MeanPooling,
+    Pooling,
+    SplitLines,
+    as_its_corpus,
+    line_batches,
+    line_vectors,
+    pooling_of,
+)
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
@@ -65,7 +73,7 @@ def embed(flags: EmbedFlags, job: Job) -> None:
     n_zero_rows: list[int] = []
 
     def block(chunk: Chunk) -> Array:
-        vectors = vectors_for(chunk)
+        vectors = vectors_for(replace(chunk, text=as_its_corpus(model, chunk.text)))
         n_zero_rows.append(len(vectors) - int(vectors.any(axis=1).sum()))
         return vectors if as_npy else dense_lines(None, 0, vectors)
 

@@ -12,7 +12,8 @@ from ngram2vec.data.vectors import DenseVectors, SparseVectors
 from ngram2vec.data.vocabulary import FROM_ANOTHER_RUN, Vocabulary, check_same_tokens
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeWriter
-from ngram2vec.formats.vector_files import read_vectors, save_dense, write_dense
+from ngram2vec.formats.native_vectors import save_dense
+from ngram2vec.formats.vector_files import read_vectors, write_dense
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, Read, Written
 from ngram2vec.job.job import Job

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.kinds import Window
+from ngram2vec.cooccur.subsampling import Threshold, resolved_threshold
 from ngram2vec.data.pair_source import PairSource
 from ngram2vec.data.tokens import MAX_ORDER
 from ngram2vec.errors import UsageError
@@ -86,7 +87,7 @@ class PairFlags(ContextFlags, SeedFlags):
 
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vocab_file: Annotated[Read, VOCAB_FILE]
-    sub: Annotated[float, SUB] = 1e-5
+    sub: Annotated[Threshold, SUB] = 1e-5
     dirty: Annotated[bool, DIRTY, WITH_WINDOW] = False
     dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_WINDOW] = False
     context_file: Annotated[Read | None, CONTEXT_FILE] = None
@@ -105,4 +106,5 @@ class PairFlags(ContextFlags, SeedFlags):
         if self.context_file:
             contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
         corpus = Corpus.of(paths_in(self.corpus_file))
-        return corpus_pairs(corpus, vocabulary, contexts, self.sub, self.seed, workspace)
+        sub = resolved_threshold(self.sub, vocabulary.counts[vocabulary.tokens.orders == 1])
+        return corpus_pairs(corpus, vocabulary, contexts, sub, self.seed, workspace)

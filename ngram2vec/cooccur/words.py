@@ -13,7 +13,7 @@ import numpy as np
 from ngram2vec._kernels.token_table import relabel
 from ngram2vec.data.tokens import JOINER, UNKNOWN, Tokens
 from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
-from ngram2vec.errors import InputError
+from ngram2vec.errors import InputError, advise
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
 from ngram2vec.text.cleaning import HAN
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 PARTITIONS = 1024
 # A table doubles when it grows, and spilling it makes copies, so it gets only this share of the memory.
 TABLE_SHARE = 1 / 8
+LOW_MIN_COUNT, MOST_DROPPED = 5, 0.2  # above that count, dropping this share of the tokens gets a warning
 SAMPLE_TOKENS, SUSPECT_SHARE = 20_000, 0.03
 UNCLEANED = re.compile(r'[^\W\d_]{3}[.,;:!?)"]+$|^<doc$|^[a-z]+="', re.MULTILINE)
 UNSEGMENTED = re.compile(f"^.*?[{HAN}\u3040-\u30ff]{{10}}", re.MULTILINE)
@@ -111,6 +112,11 @@ def count_words(
         dropped["beyond --max_vocab"] = int(words.counts[max_words:].sum())
         words = words.take(np.arange(max_words))
     _report(corpus, words, n_tokens, dropped)
+    if min_count > LOW_MIN_COUNT and (rare := dropped["rarer than --min_count"]) > MOST_DROPPED * n_tokens:
+        advise(
+            f"--min_count {min_count} leaves {len(words):,} words, and drops {rare / n_tokens:.0%} of the "
+            "text; lower --min_count"
+        )
 
     spools = [piece.spool for piece in pieces]
     if with_spool:
@@ -148,8 +154,8 @@ def _doubts(first: Batch) -> list[str]:
     sample = [(tokens[index][:200], count) for index, count in enumerate(counts.tolist()) if count]
     remarks = {
         UNCLEANED: "have punctuation or markup on them; if the text is uncleaned, use `ngram2vec clean`",
-        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, segment it or use "
-        "`ngram2vec clean --characters`",
+        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, use `ngram2vec clean` "
+        "with --segment or --characters",
     }
     shares = {
         pattern: sum(count for token, count in sample if pattern.search(token)) / max(1, counts.sum())

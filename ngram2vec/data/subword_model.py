@@ -132,6 +132,7 @@ class SubwordModel:
             lambda ids: self.word_vectors(tokens.take(ids), ids),
             DenseVectors.of(tokens, self.outputs[:, : self.size]) if has_contexts else None,
             self.word_vectors if self.layout.maxn else None,
+            counts=self.words.counts,
         )
 
     def check_finite(self) -> None:

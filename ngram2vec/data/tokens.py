@@ -122,3 +122,8 @@ def numerals(values: Array) -> tuple[Tokens, Array]:
 def as_token(phrase: str) -> str:
     """An n-gram typed with spaces, as vocabularies spell it."""
     return JOINER.join(word.decode() for word in phrase.encode(errors="replace").split())
+
+
+def spelt_with_blanks(token: str) -> str:
+    """The joiner that starts a marked token stays."""
+    return token[0] + token[1:].replace(JOINER, " ")

@@ -1,11 +1,14 @@
 """Vectors by token, dense or sparse. Their numbers stay on disk until rows are asked for."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from ngram2vec.data.cleaning_rules import CleaningRules
 from ngram2vec.data.sparse import SparseMatrix
+from ngram2vec.data.spelling import Spelling
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.errors import InputError
 from ngram2vec.runtime.threads import Result, in_order
@@ -20,7 +23,7 @@ BLOCK_VALUES = 1 << 20
 class DenseVectors:
     """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors.
     `compose`, where the model has character n-grams, gives vectors for any words, known or not.
-    `stored` holds the rows, where a file does."""
+    `stored` holds the rows, where a file does. The last fields are those of a model that `train` makes."""
 
     tokens: Tokens
     size: int
@@ -28,16 +31,46 @@ class DenseVectors:
     contexts: "DenseVectors | None" = None
     compose: Callable[[Tokens], Array] | None = None
     stored: DiskArray | None = None
+    counts: Array | None = None  # of each token in the corpus
+    cleaning: CleaningRules | None = None
+    spelling: Spelling | None = None
 
     @classmethod
     def on_disk(
         cls, tokens: Tokens, matrix: DiskArray, contexts: "DenseVectors | None" = None
     ) -> "DenseVectors":
-        return cls(tokens, matrix.row_shape[0], lambda ids: finite(matrix.take(ids)), contexts, stored=matrix)
+        return cls(
+            tokens,
+            matrix.row_shape[0],
+            lambda ids: finite(matrix.take(ids).astype(np.float32, copy=False)),
+            contexts,
+            stored=matrix,
+        )
 
     @classmethod
     def of(cls, tokens: Tokens, matrix: Array, contexts: "DenseVectors | None" = None) -> "DenseVectors":
         return cls(tokens, matrix.shape[1], matrix.__getitem__, contexts)
+
+    def with_spelling(self, spelling: Spelling) -> "DenseVectors":
+        return replace(self, spelling=spelling, compose=lambda words: finite(spelling.vectors(words)))
+
+    def take(self, ids: Array) -> "DenseVectors":
+        """Only these tokens."""
+        counts = None if self.counts is None else self.counts[ids]
+        rows = self.rows
+        return replace(
+            self, tokens=self.tokens.take(ids), rows=lambda own: rows(ids[own]), stored=None, counts=counts
+        )
+
+    def matrix(self) -> Array:
+        """All rows: mapped, where a file holds them as they are."""
+        if self.stored is not None and self.stored.dtype == np.float32:
+            return self.stored.view(0, len(self.tokens))
+        return self.rows(np.arange(len(self.tokens)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By value, so that a copy needs no file."""
+        return _from_arrays, (self.tokens, self.matrix(), self.counts, self.cleaning, self.spelling)
 
     def rows_or_zeros(self, ids: Array) -> Array:
         """With zeros for the id −1."""
@@ -53,6 +86,17 @@ class DenseVectors:
             threads,
             "writing vectors",
         )
+
+
+def _from_arrays(
+    tokens: Tokens,
+    matrix: Array,
+    counts: Array | None,
+    cleaning: CleaningRules | None,
+    spelling: Spelling | None,
+) -> DenseVectors:
+    vectors = replace(DenseVectors.of(tokens, matrix), counts=counts, cleaning=cleaning)
+    return vectors.with_spelling(spelling) if spelling else vectors
 
 
 @dataclass(frozen=True)

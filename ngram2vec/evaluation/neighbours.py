@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.tokens import JOINER, Tokens, as_token
+from ngram2vec.data.tokens import Tokens, spelt_with_blanks
 from ngram2vec.errors import UnknownTokenError
 from ngram2vec.evaluation.analogy import EPSILON
-from ngram2vec.evaluation.spaces import DenseSpace, Space
+from ngram2vec.evaluation.spaces import BlockProducts, DenseSpace, Space
 from ngram2vec.runtime.threads import for_each
 from ngram2vec.storage.arrays import Array, ranges
 
@@ -28,35 +28,46 @@ class Neighbours:
 
 def _cosines(space: Space, query: str, threads: int) -> Array | None:
     """With every token, and NaN for the query itself. An unknown word is tried by its character n-grams."""
-    tokens = space.vectors.tokens
     if (index := space.lookup.find_one(query)) >= 0:
-        products = space.products_with(np.array([index]))
-    elif len(query.split()) == 1 and isinstance(space, DenseSpace) and space.vectors.compose:
-        products = space.products_with_rows(space.vectors.compose(Tokens.of([as_token(query)])))
-    else:
-        return None
-    cosines = np.concatenate(for_each(lambda lo, hi: products(lo, hi)[0], ranges(len(tokens), 4096), threads))
+        cosines = _with_all(space, space.products_with(np.array([index])), threads)
+        cosines[index] = np.nan
+        return cosines
+    if isinstance(space, DenseSpace) and (vector := space.composed(query)) is not None:
+        return _with_all(space, space.products_with_rows(vector[None]), threads)
+    return None
+
+
+def _with_all(space: Space, products: BlockProducts, threads: int) -> Array:
+    spans = ranges(len(space.vectors.tokens), 4096)
+    cosines = np.concatenate(for_each(lambda lo, hi: products(lo, hi)[0], spans, threads))
     if not np.nan_to_num(cosines).any():  # a zero vector is near nothing
         cosines[:] = np.nan
-    elif index >= 0:
-        cosines[index] = np.nan
     return cosines
 
 
 def _ranking(tokens: Tokens, scores: Array, among: Array, top: int) -> Ranking:
     ids = np.flatnonzero(among & ~np.isnan(scores))
     ids = ids[np.argsort(-scores[ids], kind="stable")[:top]]
-    return [(tokens[i][0] + tokens[i][1:].replace(JOINER, " "), float(scores[i])) for i in ids.tolist()]
+    return [(spelt_with_blanks(tokens[i]), float(scores[i])) for i in ids.tolist()]
+
+
+def _rankings(tokens: Tokens, cosines: Array, top: int) -> list[Ranking]:
+    groups = tokens.are_words, ~(tokens.are_words | tokens.are_marked), tokens.are_marked
+    return [_ranking(tokens, cosines, among, top) for among in groups]
 
 
 def nearest(space: Space, query: str, top: int, threads: int) -> Neighbours:
-    tokens, cosines = space.vectors.tokens, _cosines(space, query, threads)
+    cosines = _cosines(space, query, threads)
     if cosines is None:
         return Neighbours(query, False, [], [], [])
-    groups = tokens.are_words, ~(tokens.are_words | tokens.are_marked), tokens.are_marked
     return Neighbours(
-        query, space.lookup.find_one(query) >= 0, *(_ranking(tokens, cosines, among, top) for among in groups)
+        query, space.lookup.find_one(query) >= 0, *_rankings(space.vectors.tokens, cosines, top)
     )
+
+
+def nearest_to_vector(space: DenseSpace, vector: Array, top: int, threads: int) -> Neighbours:
+    cosines = _with_all(space, space.products_with_rows(vector[None]), threads)
+    return Neighbours("", False, *_rankings(space.vectors.tokens, cosines, top))
 
 
 def answers(space: Space, question: tuple[str, str, str], measure: str, top: int, threads: int) -> Ranking:

@@ -11,6 +11,7 @@ import numpy as np
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.sparse_products import add_times_sparse
 from ngram2vec.data.lookup import Lookup
+from ngram2vec.data.tokens import Tokens, as_token
 from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, inverse, unit_rows
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.job.flags import About, FlagGroup
@@ -34,6 +35,14 @@ class DenseSpace:
     def _rows(self, ids: Array) -> Array:
         rows = self.vectors.rows(ids)
         return unit_rows(rows) if self.normalize else rows
+
+    def composed(self, query: str) -> Array | None:
+        """The vector of an unknown word by its character n-grams, where the model has those."""
+        if not self.vectors.compose or len(query.split()) != 1:
+            return None
+        cleaning = self.vectors.cleaning
+        is_lowered = cleaning is not None and not (cleaning.keep_case or cleaning.tokenized)
+        return self.vectors.compose(Tokens.of([as_token(query.lower() if is_lowered else query)]))[0]
 
     def pair_products(self, left: Array, right: Array) -> Array:
         return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)

@@ -21,7 +21,7 @@ from ngram2vec.storage.folders import META_NAME
 from ngram2vec.storage.outputs import Output
 from ngram2vec.storage.snapshots import FolderSnapshot, checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # NumPy pads the header of a plain array to this size, whatever its number of rows.
 NPY_HEADER_BYTES = 128
 NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or counts2glove"}

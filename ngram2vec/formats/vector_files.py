@@ -13,13 +13,13 @@ from ngram2vec._kernels.decimals import format_rows
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors, finite
+from ngram2vec.data.vectors import AnyVectors, DenseVectors, finite
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.fasttext_bin import is_fasttext, read_fasttext, write_fasttext
-from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
-from ngram2vec.formats.native_sparse import load_matrix, save_matrix
+from ngram2vec.formats.native_sparse import save_matrix
 from ngram2vec.formats.native_subwords import MODEL_KIND, load_model, save_model
+from ngram2vec.formats.native_vectors import load_vectors, save_dense
 from ngram2vec.formats.text_vectors import read_text_vectors
 from ngram2vec.formats.word2vec_bin import (
     HEAD_BYTES,
@@ -44,7 +44,7 @@ KINDS = ["dense vectors", "sparse vectors", MODEL_KIND, CHECKPOINT_KIND]
 def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | AnyVectors:
     if path.is_dir():
         native = NativeFile(path, KINDS, workspace)
-        return load_model(native) if native.kind == MODEL_KIND else _load(native)
+        return load_model(native) if native.kind == MODEL_KIND else load_vectors(native)
     if path.is_file():  # a pipe cannot be read twice, so it is taken for text
         with open_input(path) as file:
             head = file.read(HEAD_BYTES)
@@ -75,23 +75,6 @@ def vectors_of(found: SubwordModel | AnyVectors, workspace: Workspace) -> AnyVec
         for block in vectors.blocks(lambda _, matrix: matrix, workspace.threads):
             stored.append(block)
     return replace(vectors, rows=lambda ids: finite(stored.take(ids)), stored=stored)
-
-
-def _load(native: NativeFile) -> AnyVectors:
-    tokens = native.tokens("tokens")
-    contexts = native.tokens("contexts") if native.has("contexts") else None
-    if native.kind == "sparse vectors":
-        shape = len(tokens), native.number("columns", MAX_COLUMNS)
-        if contexts is not None and len(contexts) != shape[1]:
-            raise native.damaged("contexts.txt")
-        return SparseVectors(tokens, load_matrix(native, shape, [np.float32]), contexts)
-    matrix = native.array("vectors", [np.float32], (len(tokens), None))
-    (size,) = matrix.row_shape
-    check_size(size, native.path)
-    if contexts is None:
-        return DenseVectors.on_disk(tokens, matrix)
-    context_matrix = native.array("context_vectors", [np.float32], (len(contexts), size))
-    return DenseVectors.on_disk(tokens, matrix, DenseVectors.on_disk(contexts, context_matrix))
 
 
 def write_dense(output: Output, vectors: DenseVectors, workspace: Workspace, *, header: bool = True) -> None:
@@ -125,19 +108,6 @@ def write_model(output: Output, model: SubwordModel, workspace: Workspace) -> No
             output.path,
         )
     write_fasttext(output, model)
-
-
-def save_dense(writer: NativeWriter, vectors: DenseVectors, workspace: Workspace) -> None:
-    for side, names in (
-        (vectors, ("tokens", "vectors")),
-        (vectors.contexts, ("contexts", "context_vectors")),
-    ):
-        if side is not None:
-            writer.save_tokens(names[0], side.tokens)
-            stored = writer.array(names[1], np.float32, (side.size,))
-            for block in side.blocks(lambda _, matrix: matrix, workspace.threads):
-                stored.append(block)
-    writer.statistics["size"] = vectors.size
 
 
 def dense_lines(tokens: Tokens | None, first: int, matrix: Array) -> Array:

@@ -11,7 +11,7 @@ from ngram2vec.errors import InputError, shown
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.records import read_records
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import ranges
+from ngram2vec.storage.arrays import Array, ranges
 from ngram2vec.storage.outputs import Output
 
 
@@ -22,10 +22,14 @@ def save_vocabulary(writer: NativeWriter, name: str, vocabulary: Vocabulary) -> 
 
 def load_vocabulary(native: NativeFile, name: str) -> Vocabulary:
     tokens = native.tokens(name)
-    counts = native.load(f"{name}_counts", np.int64, len(tokens))
+    return Vocabulary(tokens, load_counts(native, name, len(tokens)), native.path)
+
+
+def load_counts(native: NativeFile, name: str, n_tokens: int) -> Array:
+    counts = native.load(f"{name}_counts", np.int64, n_tokens)
     if counts.min() < 0 or not counts.any():
         raise native.damaged(f"{name}_counts.npy")
-    return Vocabulary(tokens, counts, native.path)
+    return counts
 
 
 def read_vocabulary(path: Path, workspace: Workspace) -> Vocabulary:

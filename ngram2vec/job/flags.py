@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
 from ngram2vec.errors import UsageError
 
@@ -32,7 +32,9 @@ class About:
     choices: tuple[str, ...] = ()
     changes_result: bool = True  # if not, --reuse and checkpoints ignore it
     is_corpus: bool = False  # a command that has such a file applies --encoding to no other
+    takes_numbers: bool = False  # though it is text
     is_positional: bool = False
+    is_python_only: bool = False  # its value is any object, which is handed on as it is
 
     def check(self, name: str, value: object) -> None:
         if self.choices and value not in self.choices:
@@ -128,11 +130,20 @@ class Flag:
             return Path
         return next(part for part in _parts(self.annotation) if part in TYPE_NAMES)
 
+    @property
+    def words(self) -> tuple[str, ...]:
+        """What it takes in place of a number, as --sub takes auto."""
+        return tuple(
+            word for part in _parts(self.annotation) if get_origin(part) is Literal for word in get_args(part)
+        )
+
     def _mentions(self, generic: object) -> bool:
         return any(get_origin(part) is generic for part in _parts(self.annotation))
 
     def accept(self, value: Any) -> Any:
         """The value in the flag's own type and within its range. A flag that repeats gets a tuple of them."""
+        if self.about.is_python_only:
+            return value
         if not self.repeats:
             return self._accept_one(value)
         if isinstance(value, Iterator) and self._mentions(Iterable):  # a prompt must not be read ahead
@@ -144,6 +155,10 @@ class Flag:
     def _accept_one(self, value: Any) -> Any:
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
+        if isinstance(value, str) and value.lower() in self.words:
+            return value.lower()
+        if self.type is str and self.about.takes_numbers and type(value) is int:
+            value = str(value)
         accepted = {bool: bool, int: numbers.Integral, float: numbers.Real}.get(self.type, str)
         if not isinstance(value, accepted) or (isinstance(value, bool) and self.type is not bool):
             raise UsageError(f"--{self.name} takes {TYPE_NAMES[self.type]}, not {value!r}")

@@ -182,7 +182,9 @@ class Job:
 
 
 def _would_overwrite(path: Path) -> InputError:
-    return InputError(f"{path}: would overwrite an input or another output; name another file")
+    return InputError(
+        f"{path}: would overwrite an input or another output, or lie in one; name another place"
+    )
 
 
 def require_readable(path: Path) -> Path:

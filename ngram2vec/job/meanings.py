@@ -9,7 +9,7 @@ from ngram2vec.data.vectors import MAX_SIZE
 from ngram2vec.job.flags import HUGE, TINY, About, FlagGroup
 
 CORPUS_FILE = About(
-    "text with blanks between tokens and a sentence a line: files, folders, or - for standard input.",
+    "files, folders, or - for standard input. The stages take blanks between tokens and a sentence a line.",
     is_corpus=True,
 )
 VOCAB_FILE = About("the corpus's words and n-grams, with their counts.")
@@ -32,7 +32,11 @@ TEST_FILE = About(
 ORDER = About("The most words in an n-gram.", (1, MAX_ORDER))
 MIN_COUNT = About("Leave out what occurs less often.", (0, 2**31 - 1))
 WIN = About("The window: how far apart the far ends of a centre and a context may be.", (1, 255))
-SUB = About("The threshold t of subsampling, which thins out frequent tokens; 0 turns it off.", (0, 1))
+SUB = About(
+    "The threshold t of subsampling, which thins out frequent tokens. 0 turns it off, and auto suits it to "
+    "the corpus's size.",
+    (0, 1),
+)
 MINN = About("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS))
 MAXN = About("The most characters in a character n-gram; 0 turns off a subword model's.", (0, MAX_CHARACTERS))
 
@@ -58,6 +62,8 @@ COLUMNS = About(
     "The test sets' columns, by number from 1 or by heading, as in 1,2,7: the items, and last any rating.",
     changes_result=False,
 )
+MAX_VOCAB = About("Keep only so many of the most frequent words.", (1, 2**31))
+PLOT_FILE = About("a picture, as *.png, *.svg or *.pdf.")
 QUERY = About("A word, or an n-gram with spaces. May be repeated.")
 TOP_NUM = About("How many words, and how many n-grams, to list.", (1, 2**31))
 

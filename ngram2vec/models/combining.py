@@ -1,42 +1,70 @@
 """One set of vectors from several models."""
 
+from functools import partial
+
 import numpy as np
 
+from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, MAX_SIZE, DenseVectors, unit_rows
 from ngram2vec.errors import InputError
+from ngram2vec.models.spelling_fit import fit_spelling
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.storage.arrays import Array, ranges
 
+MOST_WEIGHT = 2000  # in the principal components: a token's count, up to where its vector is sure
 
-def combined(parts: list[DenseVectors], weights: list[float], size: int, threads: int) -> DenseVectors:
+
+def centred(part: DenseVectors, tokens: Tokens) -> DenseVectors:
+    """The part's vectors of these tokens, at length 1 about their mean. A token that it lacks gets zeros."""
+    own_ids = part.tokens.find(tokens)
+    total = np.zeros(part.size)
+    for lo, hi in ranges(len(tokens), BLOCK_VALUES // part.size):
+        total += unit_rows(part.rows_or_zeros(own_ids[lo:hi])).sum(axis=0, dtype=np.float64)
+    mean = (total / max(1, int(np.count_nonzero(own_ids >= 0)))).astype(np.float32)
+
+    def rows(ids: Array) -> Array:
+        matrix = unit_rows(part.rows_or_zeros(own_ids[ids]))
+        matrix[matrix.any(axis=1)] -= mean
+        return unit_rows(matrix)
+
+    return DenseVectors(tokens, part.size, rows)
+
+
+def spelt_part(part: DenseVectors, threads: int) -> DenseVectors:
+    """What each word's character n-grams predict of its vector. It draws the forms of a word together, and
+    steadies rare words."""
+    words = part.take(np.flatnonzero(part.tokens.are_words))
+    targets = centred(words, words.tokens).matrix()
+    spelling = fit_spelling(words.tokens, targets, threads)
+    return DenseVectors.of(words.tokens, spelling.vectors(words.tokens))
+
+
+def combined(
+    parts: list[DenseVectors], weights: list[float], size: int, threads: int, counts: Array | None = None
+) -> DenseVectors:
     """Side by side, with each part at the length √weight, two tokens' cosine is the weighted mean of their
-    cosines in the parts. The principal components keep as much of that as `size` dimensions can."""
+    cosines in the parts. The principal components keep as much of that as `size` dimensions can. With
+    `counts`, they keep more of frequent tokens than of the noise of rare ones."""
     tokens, width = parts[0].tokens, sum(part.size for part in parts)
     if not size <= width <= MAX_SIZE:
         raise InputError(
             f"the files have {width:,} dimensions together; they need from --size to {MAX_SIZE:,}"
         )
-    own_ids = [part.tokens.find(tokens) for part in parts]
-    blocks = [np.arange(lo, hi) for lo, hi in ranges(len(tokens), BLOCK_VALUES // width)]
-
-    def mean(part: DenseVectors, own: Array) -> Array:
-        sums = (unit_rows(part.rows_or_zeros(own[ids])).sum(axis=0, dtype=np.float64) for ids in blocks)
-        return (sum(sums, np.zeros(part.size)) / max(1, int(np.count_nonzero(own >= 0)))).astype(np.float32)
-
-    means = list(map(mean, parts, own_ids))
+    centred_parts = list(in_order(partial(centred, tokens=tokens), parts, threads, "centring"))
+    lengths = np.sqrt(np.array(weights) / sum(weights)).astype(np.float32)
 
     def joined(ids: Array) -> Array:
-        columns = []
-        for part, own, centre, weight in zip(parts, own_ids, means, weights, strict=True):
-            rows = unit_rows(part.rows_or_zeros(own[ids]))
-            rows[rows.any(axis=1)] -= centre
-            columns.append(unit_rows(rows) * np.float32(np.sqrt(weight / sum(weights))))
-        return np.hstack(columns)
+        return np.hstack(
+            [part.rows(ids) * length for part, length in zip(centred_parts, lengths, strict=True)]
+        )
 
-    def gram(ids: Array) -> Array:
-        rows = joined(ids)
+    def gram(span: tuple[int, int]) -> Array:
+        rows = joined(np.arange(*span))
+        if counts is not None:
+            rows *= np.sqrt(np.minimum(counts[slice(*span)], MOST_WEIGHT), dtype=np.float32)[:, None]
         return rows.T @ rows
 
-    scatter = sum(in_order(gram, blocks, threads, "combining"), np.zeros((width, width)))
+    spans = ranges(len(tokens), BLOCK_VALUES // width)
+    scatter = sum(in_order(gram, spans, threads, "combining"), np.zeros((width, width)))
     axes = np.linalg.eigh(scatter)[1][:, ::-1][:, :size].astype(np.float32)
-    return DenseVectors(tokens, size, lambda ids: joined(ids) @ axes)
+    return DenseVectors(tokens, size, lambda ids: joined(ids) @ axes, counts=counts)

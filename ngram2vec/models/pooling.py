@@ -15,6 +15,7 @@ from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.tokens import UNKNOWN, Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse, unit_rows
 from ngram2vec.storage.arrays import Array, balanced_ranges
+from ngram2vec.text.cleaning import clean_text
 
 PIECE_BYTES = 1 << 18  # a longer line is summed a piece at a time
 BLANK = re.compile(rb"[ \t\n]")
@@ -72,7 +73,10 @@ class MeanPooling:
             places[known] = len(words) + np.arange(len(known))
             spellings = Tokens(words.text + self.lookup.tokens.take(ids[known]).text).take(places)
             return self.model.word_vectors(spellings, ids)
-        return self.model.rows_or_zeros(ids)
+        vectors, unknown = self.model.rows_or_zeros(ids), np.flatnonzero(ids < 0)
+        if self.model.spelling:
+            vectors[unknown] = self.model.spelling.vectors(words.take(unknown))
+        return vectors
 
     def sums(self, lines: SplitLines) -> tuple[Array, Array]:
         ids = self.lookup.find_tokens(lines.distinct)
@@ -104,6 +108,13 @@ def pooling_of(model: SubwordModel | DenseVectors, case: str) -> Pooling:
     if isinstance(model, SubwordModel) and model.layout.architecture == "sent2vec":
         return Sent2vecPooling(model, case)
     return MeanPooling(model, case)
+
+
+def as_its_corpus(model: SubwordModel | DenseVectors, text: bytes) -> bytes:
+    """Raw lines, cleaned by the model's rules if it has any. Each stays one line."""
+    if isinstance(model, DenseVectors) and model.cleaning:
+        return clean_text(text.decode(), model.cleaning, keep_lines=True)
+    return text
 
 
 def line_batches(text: bytes, size: int) -> Iterator[bytes]:

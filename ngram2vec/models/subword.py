@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ngram2vec._kernels.draws import alias_table
+from ngram2vec.cooccur.subsampling import resolved_threshold
 from ngram2vec.cooccur.words import CountedWords
 from ngram2vec.data.subword_model import Layout, SubwordModel, TrainingRecord
 from ngram2vec.data.vectors import DenseVectors
@@ -78,9 +79,11 @@ def train_subword_model(
     if aids.warm:
         words, ids = aids.warm.vocabulary(words)
     check_memory(architecture.layout, flags.size, len(words))
-    text, schedule = _text_and_schedule(counted, words, ids, architecture, flags)
+    # fastText's rule keeps as many tokens as √(t/f) does at twice the threshold.
+    sub = resolved_threshold(flags.sub, counted.words.counts, scale=0.5)
+    text, schedule = _text_and_schedule(counted, words, ids, architecture, sub)
     record = TrainingRecord(
-        architecture.win, flags.iter, flags.min_count, flags.negative, flags.sub, counted.n_tokens
+        architecture.win, flags.iter, flags.min_count, flags.negative, sub, counted.n_tokens
     )
     setup = _initial_setup(text, words, architecture.layout, record, flags, aids.warm, workspace.threads)
     model = setup.model
@@ -101,7 +104,7 @@ def train_subword_model(
 
 
 def _text_and_schedule(
-    counted: CountedWords, words: Vocabulary, ids: Array, architecture: Architecture, flags: SubwordFlags
+    counted: CountedWords, words: Vocabulary, ids: Array, architecture: Architecture, sub: float
 ) -> tuple[TrainingText, Schedule]:
     """`ids` says where each counted word is among `words`."""
     spool, first_word = counted.spool, architecture.layout.first_word
@@ -111,10 +114,10 @@ def _text_and_schedule(
     # up, and in fastText line ends too. So they make a few per cent more passes than they are asked for.
     total = counted.n_tokens + n_lines
     used_in_a_pass = len(spool) if first_word else len(spool) + n_lines
-    schedule = replace(architecture.schedule, epochs=flags.iter * total / used_in_a_pass)
-    ratios = flags.sub * total / np.maximum(words.counts, 1) if flags.sub else np.ones(len(words))
+    schedule = replace(architecture.schedule, epochs=architecture.schedule.epochs * total / used_in_a_pass)
+    ratios = sub * total / np.maximum(words.counts, 1) if sub else np.ones(len(words))
     keep = np.pad(np.sqrt(ratios) + ratios, (first_word, 0)).astype(np.float32)
-    return TrainingText(spool, keep, flags.seed), schedule
+    return TrainingText(spool, keep, schedule.seed), schedule
 
 
 def _initial_setup(
@@ -144,5 +147,4 @@ def _current_vectors(model: SubwordModel, warm: WarmStart | None) -> DenseVector
     if not warm:
         return composed
     live = np.setdiff1d(np.arange(len(model.words)), warm.held(model.words))
-    trained = DenseVectors(model.words.tokens.take(live), model.size, lambda ids: composed.rows(live[ids]))
-    return warm.extended(trained)
+    return warm.extended(replace(composed.take(live), contexts=None))

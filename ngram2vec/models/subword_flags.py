@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+from ngram2vec.cooccur.subsampling import Threshold
 from ngram2vec.data.subword_model import Layout
 from ngram2vec.errors import UsageError
 from ngram2vec.job.flags import About, Needs, ReadMany, Written
@@ -12,6 +13,7 @@ from ngram2vec.job.meanings import (
     INPUT_VECTOR_FILE,
     ITER,
     LR,
+    MAX_VOCAB,
     MAXN,
     MIN_COUNT,
     MINN,
@@ -24,7 +26,6 @@ from ngram2vec.job.meanings import (
 from ngram2vec.training.aids import TrainingFlags
 
 PRESET = About("The second paper's settings; other flags take precedence.", changes_result=False)
-MAX_VOCAB = About("Keep only so many of the most frequent words.", (1, 2**31))
 CHAR_BUCKETS = About("Rows that character n-grams are hashed to.", (1, 2**53))
 NGRAM_BUCKETS = About("Rows that word n-grams are hashed to.", (1, 2**53))
 DROPOUT = About("Leave out the word n-grams over so many random positions.", (0, 10**6))
@@ -45,7 +46,7 @@ class SubwordFlags(TrainingFlags):
     iter: Annotated[int, ITER] = 5
     lr: Annotated[float, LR] = 0.05
     negative: Annotated[int, NEGATIVE] = 5
-    sub: Annotated[float, SUB] = 1e-4
+    sub: Annotated[Threshold, SUB] = 1e-4
     min_count: Annotated[int, MIN_COUNT] = 5
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     exact: Annotated[bool, EXACT] = False

@@ -1,5 +1,6 @@
 """A corpus as integers. Its text is read once; further passes read the spool."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +17,13 @@ from ngram2vec.errors import InputError, UsageError
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray, Spool, joined
-from ngram2vec.storage.compression import DECOMPRESSORS, STANDARD_INPUT
+from ngram2vec.storage.compression import DECOMPRESSORS, STANDARD_INPUT, format_suffix
 from ngram2vec.storage.folders import files_in, read_meta
 from ngram2vec.text.decoding import Chunk, read_chunks
 
+log = logging.getLogger(__name__)
+
+STRUCTURED_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xml", ".html")
 SEARCH_BYTES = 1 << 20  # for a line's end, at which a file can be cut
 
 
@@ -88,6 +92,8 @@ class Batch:
 
 def read_corpus(corpus: Corpus, workspace: Workspace, *, with_lines: bool = False) -> Iterator[Batch]:
     """Empty lines leave no trace in the tokens, so a token's index in the corpus does not depend on them."""
+    for path in [path for path, _ in corpus.parts if format_suffix(path) in STRUCTURED_SUFFIXES][:1]:
+        log.warning("%s: a table or markup is read as prose here; `ngram2vec clean` extracts its text", path)
     at_line_start, split = True, partial(_split, with_lines=with_lines)
     chunks = (
         chunk

@@ -41,15 +41,17 @@ def read_chunks(
     whole_lines: bool = True,
     generated: bool = False,
     span: tuple[int, int] | None = None,
+    size: int = 0,
 ) -> Iterator[Chunk]:
     """Each chunk ends with a line feed or, unless `whole_lines` or the last, with a space or a tab. A
     `generated` file is of a kind that programs write, which end their last line. `span` is a range of a plain
-    file's bytes."""
+    file's bytes. Unless their `size` is given, the chunks suit the memory and the threads."""
     encoding, remedy = workspace.encoding_of(path)
     decoder = codecs.getincrementaldecoder(encoding)(workspace.errors)
     newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
     breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
-    size, (start, stop) = max(1 << 14, workspace.batch(8, CHUNK_BYTES)), span or (0, sys.maxsize)
+    size = size or max(1 << 14, workspace.batch(8, CHUNK_BYTES))
+    start, stop = span or (0, sys.maxsize)
     line, position, ends_line = 1, start, True
     held: list[bytes | memoryview] = []
 

@@ -1,8 +1,6 @@
 """A trainer's folder of checkpoints: its whole state, and snapshots of its word vectors."""
 
-import fcntl
 import logging
-import os
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,14 +10,14 @@ import numpy as np
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.native import NativeFile, NativeWriter
-from ngram2vec.formats.vector_files import CHECKPOINT_KIND, save_dense, write_word_vectors
+from ngram2vec.formats.native_vectors import save_dense
+from ngram2vec.formats.vector_files import CHECKPOINT_KIND, write_word_vectors
 from ngram2vec.job.job import Job
 from ngram2vec.job.provenance import learning_curve, provenance_in
-from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
 from ngram2vec.storage.folders import META_NAME
 from ngram2vec.storage.outputs import Output, staging
-from ngram2vec.storage.scratch import sweep
+from ngram2vec.storage.scratch import locked, sweep
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +57,7 @@ class Checkpoints:
         self.path, self.interval = folder / "checkpoint.n2v", interval
         self.provenance, self.workspace = job.provenance("checkpoint_dir"), job.workspace
         folder.mkdir(parents=True, exist_ok=True)
-        _lock(folder, job.workspace)
+        job.workspace.enter_context(locked(folder, "name another --checkpoint_dir"))
         sweep(folder)  # which puts back a checkpoint that a killed run had moved aside
         self.found = NativeFile(self.path, [CHECKPOINT_KIND], job.workspace) if self.path.exists() else None
         with staging(self.path):  # which checks that it can be replaced
@@ -138,15 +136,3 @@ def _check_is_free(folder: Path, job: Job) -> None:
             raise InputError(
                 f"{folder}: checkpoints would overwrite {path.name}; name another --checkpoint_dir"
             )
-
-
-def _lock(folder: Path, workspace: Workspace) -> None:
-    """For as long as the job runs."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    workspace.callback(os.close, descriptor)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError(f"{folder}: another run is using it; name another --checkpoint_dir") from None
-    except OSError:  # the file system has no locks
-        pass

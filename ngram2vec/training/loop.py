@@ -12,8 +12,8 @@ import numpy as np
 
 from ngram2vec._kernels.draws import make_key
 from ngram2vec._kernels.simd import instruction_set
-from ngram2vec.data.vectors import DenseVectors
-from ngram2vec.errors import InputError
+from ngram2vec.data.vectors import DenseVectors, unit_rows
+from ngram2vec.errors import InputError, advise
 from ngram2vec.runtime.threads import share
 from ngram2vec.storage.arrays import Array
 from ngram2vec.training.aids import TrainingAids
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 LOWEST_RATE = 1e-4  # of the first
 HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
 UNTRAINED_SHARE = 0.95  # of the first loss
+SPREAD_SAMPLE, COLLAPSED_COSINE = 1000, 0.9  # rows, and their mean cosine
 MOST_LOSSES = 1000  # in a learning curve
 
 # step(block, epoch, key, rate) trains on one block, and returns its summed loss and its number of examples.
@@ -85,7 +86,22 @@ def run_training(model: Trainee, schedule: Schedule, aids: TrainingAids, threads
     # With zeros as the output vectors, the target and each negative cost ln 2.
     losses = [point["loss"] for point in run.progress.curve if "loss" in point]
     if model.n_negatives and losses and losses[-1] > UNTRAINED_SHARE * (1 + model.n_negatives) * math.log(2):
-        log.warning("the loss has hardly fallen, so these vectors are untrained; raise --sub or --iter")
+        advise("the loss has hardly fallen, so these vectors are untrained; raise --sub or --iter")
+    _check_spread(model.vectors())
+
+
+def _check_spread(trained: DenseVectors) -> None:
+    """Early in training all words move the same way, and only later apart."""
+    rows = unit_rows(
+        trained.rows(np.arange(0, len(trained.tokens), 1 + len(trained.tokens) // SPREAD_SAMPLE))
+    )
+    mean_cosine = float(np.square(rows.mean(axis=0)).sum())
+    if mean_cosine > COLLAPSED_COSINE:
+        advise(
+            f"the vectors have collapsed: two words have a cosine of {mean_cosine:.3f} on average; raise "
+            "--iter, "
+            "pass --sub auto, or let `ngram2vec train` choose the settings"
+        )
 
 
 class _Loop:

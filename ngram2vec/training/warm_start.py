@@ -123,7 +123,7 @@ def without_lines(old: DenseVectors) -> DenseVectors:
         return old
     log.info("the vectors of the old corpus's lines are left out")
     kept = np.delete(np.arange(len(old.tokens)), marked[is_line])
-    return DenseVectors(old.tokens.take(kept), old.size, lambda ids: old.rows(kept[ids]), old.contexts)
+    return old.take(kept)
 
 
 def _fill(old: DenseVectors | None, tokens: Tokens, matrix: Array) -> Array:

@@ -56,17 +56,27 @@ def ngram2vec(*commands: str, python: str = sys.executable, **variables: str) ->
     return sum(costs, Cost(0, 0, ""))
 
 
+def evaluated(command: str, tests: list[str], vectors: str, figure: str) -> list[tuple[float, float]]:
+    """For each test, the share of its items that are known, and the score on those."""
+    flags = " ".join(f"--test_file {test}" for test in tests)
+    lines = ngram2vec(f"{command} --json {flags} --input_vector_file {vectors}").output.splitlines()
+    results = [json.loads(line) for line in lines if line.startswith("{")]
+    return [(result["seen"] / result["total"], result[figure] or 0) for result in results]
+
+
+def coverage_and_scores(vectors: str) -> list[tuple[float, float]]:
+    """Of WS353, MEN, the mean of the first paper's six sets, and 3CosAdd on Google's and MSR's known
+    questions. `vectors` is a file, followed by any flags."""
+    ws353, *six = evaluated("similarity_eval", ["ws353", *SIMILARITY_SETS], vectors, "spearman")
+    shares, correlations = zip(*six, strict=True)
+    analogies = evaluated("analogy_eval --protocol gupta", ["google", "msr"], vectors, "add")
+    men = six[SIMILARITY_SETS.index("bruni_men")]
+    return [ws353, men, (statistics.mean(shares), statistics.mean(correlations)), *analogies]
+
+
 def scores(vectors: str) -> list[float]:
-    """Mean Spearman of the first paper's six sets, and 3CosAdd on Google's and MSR's known questions.
-    `vectors` is a file, followed by any flags."""
-
-    def figures(command: str, tests: list[str], name: str) -> list[float]:
-        flags = " ".join(f"--test_file {test}" for test in tests)
-        lines = ngram2vec(f"{command} --json {flags} --input_vector_file {vectors}").output.splitlines()
-        return [json.loads(line)[name] or 0 for line in lines if line.startswith("{")]
-
-    similarity = statistics.mean(figures("similarity_eval", SIMILARITY_SETS, "spearman"))
-    return [similarity, *figures("analogy_eval --protocol gupta", ["google", "msr"], "add")]
+    """Similarity, Google and MSR."""
+    return [score for _, score in coverage_and_scores(vectors)[2:]]
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -16,6 +16,12 @@ def gensim(threads: int) -> None:
     model.wv.save_word2vec_format("peer.txt")
 
 
+def gensim_defaults(threads: int) -> None:
+    from gensim.models import Word2Vec
+
+    Word2Vec(corpus_file="corpus.txt", workers=threads).wv.save_word2vec_format("peer.txt")
+
+
 def fasttext(threads: int, architecture: str, window: str) -> None:
     from fasttext import train_unsupervised
 
@@ -46,4 +52,5 @@ def scipy(threads: int, solver: str) -> None:
 
 
 if __name__ == "__main__":
-    {"gensim": gensim, "fasttext": fasttext, "scipy": scipy}[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])
+    peers = {peer.__name__: peer for peer in (gensim, gensim_defaults, fasttext, scipy)}
+    peers[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from reference import words
 
 from ngram2vec._kernels.word_breaks import break_words
-from ngram2vec.text.cleaning import Cleaner
+from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.text.cleaning import clean_text
 
 
 @pytest.mark.parametrize(
@@ -60,4 +61,4 @@ def test_word_breaks_match_their_twin(lines, single_han, keep_lines):
 )
 def test_odd_lines_take_linear_time(piece):
     """In quadratic time, a million pieces would take hours."""
-    assert Cleaner().clean(f"a{piece * 1_000_000} end\n").endswith(b"end\n")
+    assert clean_text(f"a{piece * 1_000_000} end\n", CleaningRules()).endswith(b"end\n")

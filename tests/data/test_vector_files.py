@@ -83,7 +83,7 @@ def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
     assert "outside its 2 columns" in refused("distance --vector_file ppmi.n2v --query a")
     np.save("ppmi.n2v/indices.npy", np.array([{}, {}]))
     assert "indices.npy" in refused("distance --vector_file ppmi.n2v --query a")
-    Path("ppmi.n2v/meta.json").write_text(json.dumps(meta | {"format_version": 2}))
+    Path("ppmi.n2v/meta.json").write_text(json.dumps(meta | {"format_version": 99}))
     assert "upgrade" in refused("distance --vector_file ppmi.n2v --query a")
 
 

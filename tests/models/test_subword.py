@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ngram2vec
-from ngram2vec.data.tokens import LINE_START, UNKNOWN
+from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens
+from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.models.training_text import drop_unknown
 from ngram2vec.models.windowed import write_back_gains
 from ngram2vec.training.aids import TrainingAids
@@ -200,7 +201,10 @@ def test_an_unshuffled_epoch_visits_each_block_once(threads):
         return 1, 1
 
     run_training(
-        Trainee(lambda: step, 10, [], [], None), Schedule(2, 0.1, 7, shuffles=False), TrainingAids(), threads
+        Trainee(lambda: step, 10, [], [], lambda: DenseVectors.of(Tokens.of("ab"), np.eye(2))),
+        Schedule(2, 0.1, 7, shuffles=False),
+        TrainingAids(),
+        threads,
     )
     in_order = [(epoch, block) for epoch in range(2) for block in range(10)]
     assert (visited if threads == 1 else sorted(visited)) == in_order

@@ -4,13 +4,11 @@ import logging
 from collections.abc import Iterable
 from html import escape
 
-import numpy as np
-
-from ngram2vec.data.lookup import Lookup
-from ngram2vec.data.tokens import JOINER
 from ngram2vec.evaluation.comparison import plots
 from ngram2vec.evaluation.comparison.entrants import Entrant
 from ngram2vec.evaluation.comparison.tables import Comparison
+from ngram2vec.evaluation.figures import colour
+from ngram2vec.evaluation.maps import neighbour_map
 from ngram2vec.evaluation.neighbours import nearest
 from ngram2vec.job.provenance import learning_curve
 from ngram2vec.storage.folders import read_meta
@@ -41,7 +39,7 @@ def as_html(comparison: Comparison, models: list[Entrant], queries: list[str], t
     def key(indices: Iterable[int]) -> str:
         return "".join(
             '<span class="key"><i '
-            f'style="background:{plots.colour(index)}"></i>{escape(printable(models[index].name))}</span>'
+            f'style="background:{colour(index)}"></i>{escape(printable(models[index].name))}</span>'
             for index in dict.fromkeys(indices)
         )
 
@@ -96,21 +94,7 @@ def _table(comparison: Comparison) -> str:
 
 
 def _neighbour_map(model: Entrant, queries: list[str], top: int, threads: int) -> str:
-    space, asked = model.runs[0], set()
-    owners: dict[str, int] = {}
-    tokens = space.vectors.tokens
-    for index, query in enumerate(queries):
-        found = nearest(space, query, top, threads)
-        if found.known:
-            asked.add(own := tokens[space.lookup.find_one(query)].replace(JOINER, " "))
-            neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
-            owners = {label: index for label, _ in neighbours} | owners | {own: index}
-        else:
-            log.warning("%s does not have %r, so its map leaves that out", printable(model.name), query)
-    if not owners:
-        return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" if queries else ""
-    ids = Lookup(tokens, "keep").find(owners)
-    cosines = np.array([space.pair_products(np.full_like(ids, one), ids) for one in ids])
-    return plots.map_plot(
-        model.name, list(owners), list(owners.values()), [label in asked for label in owners], cosines
-    )
+    results = [nearest(model.runs[0], query, top, threads) for query in queries]
+    if plot := neighbour_map(model.name, model.runs[0], results, top):
+        return plot.inline_svg()
+    return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" if queries else ""
