@@ -9,11 +9,41 @@ from ngram2vec.errors import Error, InputError, UnknownTokenError, UsageError
 
 __version__ = "0.2.0"
 __all__ = [
-    "Error", "InputError", "UnknownTokenError", "UsageError", "Vectors", "analogy_eval", "clean", "combine",
-    "compare", "convert", "corpus2cbow", "corpus2counts", "corpus2pairs", "corpus2sent2vec", "corpus2sgns",
-    "corpus2skipgram", "corpus2vocab", "counts2glove", "counts2ppmi", "distance", "embed", "fetch_data",
-    "info", "load", "pairs2counts", "pairs2sgns", "pairs2vocab", "ppmi2svd", "preview", "shuffle",
-    "similarity_eval", "train",
+    "Error",
+    "InputError",
+    "UnknownTokenError",
+    "UsageError",
+    "Vectors",
+    "analogy_eval",
+    "clean",
+    "combine",
+    "compare",
+    "convert",
+    "corpus2cbow",
+    "corpus2counts",
+    "corpus2pairs",
+    "corpus2sent2vec",
+    "corpus2sgns",
+    "corpus2skipgram",
+    "corpus2vocab",
+    "counts2glove",
+    "counts2ppmi",
+    "distance",
+    "embed",
+    "fetch_data",
+    "info",
+    "load",
+    "pairs2counts",
+    "pairs2sgns",
+    "pairs2vocab",
+    "phrases",
+    "ppmi2svd",
+    "preview",
+    "search",
+    "sentence_eval",
+    "shuffle",
+    "similarity_eval",
+    "train",
 ]  # fmt: skip
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
@@ -33,17 +63,21 @@ if TYPE_CHECKING:
     from ngram2vec.commands.fetch_data import fetch_data
     from ngram2vec.commands.info import info
     from ngram2vec.commands.pairs2vocab import pairs2vocab
+    from ngram2vec.commands.phrases import phrases
     from ngram2vec.commands.ppmi2svd import ppmi2svd
     from ngram2vec.commands.preview import preview
+    from ngram2vec.commands.search import search
+    from ngram2vec.commands.sentence_eval import sentence_eval
     from ngram2vec.commands.shuffle import shuffle
     from ngram2vec.commands.to_counts import corpus2counts, pairs2counts
     from ngram2vec.commands.to_sgns import corpus2sgns, pairs2sgns
     from ngram2vec.commands.to_subwords import corpus2cbow, corpus2sent2vec, corpus2skipgram
     from ngram2vec.commands.train import train
     from ngram2vec.commands.word_evals import analogy_eval, similarity_eval
+    from ngram2vec.estimator import TextEmbedder as TextEmbedder  # not in __all__, since it needs an extra
 else:
     _MODULES = {entry.function_name: f"commands.{entry.module}" for entry in COMMANDS.values()}
-    _MODULES |= {"Vectors": "api", "load": "api"}
+    _MODULES |= {"Vectors": "api", "load": "api", "TextEmbedder": "estimator"}
 
     def __getattr__(name: str) -> object:
         """A command is imported when it is first used, so that `ngram2vec --help` need not wait for NumPy."""

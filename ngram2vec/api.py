@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, cast
 
@@ -20,20 +19,21 @@ from ngram2vec.data.subword_model import SubwordModel
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, unit_rows
 from ngram2vec.errors import InputError, UnknownTokenError, UsageError
-from ngram2vec.evaluation.neighbours import Neighbours, answers, nearest, nearest_to_vector
+from ngram2vec.evaluation.composing import with_composed
+from ngram2vec.evaluation.neighbours import Neighbours, answers, nearest, nearest_composed, nearest_to_vector
 from ngram2vec.evaluation.spaces import DenseSpace, Space, space_of
 from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
 from ngram2vec.job.calls import checked_flags
 from ngram2vec.job.flags import About, Flag, Location
 from ngram2vec.job.job import require_readable
-from ngram2vec.job.meanings import CASE, TOP_NUM
+from ngram2vec.job.meanings import CASE, POOLING, TOP_NUM
 from ngram2vec.job.resources import ResourceFlags, workspace_for
-from ngram2vec.models.pooling import as_its_corpus, line_vectors, pooling_of
+from ngram2vec.models.embedding import LineEmbedder, count_zero_rows, warn_of_zero_rows
 from ngram2vec.runtime.machine import require_memory
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.text.cleaning import clean_text
+from ngram2vec.text.raw_sources import is_missing
 
-BATCH_SENTENCES = 1024
 TOP_NUM_FLAG = Flag("top_num", int, 10, TOP_NUM)
 
 
@@ -47,6 +47,7 @@ class Vectors:
         """Use `load` or `train` to get one. It owns the workspace."""
         self._model, self._name, self._workspace, self._case = model, name, workspace, case
         self._release = weakref.finalize(self, workspace.close)
+        self._embedders: dict[str | None, LineEmbedder] = {}
         self._opened = space_of(vectors_of(model, workspace), normalize=True, case=case or "typed")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -98,10 +99,13 @@ class Vectors:
 
     def __getitem__(self, token: str) -> Floats:
         """A model with character n-grams has a vector for any word. It is zero if none of them is known."""
-        vectors = self._space.vectors
-        if (index := self._space.lookup.find_one(_text(token))) < 0:
-            if isinstance(self._space, DenseSpace) and (composed := self._space.composed(token)) is not None:
-                return composed
+        return self._vector(self._space, token)
+
+    def _vector(self, space: Space, token: str) -> Floats:
+        vectors = space.vectors
+        if (index := space.lookup.find_one(_text(token))) < 0:
+            if isinstance(space, DenseSpace) and (spelt := space.spelt(token)) is not None:
+                return spelt
             raise UnknownTokenError(token)
         if isinstance(vectors, DenseVectors):
             return vectors.rows(np.array([index]))[0]
@@ -109,15 +113,18 @@ class Vectors:
         row[cells.columns] = cells.values
         return row
 
-    def neighbours(self, token: str | ArrayLike, *, top_num: int = 10) -> Neighbours:
+    def neighbours(self, token: str | ArrayLike, *, top_num: int = 10, compose: bool = False) -> Neighbours:
         """Of a token or of a vector: the nearest `words` and, apart from them, `ngrams` and `others`, as
-        lists of (token, cosine)."""
+        lists of (token, cosine). With `compose`, a phrase that was never seen gets a vector from its
+        words."""
         TOP_NUM_FLAG.accept(top_num)
         if not isinstance(token, str):
             self._dense("neighbours of a vector")
             space = cast(DenseSpace, self._space)
             return nearest_to_vector(space, self._as_vector(token), top_num, self._workspace.threads)
-        found = nearest(self._space, token, top_num, self._workspace.threads)
+        found = (nearest_composed if compose else nearest)(
+            self._space, token, top_num, self._workspace.threads
+        )
         if not (found.known or found.words):
             raise UnknownTokenError(token)
         return found
@@ -129,9 +136,10 @@ class Vectors:
                 return vector.ravel()
         raise UsageError(f"a query is text, or a vector of {self.size} finite numbers")
 
-    def similarity(self, first: str, second: str) -> float:
+    def similarity(self, first: str, second: str, *, compose: bool = False) -> float:
         """The cosine of two tokens' vectors."""
-        rows = unit_rows(np.stack([self[first], self[second]]))
+        space = with_composed(self._space, [(_text(first), _text(second))]) if compose else self._space
+        rows = unit_rows(np.stack([self._vector(space, first), self._vector(space, second)]))
         return float(np.clip(rows[0] @ rows[1], -1, 1))
 
     def tokenize(self, text: str) -> list[str]:
@@ -139,7 +147,7 @@ class Vectors:
         blanks."""
         vectors = self._space.vectors
         rules = vectors.cleaning if isinstance(vectors, DenseVectors) else None
-        return clean_text(_line(_text(text)), rules or CleaningRules(tokenized=True)).decode().split()
+        return clean_text(_text(text) + "\n", rules or CleaningRules(tokenized=True)).decode().split()
 
     def analogy(
         self, a: str, a_star: str, b: str, *, top_num: int = 10, measure: Literal["add", "mul"] = "add"
@@ -151,19 +159,23 @@ class Vectors:
             self._space, (_text(a), _text(a_star), _text(b)), measure, top_num, self._workspace.threads
         )
 
-    def embed(self, sentences: Iterable[str | Sequence[str]]) -> Floats:
+    def embed(
+        self, sentences: Iterable[str | Sequence[str]], *, pooling: Literal["mean", "weighted"] | None = None
+    ) -> Floats:
         """A row for each sentence, which is a line of text or a list of tokens, as the command gives it."""
-        if isinstance(sentences, str):
-            raise UsageError("embed takes a list of sentences; put this one in a list")
-        dense = self._dense("sentence vectors")
-        model = self._model if isinstance(self._model, SubwordModel) else dense
-        pooling, lines = pooling_of(model, self._case or "keep"), map(_line, sentences)
-        blocks = [np.empty((0, self.size), np.float32)]
-        while batch := list(islice(lines, BATCH_SENTENCES)):
-            blocks.append(
-                line_vectors(pooling, as_its_corpus(model, "".join(batch).encode(errors="replace")))
+        if isinstance(sentences, str) or hasattr(sentences, "columns"):
+            raise UsageError(
+                "embed takes a list of sentences, or one column of a table; put a single one in a list"
             )
-        return np.concatenate(blocks)
+        if pooling is not None:
+            POOLING.check("pooling", pooling)
+        dense = self._dense("sentence vectors")
+        if pooling not in self._embedders:
+            model = self._model if isinstance(self._model, SubwordModel) else dense
+            self._embedders[pooling] = LineEmbedder(model, pooling, self._case or "keep")
+        rows = self._embedders[pooling].of_texts(map(_sentence, sentences))
+        warn_of_zero_rows(count_zero_rows(rows), self._embedders[pooling])
+        return rows
 
     def to_numpy(self) -> Floats:
         """The matrix of dense vectors, mapped and read-only."""
@@ -218,10 +230,11 @@ def _text(token: object) -> str:
     return token
 
 
-def _line(sentence: object) -> str:
-    is_list = isinstance(sentence, Iterable) and not isinstance(sentence, str)
-    text = " ".join(map(_text, cast(Iterable[object], sentence))) if is_list else _text(sentence)
-    return text.replace("\n", " ") + "\n"
+def _sentence(sentence: object) -> str:
+    """A list's tokens are joined by blanks. What pandas has for a missing value is empty."""
+    if isinstance(sentence, Iterable) and not isinstance(sentence, str):
+        return " ".join(map(_text, sentence))
+    return "" if is_missing(sentence) else _text(sentence)
 
 
 def load(

@@ -11,6 +11,7 @@ _SUBWORD = "--corpus_file {corpus} --size 4 --iter 2 --sub 0 --min_count 1"
 WRITERS = {
     "clean": "--input_file {corpus} --output_file {out}",
     "corpus2vocab": "--corpus_file {corpus} --vocab_file {out}.n2v --feature ngram --min_count 1",
+    "phrases": "--corpus_file {corpus} --output_file {out}.csv --min_count 1",
     "corpus2pairs": f"{_PAIRS} --pairs_file {{out}}.gz",
     "corpus2counts": f"{_PAIRS} --counts_file {{out}}.n2v",
     "corpus2sgns": f"{_PAIRS} --input_vector_file {{out}} --size 4 --iter 2",
@@ -35,6 +36,8 @@ assert set(COMMANDS) - set(WRITERS) == {
     "distance",
     "info",
     "preview",
+    "search",
+    "sentence_eval",
     "train",  # it keeps a folder of work after a kill, and has tests of its own
     "similarity_eval",
 }

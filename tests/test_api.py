@@ -147,7 +147,7 @@ def test_wrong_arguments_of_vectors_and_a_list_of_files():
     vectors = ngram2vec.load("vectors")
     for call in (
         lambda: vectors.neighbours("a", top_num=2.5),
-        lambda: vectors.embed([None]),
+        lambda: vectors.embed([1]),
         lambda: ngram2vec.load(None),
     ):
         with pytest.raises(ngram2vec.UsageError):

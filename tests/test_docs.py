@@ -65,6 +65,7 @@ def run_in_shell(script):
     [
         ("README.md", [0, 1], "vectors.txt"),
         ("docs/train.md", [0], "map.svg"),
+        ("docs/phrases-and-sentences.md", [0], "joined.txt"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
@@ -94,6 +95,12 @@ def test_python_examples():
     exec("".join(examples("README.md", "python") + examples("docs/python.md", "python")), names := {})
     assert names["sentences"].shape == (2, 8)
     assert len(names["keyed"]) == len(names["matrix"])
+
+
+def test_the_example_for_scikit_learn():
+    ngram2vec.train(corpus_file="books", model_file="books.n2v")
+    exec(examples("docs/phrases-and-sentences.md", "python")[0], names := {})
+    assert len(names["classifier"].predict(["Water!"])) == 1
 
 
 def test_adding_a_kind(monkeypatch):

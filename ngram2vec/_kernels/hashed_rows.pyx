@@ -6,6 +6,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from .bags cimport extend
+from .simd cimport Loops, loops
 
 
 cdef inline bint continues(uint8_t byte) noexcept nogil:
@@ -80,4 +81,42 @@ def sum_rows(const uint8_t[:, ::1] matrix, int size, const int64_t[::1] indptr, 
                 memcpy(&row[0], &matrix[rows[at], 0], size * sizeof(float))
                 for j in range(size):
                     sums[i, j] += row[j]
+    return result
+
+
+def sum_padded_rows(
+    float[:, ::1] first, float[:, ::1] second, const int64_t[::1] indptr, const int32_t[::1] rows
+):
+    """The same for two matrices that are padded to whole cache lines. The second's rows are numbered on from
+    the first's."""
+    cdef int stride = first.shape[1]
+    result = np.empty((indptr.shape[0] - 1, stride), np.float32)
+    cdef float[:, ::1] sums = result
+    cdef float[::1] ones = np.ones(np.diff(indptr).max(initial=1), np.float32)
+    cdef size_t[::1] storage = np.empty(ones.shape[0], np.uintp)
+    cdef float** listed = <float**>&storage[0]
+    cdef const Loops* simd = loops()
+    cdef Py_ssize_t i, k, row, n_first = first.shape[0]
+    with nogil:
+        for i in range(sums.shape[0]):
+            for k in range(indptr[i + 1] - indptr[i]):
+                row = rows[indptr[i] + k]
+                listed[k] = &first[row, 0] if row < n_first else &second[row - n_first, 0]
+            simd.gather(&sums[i, 0], listed, &ones[0], indptr[i + 1] - indptr[i], stride)
+    return result
+
+
+def places_by_directory(
+    const int32_t[::1] ascending, const int32_t[::1] directory, int shift, const int32_t[::1] wanted
+):
+    """The place of each wanted number, or −1. Those with the leading bits b start at directory[b]."""
+    result = np.empty(wanted.shape[0], np.int32)
+    cdef int32_t[::1] places = result
+    cdef Py_ssize_t i, at, leading
+    with nogil:
+        for i in range(wanted.shape[0]):
+            places[i], leading = -1, wanted[i] >> shift
+            for at in range(directory[leading], directory[leading + 1]):
+                if ascending[at] == wanted[i]:
+                    places[i] = at
     return result

@@ -284,7 +284,7 @@ def join_columns(columns, bytes separator):
     cdef const int32_t[:] ids
     cdef const char* glue
     cdef Py_ssize_t i, length, glue_length
-    widths = sum(np.diff(offsets[np.stack([rows, rows + 1], 1)]).ravel() for _, offsets, rows in columns)
+    widths = sum(offsets[1:].take(rows) - offsets.take(rows) for _, offsets, rows in columns)
     widths += (len(separator) - 1) * (len(columns) - 1)
     result = np.empty(widths.sum(), np.uint8)
     cdef uint8_t[::1] out = result

@@ -1,4 +1,4 @@
-"""Finds the tokens and the sentences of raw text, in one pass. docs/commands.md states the rules."""
+"""Finds the tokens and the sentences of raw text, in one pass. docs/train.md states the rules."""
 
 import numpy as np
 
@@ -136,6 +136,29 @@ cdef inline uint8_t* put_utf8(uint8_t* p, int c) noexcept nogil:
     return p + n + 1
 
 
+cdef uint8_t IS_PLAIN[256]
+IS_PLAIN[:] = [code < 128 and chr(code).isalnum() for code in range(256)]
+
+
+cdef inline Py_ssize_t copy_plain_words(
+    const Source* source, Py_ssize_t at, uint8_t** out, bint* in_sentence
+) noexcept nogil:
+    """The short way for most of a text with a byte for each character: words of ASCII letters and digits,
+    each before one blank. Returns where they end."""
+    cdef const uint8_t* text = <const uint8_t*>source.data
+    cdef uint8_t* copy = out[0] + in_sentence[0]
+    cdef Py_ssize_t end = at, done = at
+    while IS_PLAIN[text[end]] | (end > done) & (text[end] == c" "):
+        copy[end - at] = text[end]
+        end += 1
+        done = end if text[end - 1] == c" " else done
+    if done > at:
+        if in_sentence[0]:
+            out[0][0] = c" "
+        out[0], in_sentence[0] = copy + (done - at - 1), True
+    return done
+
+
 def break_words(str text, const uint8_t[::1] marks, bint single_han, bint keep_lines):
     """The tokens of lines that each end with a line feed, as UTF-8 with one blank between them. There is a
     line for each sentence that has any, or with `keep_lines` for each line.
@@ -151,6 +174,8 @@ def break_words(str text, const uint8_t[::1] marks, bint single_han, bint keep_l
     cdef bint in_sentence = False, ends
     with nogil:
         while at < source.length:
+            if source.kind == 1:
+                at = copy_plain_words(&source, at, &p, &in_sentence)
             c, end = char_at(&source, at), at + 1
             if starts_word(c) or is_han(c):
                 if not is_han(c):

@@ -6,9 +6,11 @@ from dataclasses import asdict
 from itertools import zip_longest
 
 import ngram2vec
+from ngram2vec.commands.search import Matches
 from ngram2vec.commands.word_evals import Evaluation
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.neighbours import Neighbours
+from ngram2vec.evaluation.sentences import Agreement, SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore
 from ngram2vec.formats.description import Description
 from ngram2vec.job.provenance import learning_curve
@@ -21,7 +23,7 @@ def report(result: object, as_json: bool) -> str:
         if as_json:
             return json.dumps({"test": result.test, **asdict(result.score), "settings": result.settings})
         return _score_lines(result)
-    if as_json and isinstance(result, Neighbours | Description):
+    if as_json and isinstance(result, Neighbours | Description | Matches):
         return json.dumps(asdict(result))
     if isinstance(result, Description):
         return _description_lines(result)
@@ -38,9 +40,19 @@ def report(result: object, as_json: bool) -> str:
 
 def _score_lines(result: Evaluation) -> str:
     score = result.score
+    if isinstance(score, SentenceScore):
+        p = "" if score.p is None else f", p = {score.p:.2g} for the difference"
+        line = f"{_with_interval(score)}; TF-IDF {_with_interval(score.tfidf)}{p}"
+        return f"seen/total: {score.seen}/{score.total}\n{result.test}: {line}"
     figures = [score.spearman] if isinstance(score, SimilarityScore) else [score.add, score.mul]
     shown = " ".join("nan" if figure is None else f"{figure:.3f}" for figure in figures)
     return f"seen/total: {score.seen}/{score.total}\n{result.test}: {shown}"
+
+
+def _with_interval(score: Agreement) -> str:
+    if score.spearman is None:
+        return "nan"
+    return f"{score.spearman:.3f}" + ("" if score.low is None else f" [{score.low:.3f}, {score.high:.3f}]")
 
 
 def _neighbour_table(result: Neighbours) -> str:
@@ -51,7 +63,8 @@ def _neighbour_table(result: Neighbours) -> str:
     ]
     remark = ""
     if not result.known:
-        remark = " not in the vocabulary; by its character n-grams" if columns else " not in the vocabulary"
+        parts = "words" if len(result.query.split()) > 1 else "character n-grams"
+        remark = f" not in the vocabulary; by its {parts}" if columns else " not in the vocabulary"
     rows = zip_longest(*columns, fillvalue="")
     lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
     return "\n".join([f"{printable(result.query)}:{remark}", *lines])

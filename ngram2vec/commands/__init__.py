@@ -27,6 +27,7 @@ GROUPS = {
     "Text and counts": [
         Entry("clean", "clean", "raw text to lower-case tokens, a sentence a line"),
         Entry("corpus2vocab", "corpus2vocab", "count words and n-grams"),
+        Entry("phrases", "phrases", "find phrases, and join them in the corpus"),
         Entry("corpus2pairs", "corpus2pairs", "write (centre, context) pairs"),
         Entry("preview", "preview", "print the pairs of one sentence"),
         Entry("pairs2vocab", "pairs2vocab", "count the pairs' centres and contexts"),
@@ -47,9 +48,11 @@ GROUPS = {
     "Using vectors": [
         Entry("similarity_eval", "word_evals", "score on word similarity", prints_json=True),
         Entry("analogy_eval", "word_evals", "score on analogies", prints_json=True),
+        Entry("sentence_eval", "sentence_eval", "score on sentence similarity", prints_json=True),
         Entry("compare", "compare", "score several models, and say which differences are real"),
         Entry("distance", "distance", "list neighbours", prints_json=True, prompts_for="query"),
         Entry("embed", "embed", "vectors for sentences or unknown words"),
+        Entry("search", "search", "find the lines nearest to a query", prints_json=True, prompts_for="query"),
         Entry("convert", "convert", "between the formats of vectors and models"),
         Entry("combine", "combine", "merge several models' vectors into one set"),
         Entry("info", "info", "what a file is, and how it was made", prints_json=True),

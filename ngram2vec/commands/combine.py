@@ -17,9 +17,9 @@ from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.job.calls import command, takes_names
 from ngram2vec.job.flags import TINY, About, Read, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import OUTPUT_FILE, SIZE, VECTORS, VOCAB_FILE
+from ngram2vec.job.meanings import COMPOSE, OUTPUT_FILE, SIZE, VECTORS, VOCAB_FILE
 from ngram2vec.job.resources import ReuseFlags
-from ngram2vec.models.combining import combined, spelt_part
+from ngram2vec.models.combining import combined, combined_with_phrases, spelt_part
 from ngram2vec.models.spelling_fit import with_fitted_spelling
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
@@ -42,6 +42,7 @@ class CombineFlags(CleaningFlags, ReuseFlags):
     size: Annotated[int, SIZE] = 100
     spelling: Annotated[float | None, SPELLING] = None
     vocab_file: Annotated[Read | None, VOCAB_FILE] = None
+    compose: Annotated[bool, COMPOSE] = False
 
     @property
     def weights(self) -> list[float]:
@@ -59,9 +60,9 @@ class CombineFlags(CleaningFlags, ReuseFlags):
 @command(CombineFlags)
 def combine(flags: CombineFlags, job: Job) -> None:
     """Merges several models' vectors into one set, for the tokens of the first. Each model is centred, scaled
-    to length 1 and weighted; the result is the first --size principal components of all side by side. With
-    --vocab_file, a *.n2v result is a model like `train`'s, which carries the counts, and the rules by which
-    the corpus was cleaned.
+    to length 1 and weighted; the result is the first --size principal components of all side by side.
+    --compose is for phrases that only the first file has. With --vocab_file, a *.n2v result is a model like
+    `train`'s, which carries the counts, and the rules by which the corpus was cleaned.
 
     Example: ngram2vec combine cbow.n2v svd.n2v --weight 2 --weight 1 --size 300 --output_file vectors.txt
     """
@@ -76,7 +77,10 @@ def combine(flags: CombineFlags, job: Job) -> None:
     if flags.spelling:
         parts.append(spelt_part(parts[0], threads))
         weights.append(flags.spelling)
-    result = combined(parts, weights, flags.size, threads, counts)
+    if flags.compose:
+        result = combined_with_phrases(parts, weights, flags.size, threads, counts)
+    else:
+        result = combined(parts, weights, flags.size, threads, counts)
     if counts is not None:
         # The most frequent first, as --max_vocab and other tools expect.
         result = replace(result, cleaning=flags.rules).take(

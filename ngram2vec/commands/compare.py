@@ -9,23 +9,26 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec import __version__
+from ngram2vec.data.vectors import SparseVectors
 from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.analogy import EPSILON
 from ngram2vec.evaluation.comparison.entrants import Entrant, runs_by_model
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
+from ngram2vec.evaluation.composing import with_composed
 from ngram2vec.evaluation.figures import require_matplotlib
 from ngram2vec.evaluation.maps import check_fits_a_map
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
-from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
 from ngram2vec.job.calls import command, takes_names
 from ngram2vec.job.flags import Locations, Needs, Written, texts_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import OUTPUT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
+from ngram2vec.job.meanings import COMPOSE, OUTPUT_FILE, POOLING, QUERY, TEST_FILE, TOP_NUM, VECTORS
 from ngram2vec.job.provenance import describe_input, digest
 from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.models.embedding import embeddable, embedder_for_tests
 from ngram2vec.runtime.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -51,6 +54,8 @@ class CompareFlags(ScoringFlags, ResourceFlags):
     output_file: Annotated[Written | None, OUTPUT_FILE] = None
     query: Annotated[str | Sequence[str], QUERY, WITH_PAGE] = ()
     top_num: Annotated[int, TOP_NUM, WITH_PAGE] = 5
+    compose: Annotated[bool, COMPOSE] = False
+    pooling: Annotated[str | None, POOLING] = None
 
     @property
     def suffix(self) -> str:
@@ -82,14 +87,7 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     )
     output = job.output(flags.output_file, own_formats=TABLE_FORMATS) if flags.output_file else None
     workspace = job.workspace
-    models = [
-        Entrant(
-            name,
-            paths,
-            [space_of(read_vectors(path, workspace), normalize=True, case=flags.case) for path in paths],
-        )
-        for name, paths in runs_by_model(files).items()
-    ]
+    models = [_entrant(name, paths, tests, flags, workspace) for name, paths in runs_by_model(files).items()]
     scores = compare_models(models, tests, flags, workspace.threads)
     for name in dict.fromkeys(score.test for score in scores if score.low is None):
         log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)
@@ -105,13 +103,29 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     return comparison
 
 
+def _entrant(
+    name: str, paths: list[Path], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
+) -> Entrant:
+    of_words = [test for _, test in tests if not (isinstance(test, SimilaritySet) and test.are_sentences)]
+    runs, sentence_cosines = [], []
+    for path in paths:
+        model = (embeddable if len(of_words) < len(tests) else read_model_or_vectors)(path, workspace)
+        space = space_of(vectors_of(model, workspace), normalize=True, case=flags.case)
+        if flags.compose:
+            space = with_composed(space, (item for test in of_words for item in test.items))
+        runs.append(space)
+        if len(of_words) < len(tests) and not isinstance(model, SparseVectors):
+            sentence_cosines.append(embedder_for_tests(model, flags.pooling, flags.case).cosines)
+    return Entrant(name, paths, runs, sentence_cosines)
+
+
 def _named(argument: str) -> tuple[str, Path]:
     name, equals, path = argument.partition("=")
     return (name, Path(path)) if equals and path and not Path(argument).exists() else ("", Path(argument))
 
 
 def _signature(
-    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: ScoringFlags, workspace: Workspace
+    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
 ) -> str:
     files = [[describe_input(path, {})["fingerprint"] for path in model.paths] for model in models]
     facts = {
@@ -122,6 +136,8 @@ def _signature(
         "candidates": "own" if flags.own_items else _n_candidates(models),
         "case": flags.case,
         "products": "cosine",
+        "compose": flags.compose,
+        "pooling": flags.pooling or "own",
         "protocol": flags.protocol,
         "epsilon": EPSILON[flags.protocol],
         "resamples": flags.resamples,
@@ -135,8 +151,7 @@ def _signature(
 def _some_words(models: list[Entrant], tests: list[tuple[str, TestSet]]) -> list[str]:
     """Four from the first test that all models know, for a map with no --query."""
     _, test = tests[0]
-    items = test.pairs if isinstance(test, SimilaritySet) else test.questions
-    words = list(dict.fromkeys(item[0] for item in items))
+    words = list(dict.fromkeys(item[0] for item in test.items))
     is_known = np.all([run.lookup.find(words) >= 0 for model in models for run in model.runs], axis=0)
     known = [word for word, flag in zip(words, is_known, strict=True) if flag]
     return known[:: max(1, len(known) // 4)][:4]

@@ -1,6 +1,7 @@
 """Vectors or a model to another format."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -8,8 +9,9 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, SparseVectors
-from ngram2vec.errors import UsageError
+from ngram2vec.data.tokens import check_joiner
+from ngram2vec.data.vectors import BLOCK_VALUES, AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.evaluation.ensembles import EnsembleFlags
 from ngram2vec.formats.native import NativeWriter
 from ngram2vec.formats.native_vectors import save_dense
@@ -23,7 +25,7 @@ from ngram2vec.formats.vector_files import (
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, Read, Written
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import INPUT_FILE, MAX_VOCAB, OUTPUT_FILE
+from ngram2vec.job.meanings import INPUT_FILE, MAX_VOCAB, NGRAM_JOINER, OUTPUT_FILE
 from ngram2vec.job.resources import ReuseFlags
 from ngram2vec.models.spelling_fit import with_fitted_spelling
 from ngram2vec.runtime.workspace import Workspace
@@ -45,10 +47,12 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
     vectors_only: Annotated[bool, VECTORS_ONLY] = False
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     dtype: Annotated[str, DTYPE] = "float32"
+    joiner: Annotated[str | None, NGRAM_JOINER] = None
 
     revision: ClassVar[int] = 2
 
     def check(self) -> None:
+        check_joiner(self.joiner or "")
         if self.output_vector_file and self.ensemble == "input":
             raise UsageError("--output_vector_file does nothing without --ensemble")
         if self.dtype != "float32" and not is_native(Path(self.output_file)):
@@ -83,10 +87,22 @@ def convert(flags: ConvertFlags, job: Job) -> None:
             )
         found = replace(found.vectors(), contexts=None) if flags.ensemble == "input" else found.vectors()
     vectors = flags.ensembled(found, path, workspace)
+    if flags.joiner is not None:
+        vectors = _rejoined(vectors, flags.joiner, path)
     if isinstance(vectors, SparseVectors):
         _write_sparse(output, vectors, flags, workspace)
     else:
         _write_dense(output, vectors, flags, workspace)
+
+
+def _rejoined(vectors: AnyVectors, joiner: str, path: Path) -> AnyVectors:
+    tokens = vectors.tokens.joined_by(joiner)
+    if tokens.has_repeats():
+        repeated, _ = Counter(tokens.tolist()).most_common(1)[0]
+        raise InputError(
+            f"{path}: two of its tokens would be spelt {shown(repeated)}; choose another --joiner"
+        )
+    return replace(vectors, tokens=tokens)
 
 
 def _write_sparse(output: Output, vectors: SparseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
@@ -106,7 +122,7 @@ def _write_dense(output: Output, vectors: DenseVectors, flags: ConvertFlags, wor
     if not output.is_native:
         write_dense(output, vectors, workspace, header=not flags.no_header)
         return
-    if flags.shrinks and vectors.compose and not vectors.spelling:
+    if flags.shrinks and vectors.from_characters and not vectors.spelling:
         vectors = with_fitted_spelling(vectors, workspace.threads)
     with NativeWriter(output, "dense vectors") as writer:
         save_dense(writer, vectors, workspace, flags.dtype)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ngram2vec.cooccur.ngrams import count_vocabulary
+from ngram2vec.cooccur.phrase_finding import find_phrases
+from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.vocabulary_files import write_vocabulary
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, ORDER, VOCAB_FILE
+from ngram2vec.job.meanings import CORPUS_FILE, MAX_LENGTH, MIN_COUNT, MIN_SCORE, ORDER, VOCAB_FILE
 from ngram2vec.job.resources import ClusterFlags, MemoryFlags
 from ngram2vec.text.corpus import Corpus
-
-MAX_LENGTH = About("Leave out tokens of more characters, an n-gram's joiners included.", (1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +24,13 @@ class Corpus2vocabFlags(MemoryFlags, ClusterFlags):
     order: Annotated[int | None, ORDER] = None
     min_count: Annotated[int, MIN_COUNT] = 100
     max_length: Annotated[int, MAX_LENGTH] = 50
+    min_score: Annotated[float | None, MIN_SCORE] = None
 
     def check(self) -> None:
         if self.feature == "word" and self.order not in (None, 1):
             raise UsageError(f"--order {self.order} needs --feature ngram")
+        if self.feature == "word" and self.min_score is not None:
+            raise UsageError("--min_score needs --feature ngram")
 
 
 @command(Corpus2vocabFlags)
@@ -40,7 +43,11 @@ def corpus2vocab(flags: Corpus2vocabFlags, job: Job) -> None:
     output = job.output(flags.vocab_file)
     flags.join_cluster(job.workspace, flags.corpus_file)
     corpus = Corpus.of(paths_in(flags.corpus_file))
-    vocabulary = count_vocabulary(
-        corpus, job.workspace, order=order, min_count=flags.min_count, max_length=flags.max_length
-    )
+    limits = {"order": order, "min_count": flags.min_count, "max_length": flags.max_length}
+    if flags.min_score is None:
+        vocabulary = count_vocabulary(corpus, job.workspace, **limits)
+    else:
+        found = find_phrases(corpus, job.workspace, min_score=flags.min_score, **limits)
+        both = Vocabulary.concatenated([found.words, found.phrases])
+        vocabulary, _ = Vocabulary.ranked(both.tokens, both.counts)
     write_vocabulary(output, vocabulary)

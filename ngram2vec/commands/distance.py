@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Annotated
 
 from ngram2vec.errors import InputError
+from ngram2vec.evaluation.composing import with_composed
 from ngram2vec.evaluation.figures import PlotFlags, write_plot
 from ngram2vec.evaluation.maps import check_fits_a_map, neighbour_map
-from ngram2vec.evaluation.neighbours import Neighbours, nearest
-from ngram2vec.evaluation.spaces import SpaceFlags
+from ngram2vec.evaluation.neighbours import Neighbours, nearest, nearest_composed
+from ngram2vec.evaluation.spaces import Space, SpaceFlags
 from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import Read
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CASE, QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.job.meanings import CASE, COMPOSE, QUERY, TOP_NUM, VECTOR_FILE
 from ngram2vec.job.resources import ResourceFlags
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class DistanceFlags(SpaceFlags, PlotFlags, ResourceFlags):
     query: Annotated[str | Iterable[str], QUERY] = ()
     case: Annotated[str | None, CASE] = None
     top_num: Annotated[int, TOP_NUM] = 10
+    compose: Annotated[bool, COMPOSE] = False
 
 
 @command(DistanceFlags)
@@ -40,15 +42,30 @@ def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
     path, picture, results = Path(flags.vector_file), job.optional_output(flags.plot_file), []
     space = flags.space(read_vectors(path, job.workspace), path, flags.case or "typed")
     for query in flags.query:
-        found = nearest(space, query, flags.top_num, job.workspace.threads)
-        if not found.known and len(query.split()) > 1 and space.vectors.tokens.orders.max() == 1:
-            log.warning("%s has no n-grams; the pair-based trainers add them with --input_order 2", path)
+        found = (nearest_composed if flags.compose else nearest)(
+            space, query, flags.top_num, job.workspace.threads
+        )
+        if not (found.known or flags.compose) and len(query.split()) > 1:
+            _advise_on_phrases(space, path)
         yield found
         if picture:
             results.append(found)
             check_fits_a_map(len(results), flags.top_num)
     if picture:
+        if flags.compose:
+            space = with_composed(space, [(found.query,) for found in results])
         plot = neighbour_map(path.name, space, results, flags.top_num)
         if plot is None:
             raise InputError(f"{path}: has none of the queries, so there is nothing to draw")
         write_plot(picture, plot)
+
+
+def _advise_on_phrases(space: Space, path: Path) -> None:
+    if space.vectors.tokens.orders.max() == 1:
+        log.warning(
+            "%s has no n-grams; the pair-based trainers add them with --input_order 2, and --compose makes "
+            "one from its words",
+            path,
+        )
+    else:
+        log.info("--compose gives a phrase that was never seen a vector from its words")

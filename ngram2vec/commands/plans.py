@@ -7,6 +7,7 @@ from typing import Any
 
 import ngram2vec
 from ngram2vec.commands.recipes import Recipe
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
 from ngram2vec.cooccur.subsampling import suitable_threshold
 from ngram2vec.data.cleaning_rules import CleaningRules
 from ngram2vec.runtime.machine import available_cores
@@ -60,7 +61,13 @@ class Planner:
     def vocabulary(self, corpus: dict[str, Any], recipe: Recipe) -> StageCall:
         """`corpus` has the flags that name and decode it."""
         return self.call(
-            "corpus2vocab", **corpus, vocab_file=self.folder / "vocab.n2v", min_count=recipe.min_count
+            "corpus2vocab",
+            **corpus,
+            vocab_file=self.folder / "vocab.n2v",
+            min_count=recipe.min_count,
+            feature="ngram",
+            order=Recipe.order,
+            min_score=DEFAULT_MIN_SCORE,
         )
 
     def training(
@@ -78,11 +85,21 @@ class Planner:
             self.folder / f"{name}.n2v" for name in ("vocab", "counts", "ppmi", "svd")
         )
         sub = suitable_threshold(n_tokens)
-        window = {"win": recipe.win, "sub": sub, "dirty": True, "distance_weight": True}
+        window: dict[str, Any] = {"win": recipe.win, "sub": sub, "dirty": True, "distance_weight": True}
+        if recipe.order > 1:
+            window |= {"cooccur": "ngram_ngram", "input_order": recipe.order, "output_order": 1}
         calls = [
             self.call("corpus2counts", **corpus, vocab_file=vocabulary, counts_file=counts, **window),
             self.call("counts2ppmi", counts_file=counts, ppmi_file=ppmi, cds=0.75, neg=recipe.neg),
-            self.call("ppmi2svd", ppmi_file=ppmi, svd_file=svd, size=recipe.size, eig=0.5, tolerance=0.1),
+            self.call(
+                "ppmi2svd",
+                ppmi_file=ppmi,
+                svd_file=svd,
+                size=recipe.size,
+                eig=0.5,
+                tolerance=0.1,
+                fold_in=True,
+            ),
         ]
         weights = {svd: 1.0}
         for part in recipe.parts:
@@ -115,6 +132,7 @@ class Planner:
             vectors=list(weights),
             weight=list(weights.values()),
             spelling=recipe.spelling,
+            compose=True,
             size=recipe.size,
             vocab_file=self.folder / "vocab.n2v",
             **asdict(rules),

@@ -19,12 +19,13 @@ from ngram2vec.job.flags import About, Read, Written
 from ngram2vec.job.job import Job
 from ngram2vec.job.meanings import PPMI_FILE
 from ngram2vec.job.resources import ClusterFlags
-from ngram2vec.models.svd import Factors, SvdFlags, truncated_svd
+from ngram2vec.models.svd import Factors, SvdFlags, folded_svd, truncated_svd
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.folders import is_native
 from ngram2vec.storage.outputs import Output
 
 SVD_FILE = About("P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy.")
+FOLD_IN = About("Factorise the words' rows alone, and project the n-grams' onto the result. It is faster.")
 ORIGINALS_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
 
 
@@ -32,6 +33,7 @@ ORIGINALS_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
 class Ppmi2svdFlags(GivenVocabularyFlags, SvdFlags, ClusterFlags):
     ppmi_file: Annotated[Read, PPMI_FILE]
     svd_file: Annotated[Written, SVD_FILE]
+    fold_in: Annotated[bool, FOLD_IN] = False
 
     revision: ClassVar[int] = 2
 
@@ -57,7 +59,10 @@ def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
         raise InputError(f"{path}: holds dense vectors; --ppmi_file takes what counts2ppmi writes")
     check_same_tokens(given_centres, ppmi.tokens, path)
     contexts = _column_names(ppmi, given_contexts)
-    factors = truncated_svd(ppmi.matrix, flags, workspace)
+    if flags.fold_in and 0 < ppmi.tokens.are_words.sum() < len(ppmi.tokens):
+        factors = folded_svd(ppmi.matrix, ppmi.tokens.are_words, flags, workspace)
+    else:
+        factors = truncated_svd(ppmi.matrix, flags, workspace)
     _write(outputs, factors, factors.vectors(ppmi.tokens, contexts, flags.eig), workspace)
 
 

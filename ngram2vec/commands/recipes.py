@@ -25,6 +25,7 @@ class Recipe:
     win: int
     spelling: float
     neg: float = 1
+    order: int = 4  # the most words in a phrase
     parts: tuple[Part, ...] = ()
 
     def __str__(self) -> str:

@@ -223,7 +223,8 @@ def _measured(
         )
     if flags.size and flags.size > n_words // 2:
         raise InputError(f"{n_words:,} words can fill {n_words // 2} dimensions at the most; lower --size")
-    return replace(recipe, size=flags.size or min(recipe.size, n_words // 4)), n_tokens, n_words
+    size = flags.size or min(recipe.size, n_words // 4)
+    return replace(recipe, size=size, order=int(words.orders.max())), n_tokens, n_words
 
 
 def _plan(

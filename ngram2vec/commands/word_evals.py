@@ -9,16 +9,18 @@ from typing import Annotated, Any
 from ngram2vec.data.lookup import CASE_RULES
 from ngram2vec.data.vectors import SparseVectors
 from ngram2vec.evaluation.analogy import EPSILON, AnalogyScore, score_analogies
+from ngram2vec.evaluation.composing import with_composed
 from ngram2vec.evaluation.ensembles import EnsembleFlags
 from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
+from ngram2vec.evaluation.sentences import SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore, score_similarity
 from ngram2vec.evaluation.spaces import Space, SpaceFlags
-from ngram2vec.evaluation.testsets import read_analogies, read_similarity
+from ngram2vec.evaluation.testsets import TestSet, read_analogies, read_similarity
 from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import Locations, Read
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import INPUT_VECTOR_FILE, PROTOCOL, TEST_FILE
+from ngram2vec.job.meanings import COMPOSE, INPUT_VECTOR_FILE, PROTOCOL, TEST_FILE
 from ngram2vec.job.resources import ResourceFlags
 from ngram2vec.runtime.workspace import Workspace
 
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Evaluation:
     test: str
-    score: SimilarityScore | AnalogyScore
+    score: SimilarityScore | AnalogyScore | SentenceScore
     settings: dict[str, Any]
 
 
@@ -36,6 +38,10 @@ class Evaluation:
 class EvalFlags(MatchingFlags, EnsembleFlags, SpaceFlags, ResourceFlags):
     input_vector_file: Annotated[Read, INPUT_VECTOR_FILE]
     test_file: Annotated[Locations, TEST_FILE]
+    compose: Annotated[bool, COMPOSE] = False
+
+    def space_for(self, test: TestSet, space: Space) -> Space:
+        return with_composed(space, test.items) if self.compose else space
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +58,9 @@ def similarity_eval(flags: EvalFlags, job: Job) -> Iterator[Evaluation]:
     tests = named_test_sets(flags.test_file, read_similarity, job, flags.columns)
     space, settings = _space_and_settings(flags, job.workspace)
     for name, test in tests:
-        yield _checked(Evaluation(name, score_similarity(space, test), settings))
+        if test.are_sentences:
+            log.warning("%s: is a set of sentences, which sentence_eval scores", name)
+        yield _checked(Evaluation(name, score_similarity(flags.space_for(test, space), test), settings))
 
 
 @command(AnalogyEvalFlags)
@@ -65,7 +73,7 @@ def analogy_eval(flags: AnalogyEvalFlags, job: Job) -> Iterator[Evaluation]:
     space, settings = _space_and_settings(flags, job.workspace)
     settings |= {"protocol": flags.protocol, "epsilon": EPSILON[flags.protocol]}
     for name, test in tests:
-        score = score_analogies(space, test, flags.protocol, job.workspace.threads)
+        score = score_analogies(flags.space_for(test, space), test, flags.protocol, job.workspace.threads)
         yield _checked(Evaluation(name, score, settings))
 
 
@@ -77,6 +85,7 @@ def _space_and_settings(flags: EvalFlags, workspace: Workspace) -> tuple[Space, 
         "tokens": len(space.vectors.tokens),
         "sparse": isinstance(space.vectors, SparseVectors),
         "ensemble": flags.ensemble,
+        "compose": flags.compose,
         "normalize": space.normalize,
         "case": f"{flags.case}: {CASE_RULES[flags.case]}",
     }

@@ -54,12 +54,12 @@ def count_vocabulary(
     counted = count_words(corpus, workspace, min_count=min_count, max_length=max_length, with_spool=order > 1)
     if order == 1:
         return counted.words
-    return _add_ngrams(
+    return add_ngrams(
         counted.words, counted.spool, workspace, order=order, min_count=min_count, max_length=max_length
     )
 
 
-def _add_ngrams(
+def add_ngrams(
     words: Vocabulary, spool: Spool, workspace: Workspace, *, order: int, min_count: int, max_length: int
 ) -> Vocabulary:
     """Counts one order at a time, as pairs of a known prefix and a last word.

@@ -9,3 +9,7 @@ class CleaningRules:
     keep_case: bool = False
     characters: bool = False
     segment: bool = False
+
+    @property
+    def lowers(self) -> bool:
+        return not (self.keep_case or self.tokenized)

@@ -96,6 +96,8 @@ class Lookup:
 
     def _find(self, queries: Tokens, find_as_joined: Callable[[Tokens], Array]) -> Array:
         ids = find_as_joined(queries).astype(np.int32)
+        if b"_" not in queries.text and JOINER.encode() not in queries.text:
+            return ids
         missing = np.flatnonzero(ids < 0)
         loose = _with_one_joiner(queries.take(missing))
         if b"_" in loose.text:

@@ -1,12 +1,13 @@
 """Vectors for any word, from those of its character n-grams."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows
+from ngram2vec._kernels.hashed_rows import char_ngram_rows, places_by_directory, sum_rows
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.storage.arrays import Array
+from ngram2vec.storage.arrays import Array, offsets_of
 
 N_HASHES = 2**31 - 1
 
@@ -15,14 +16,6 @@ def ngram_hashes(words: Tokens, minn: int, maxn: int) -> tuple[Array, Array]:
     """Word i has the character n-grams hashes[indptr[i]:indptr[i + 1]]."""
     no_own_rows = np.full(len(words), -1, np.int32)
     return char_ngram_rows(words.text, words.starts, no_own_rows, minn, maxn, N_HASHES, 0)
-
-
-def places_among(ascending: Array, wanted: Array) -> Array:
-    """The position of each wanted value, or −1."""
-    if not len(ascending):
-        return np.full(len(wanted), -1, np.int32)
-    places = np.searchsorted(ascending, wanted).clip(max=len(ascending) - 1)
-    return np.where(ascending[places] == wanted, places, -1).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -34,12 +27,19 @@ class Spelling:
     hashes: Array
     rows: Array
 
+    @cached_property
+    def _directory(self) -> tuple[Array, int]:
+        """Hashes are spread evenly, so few share their leading bits."""
+        shift = max(0, 30 - len(self.hashes).bit_length())
+        bounds = np.arange((N_HASHES >> shift) + 2) << shift
+        return np.searchsorted(self.hashes, bounds).astype(np.int32), shift
+
     def rows_of(self, words: Tokens) -> tuple[Array, Array]:
         """(indptr, rows) of each word's n-grams that have one."""
         indptr, hashes = ngram_hashes(words, self.minn, self.maxn)
-        places = places_among(self.hashes, hashes)
-        known = np.flatnonzero(places >= 0)
-        return np.searchsorted(known, indptr), places[known]
+        places = places_by_directory(self.hashes, *self._directory, hashes)
+        is_known = places >= 0
+        return offsets_of(is_known)[indptr], places[is_known]
 
     def vectors(self, words: Tokens) -> Array:
         """A word that has none of the n-grams gets zeros."""

@@ -1,14 +1,17 @@
 """A compact list of tokens: millions of them take little more than their bytes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable, join_columns, rank
+from ngram2vec.errors import UsageError
 from ngram2vec.storage.arrays import Array
 
 JOINER = "@$"
+INNER_JOINER = re.compile(rb"@\$(?<=[^\n]..)(?!\n)")
 MAX_ORDER = 32
 # A spooled token is a uint32: an id or UNKNOWN, plus LINE_START if it is the first of its line.
 LINE_START = np.uint32(1 << 31)
@@ -43,6 +46,14 @@ class Tokens:
 
     def take(self, ids: Array) -> "Tokens":
         return Tokens(join([(self, ids)]))
+
+    def joined_by(self, joiner: str) -> "Tokens":
+        """With that between the words of each n-gram."""
+        return Tokens(joiner.encode().join(INNER_JOINER.split(self.text)))
+
+    def split_into_words(self) -> "Tokens":
+        """Each n-gram's words, one after another."""
+        return self.joined_by("\n")
 
     @cached_property
     def _table(self) -> TokenTable:
@@ -127,3 +138,13 @@ def as_token(phrase: str) -> str:
 def spelt_with_blanks(token: str) -> str:
     """The joiner that starts a marked token stays."""
     return token[0] + token[1:].replace(JOINER, " ")
+
+
+def check_joiner(joiner: str) -> None:
+    if not joiner.isprintable() or any(map(str.isspace, joiner)):
+        raise UsageError("--joiner cannot have blanks, which would split a token")
+
+
+def count_lines(text: bytes) -> int:
+    """Several times as fast as bytes.count, and it lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))

@@ -22,14 +22,14 @@ BLOCK_VALUES = 1 << 20
 @dataclass(frozen=True)
 class DenseVectors:
     """`rows(ids)` gives a fresh float32 [ids, size]. `contexts` are the same model's context vectors.
-    `compose`, where the model has character n-grams, gives vectors for any words, known or not.
+    `from_characters`, where the model has character n-grams, gives vectors for any words, known or not.
     `stored` holds the rows, where a file does. The last fields are those of a model that `train` makes."""
 
     tokens: Tokens
     size: int
     rows: Callable[[Array], Array]
     contexts: "DenseVectors | None" = None
-    compose: Callable[[Tokens], Array] | None = None
+    from_characters: Callable[[Tokens], Array] | None = None
     stored: DiskArray | None = None
     counts: Array | None = None  # of each token in the corpus
     cleaning: CleaningRules | None = None
@@ -52,7 +52,11 @@ class DenseVectors:
         return cls(tokens, matrix.shape[1], matrix.__getitem__, contexts)
 
     def with_spelling(self, spelling: Spelling) -> "DenseVectors":
-        return replace(self, spelling=spelling, compose=lambda words: finite(spelling.vectors(words)))
+        return replace(self, spelling=spelling, from_characters=lambda words: finite(spelling.vectors(words)))
+
+    def in_its_case(self, word: str) -> str:
+        """In lower case, if the corpus was put in that."""
+        return word.lower() if self.cleaning and self.cleaning.lowers else word
 
     def take(self, ids: Array) -> "DenseVectors":
         """Only these tokens."""

@@ -1,12 +1,13 @@
 """The nearest tokens of a query, and the best answers to one analogy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ngram2vec.data.tokens import Tokens, spelt_with_blanks
 from ngram2vec.errors import UnknownTokenError
 from ngram2vec.evaluation.analogy import EPSILON
+from ngram2vec.evaluation.composing import with_composed
 from ngram2vec.evaluation.spaces import BlockProducts, DenseSpace, Space
 from ngram2vec.runtime.threads import for_each
 from ngram2vec.storage.arrays import Array, ranges
@@ -32,7 +33,7 @@ def _cosines(space: Space, query: str, threads: int) -> Array | None:
         cosines = _with_all(space, space.products_with(np.array([index])), threads)
         cosines[index] = np.nan
         return cosines
-    if isinstance(space, DenseSpace) and (vector := space.composed(query)) is not None:
+    if isinstance(space, DenseSpace) and (vector := space.spelt(query)) is not None:
         return _with_all(space, space.products_with_rows(vector[None]), threads)
     return None
 
@@ -45,9 +46,16 @@ def _with_all(space: Space, products: BlockProducts, threads: int) -> Array:
     return cosines
 
 
+def highest(scores: Array, top: int) -> Array:
+    """The places of the highest scores, in order. Of equal ones the earliest comes first, and NaN never."""
+    least = -np.partition(-scores, top - 1)[top - 1] if top < len(scores) else np.nan
+    places = np.flatnonzero(~np.isnan(scores) if np.isnan(least) else scores >= least)
+    return places[np.argsort(-scores[places], kind="stable")[:top]]
+
+
 def _ranking(tokens: Tokens, scores: Array, among: Array, top: int) -> Ranking:
-    ids = np.flatnonzero(among & ~np.isnan(scores))
-    ids = ids[np.argsort(-scores[ids], kind="stable")[:top]]
+    ids = np.flatnonzero(among)
+    ids = ids[highest(scores[ids], top)]
     return [(spelt_with_blanks(tokens[i]), float(scores[i])) for i in ids.tolist()]
 
 
@@ -68,6 +76,12 @@ def nearest(space: Space, query: str, top: int, threads: int) -> Neighbours:
 def nearest_to_vector(space: DenseSpace, vector: Array, top: int, threads: int) -> Neighbours:
     cosines = _with_all(space, space.products_with_rows(vector[None]), threads)
     return Neighbours("", False, *_rankings(space.vectors.tokens, cosines, top))
+
+
+def nearest_composed(space: Space, query: str, top: int, threads: int) -> Neighbours:
+    """A query that has no vector gets one from its words."""
+    found = nearest(with_composed(space, [(query,)]), query, top, threads)
+    return replace(found, known=space.lookup.find_one(query) >= 0)
 
 
 def answers(space: Space, question: tuple[str, str, str], measure: str, top: int, threads: int) -> Ranking:

@@ -36,13 +36,11 @@ class DenseSpace:
         rows = self.vectors.rows(ids)
         return unit_rows(rows) if self.normalize else rows
 
-    def composed(self, query: str) -> Array | None:
+    def spelt(self, query: str) -> Array | None:
         """The vector of an unknown word by its character n-grams, where the model has those."""
-        if not self.vectors.compose or len(query.split()) != 1:
+        if not self.vectors.from_characters or len(query.split()) != 1:
             return None
-        cleaning = self.vectors.cleaning
-        is_lowered = cleaning is not None and not (cleaning.keep_case or cleaning.tokenized)
-        return self.vectors.compose(Tokens.of([as_token(query.lower() if is_lowered else query)]))[0]
+        return self.vectors.from_characters(Tokens.of([as_token(self.vectors.in_its_case(query))]))[0]
 
     def pair_products(self, left: Array, right: Array) -> Array:
         return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)

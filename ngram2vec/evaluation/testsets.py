@@ -1,6 +1,7 @@
 """Similarity and analogy sets. Their items are spelt as in their files."""
 
 import re
+import statistics
 from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
@@ -27,6 +28,7 @@ from ngram2vec.evaluation.sheets import (
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.folders import files_in
 
+LONGEST_PHRASE = 3  # words; a set whose usual item is longer is one of sentences
 ANALOGY_LAYOUT = "a a* b b*"
 NOT_A_SECTION = re.compile(r"readme.*|licen[cs]e.*|.*\.(json|md|pdf)", re.IGNORECASE)
 
@@ -36,11 +38,23 @@ class SimilaritySet:
     pairs: list[tuple[str, ...]]
     ratings: list[float]
 
+    @property
+    def items(self) -> list[tuple[str, ...]]:
+        return self.pairs
+
+    @property
+    def are_sentences(self) -> bool:
+        return statistics.median(len(text.split()) for pair in self.pairs for text in pair) > LONGEST_PHRASE
+
 
 @dataclass(frozen=True)
 class AnalogySet:
     questions: list[tuple[str, ...]]  # a, a*, b, and one or more right answers
     sections: list[str]  # each question's, or ""
+
+    @property
+    def items(self) -> list[tuple[str, ...]]:
+        return self.questions
 
     def by_section(self) -> dict[str, list[int]]:
         """The positions of each named section's questions."""

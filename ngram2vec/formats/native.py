@@ -1,41 +1,26 @@
 """The native format: a folder of .npy arrays, token lists and meta.json."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 
 from ngram2vec import __version__
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.errors import InputError
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray, LastingArray
+from ngram2vec.storage.arrays import Array, DiskArray
 from ngram2vec.storage.folders import META_NAME
+from ngram2vec.storage.npy_files import growing_npy, npy_array
 from ngram2vec.storage.outputs import Output
 from ngram2vec.storage.snapshots import FolderSnapshot, checksum
 
 FORMAT_VERSION = 2
 # NumPy pads the header of a plain array to this size, whatever its number of rows.
-NPY_HEADER_BYTES = 128
 NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or counts2glove"}
-
-
-@contextmanager
-def growing_npy(path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = ()) -> Iterator[DiskArray]:
-    """A .npy file whose length is known only when the last rows have been appended."""
-    with path.open("w+b") as file:
-        array = LastingArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
-        yield array
-        header = {"descr": array.dtype.str, "fortran_order": False, "shape": (len(array), *row_shape)}
-        npy.write_array_header_1_0(file, header)
-        assert file.tell() == NPY_HEADER_BYTES
 
 
 class NativeWriter(ExitStack):
@@ -114,23 +99,10 @@ class NativeFile:
 
     def array(self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray:
         """None in `shape` stands for any size."""
-        try:
-            file = self.folder.files[f"{name}.npy"]
-            file.seek(0)
-            npy.read_magic(file)
-            found, fortran_order, dtype = npy.read_array_header_1_0(file)
-        except (KeyError, ValueError, TypeError, SyntaxError, TokenError):
-            raise self.damaged(f"{name}.npy") from None
-        if (
-            dtype in dtypes
-            and not fortran_order
-            and len(found) == len(shape)
-            and all(size >= 0 and wanted in (None, size) for size, wanted in zip(found, shape, strict=True))
-        ):
-            array = DiskArray(file, dtype, found[1:], found[0], file.tell())
-            if os.fstat(file.fileno()).st_size == array.offset + len(array) * array.row_bytes:
-                return array
-        raise self.damaged(f"{name}.npy")
+        file = self.folder.files.get(f"{name}.npy")
+        if file is None or (array := npy_array(file, dtypes, shape)) is None:
+            raise self.damaged(f"{name}.npy")
+        return array
 
     def load(self, name: str, dtype: DTypeLike, length: int) -> Array:
         return self.array(name, [dtype], (length,)).read(0, length)

@@ -85,5 +85,7 @@ def _cleaning_rules(native: NativeFile) -> CleaningRules | None:
 def _spelling(native: NativeFile, size: int) -> Spelling:
     rows = native.array("spelling_vectors", FLOATS, (None, size))
     hashes = native.load("spelling_hashes", np.int32, len(rows))
+    if (np.diff(hashes, prepend=-1) <= 0).any():
+        raise native.damaged("spelling_hashes.npy")
     minn, maxn = (native.number(name, MAX_CHARACTERS) for name in ("minn", "maxn"))
     return Spelling(minn, maxn, hashes, rows.view(0, len(rows)))

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from ngram2vec.job.provenance import (
     Provenance,
     describe_input,
     facts_of,
-    has_stream,
     input_entries,
     provenance_in,
 )
@@ -102,8 +102,8 @@ class Job:
         self.outputs.append(Output(path, staged, provenance, self.statistics))
         return self.outputs[-1]
 
-    def plain_output(self, location: Location) -> Output:
-        output = self.output(location)
+    def plain_output(self, location: Location, own_formats: Collection[str] = ()) -> Output:
+        output = self.output(location, own_formats=own_formats)
         if output.is_native:
             raise UsageError(f"{output.path}: this stage has no native format; name it without .n2v")
         return output
@@ -148,7 +148,8 @@ class Job:
         return self._origin | {"output": output_flag}
 
     def reads_a_stream(self) -> bool:
-        return has_stream(self._origin)
+        paths = chain.from_iterable(self._paths(Role.READ).values())
+        return any(path == STANDARD_INPUT or not (path.is_file() or path.is_dir()) for path in paths)
 
     def differences_from(self, earlier: Provenance) -> list[str]:
         """In what an earlier run was other work: its command, or some flags. A flag that its release did not

@@ -31,6 +31,11 @@ TEST_FILE = About(
 
 ORDER = About("The most words in an n-gram.", (1, MAX_ORDER))
 MIN_COUNT = About("Leave out what occurs less often.", (0, 2**31 - 1))
+MIN_SCORE = About(
+    "Keep only the n-grams that are phrases, with at least this NPMI; 0.4 suits most text.", (-1, 1)
+)
+MAX_LENGTH = About("Leave out tokens of more characters, an n-gram's joiners included.", (1, 2**31))
+NGRAM_JOINER = About("What to write between an n-gram's words, as in new_york.")
 WIN = About("The window: how far apart the far ends of a centre and a context may be.", (1, 255))
 SUB = About(
     "The threshold t of subsampling, which thins out frequent tokens. 0 turns it off, and auto suits it to "
@@ -62,10 +67,16 @@ COLUMNS = About(
     "The test sets' columns, by number from 1 or by heading, as in 1,2,7: the items, and last any rating.",
     changes_result=False,
 )
+COMPOSE = About("Make a phrase's vector from those of its words.")
+POOLING = About(
+    "How words make a sentence's vector: their mean, or whitened and weighted by their rarity. Unless given, "
+    "it is weighted for models from `train`, and otherwise the mean.",
+    choices=("mean", "weighted"),
+)
 MAX_VOCAB = About("Keep only so many of the most frequent words.", (1, 2**31))
 PLOT_FILE = About("a picture, as *.png, *.svg or *.pdf.")
-QUERY = About("A word, or an n-gram with spaces. May be repeated.")
-TOP_NUM = About("How many words, and how many n-grams, to list.", (1, 2**31))
+QUERY = About("A word, or several with spaces. May be repeated.")
+TOP_NUM = About("How many of the nearest to list.", (1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,21 @@
 """One set of vectors from several models."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from ngram2vec.data.lookup import Lookup
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, MAX_SIZE, DenseVectors, unit_rows
 from ngram2vec.errors import InputError
+from ngram2vec.evaluation.composing import Composer
+from ngram2vec.evaluation.whitening import N_FITTED
 from ngram2vec.models.spelling_fit import fit_spelling
 from ngram2vec.runtime.threads import in_order
 from ngram2vec.storage.arrays import Array, ranges
 
+COMPOSED_SHARE = 0.45
 MOST_WEIGHT = 2000  # in the principal components: a token's count, up to where its vector is sure
 
 
@@ -68,3 +73,23 @@ def combined(
     scatter = sum(in_order(gram, spans, threads, "combining"), np.zeros((width, width)))
     axes = np.linalg.eigh(scatter)[1][:, ::-1][:, :size].astype(np.float32)
     return DenseVectors(tokens, size, lambda ids: joined(ids) @ axes, counts=counts)
+
+
+def combined_with_phrases(
+    parts: list[DenseVectors], weights: list[float], size: int, threads: int, counts: Array | None
+) -> DenseVectors:
+    """The words alone choose the components. A phrase's vector is then drawn towards the sum of its words,
+    which stands in for the parts that lack it, and steadies a rare one."""
+    tokens = parts[0].tokens
+    if not tokens.are_words.any():
+        raise InputError("--compose needs vectors of words in the first file")
+    importance = np.where(tokens.are_words, 1 if counts is None else counts, 0)
+    matrix = combined(parts, weights, size, threads, importance).matrix()
+    vectors = replace(DenseVectors.of(tokens, matrix), counts=counts)
+    composer, phrases = Composer(vectors, Lookup(tokens, "keep")), np.flatnonzero(tokens.orders > 1)
+    usual_length = np.linalg.norm(matrix[:N_FITTED][tokens.are_words[:N_FITTED]], axis=1).mean()
+    for lo, hi in ranges(len(phrases), BLOCK_VALUES // size):
+        ids = phrases[lo:hi]
+        mixed = unit_rows(matrix[ids]) + COMPOSED_SHARE * composer.rows(tokens.take(ids).tolist())
+        matrix[ids] = usual_length * unit_rows(mixed)
+    return vectors

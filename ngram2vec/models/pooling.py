@@ -2,47 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
 from ngram2vec._kernels.hashed_rows import sum_rows
-from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.data.lookup import Lookup
 from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import UNKNOWN, Tokens
+from ngram2vec.data.tokens import Tokens, count_lines
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse, unit_rows
 from ngram2vec.storage.arrays import Array, balanced_ranges
-from ngram2vec.text.cleaning import clean_text
+from ngram2vec.text.split_lines import SplitLines
 
-PIECE_BYTES = 1 << 18  # a longer line is summed a piece at a time
+PIECE_BYTES = 1 << 19  # a longer line is summed a piece at a time
 BLANK = re.compile(rb"[ \t\n]")
-
-
-@dataclass(frozen=True)
-class SplitLines:
-    """Line i has the words ids[indptr[i]:indptr[i + 1]] of the `distinct` ones."""
-
-    distinct: Tokens
-    ids: Array
-    indptr: Array
-
-    @classmethod
-    def of(cls, text: bytes) -> "SplitLines":
-        """Each line ends with a line feed."""
-        table, indptr = TokenTable(), np.zeros(text.count(b"\n") + 1, np.int64)
-        tokens, _ = table.split(text, unicode_blanks=True, line_ends=indptr[1:])
-        return cls(Tokens(table.text()), (tokens & UNKNOWN).view(np.int32), indptr)
-
-    def __len__(self) -> int:
-        return len(self.indptr) - 1
-
-    def only(self, is_used: Array) -> "SplitLines":
-        """Without the words that are not used."""
-        kept = np.flatnonzero(is_used[self.ids])
-        return SplitLines(self.distinct, self.ids[kept], np.searchsorted(kept, self.indptr))
 
 
 class Pooling(Protocol):
@@ -84,6 +58,8 @@ class MeanPooling:
         if isinstance(self.model, SubwordModel) and self.model.layout.first_word:
             used = lines.only(ids >= 0)
         else:
+            if isinstance(self.model, DenseVectors):
+                vectors[ids < 0] = 0
             used = lines.only(np.count_nonzero(unit_rows(vectors), axis=1) > 0)
         sums = sum_rows(vectors.view(np.uint8), self.size, used.indptr, used.ids)
         return sums, np.diff(used.indptr).astype(np.float32)
@@ -103,18 +79,11 @@ class Sent2vecPooling:
         return self.model.sent2vec_sums(ids[known.ids], owners, len(lines))
 
 
-def pooling_of(model: SubwordModel | DenseVectors, case: str) -> Pooling:
+def mean_pooling(model: SubwordModel | DenseVectors, case: str) -> Pooling:
     """As the tool that the model's architecture comes from pools."""
     if isinstance(model, SubwordModel) and model.layout.architecture == "sent2vec":
         return Sent2vecPooling(model, case)
     return MeanPooling(model, case)
-
-
-def as_its_corpus(model: SubwordModel | DenseVectors, text: bytes) -> bytes:
-    """Raw lines, cleaned by the model's rules if it has any. Each stays one line."""
-    if isinstance(model, DenseVectors) and model.cleaning:
-        return clean_text(text.decode(), model.cleaning, keep_lines=True)
-    return text
 
 
 def line_batches(text: bytes, size: int) -> Iterator[bytes]:
@@ -127,14 +96,15 @@ def line_batches(text: bytes, size: int) -> Iterator[bytes]:
         yield text[starts[lo] : starts[hi]]
 
 
-def line_vectors(pooling: Pooling, text: bytes) -> Array:
+def line_vectors(pooling: Pooling, text: bytes, *, as_units: bool = False) -> Array:
     """A row for each line. One with no known word gets zeros."""
     blocks = []
     for batch in line_batches(text, pooling.size):
-        is_long = len(batch) > PIECE_BYTES and batch.count(b"\n") == 1
+        is_long = len(batch) > PIECE_BYTES and count_lines(batch) == 1
         sums, counts = _long_line_sums(pooling, batch) if is_long else pooling.sums(SplitLines.of(batch))
-        sums *= inverse(counts)[:, None]
-        blocks.append(sums)
+        if as_units:
+            counts = np.sqrt(np.einsum("ij,ij->i", sums, sums)) * (counts > 0)
+        blocks.append(sums * inverse(counts)[:, None])
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 

@@ -1,6 +1,6 @@
 """The truncated SVD of a sparse matrix that is streamed from disk."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -9,9 +9,9 @@ import numpy as np
 
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
 from ngram2vec._kernels.sparse_products import add_transposed_times_panel, times_panel
-from ngram2vec.data.sparse import SparseMatrix
+from ngram2vec.data.sparse import SparseMatrix, append_rows
 from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import DenseVectors, inverse
+from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse
 from ngram2vec.errors import InputError
 from ngram2vec.job.flags import About
 from ngram2vec.job.meanings import NORMALIZE, SIZE, SeedFlags
@@ -143,14 +143,45 @@ def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -
     # A singular vector's sign is free: its largest entry is made positive.
     near *= np.where(near.max(axis=0) >= -near.min(axis=0), 1, -1).astype(np.float32)
 
-    far, squares = np.empty((long, rank), np.float32), np.empty(rank)
-    for lo, hi in ranges(rank, PANEL):
-        panel = np.zeros((short, PANEL), np.float32)
-        panel[:, : hi - lo] = near[:, lo:hi]
-        far[:, lo:hi] = across(panel)[:, : hi - lo]
-        squares[lo:hi] = np.einsum("ij,ij->j", far[:, lo:hi], far[:, lo:hi], dtype=np.float64)
+    far = _by_panels(across, near, long)
+    squares = np.einsum("ij,ij->j", far, far, dtype=np.float64)
     # Rounding may disorder values that are equal.
     values = np.minimum.accumulate(np.sqrt(squares))
     values[values < SMALLEST * values[0]] = 0
     far *= inverse(values).astype(np.float32)
     return Factors(near, values, far) if wide else Factors(far, values, near)
+
+
+def folded_svd(matrix: SparseMatrix, is_factorised: Array, flags: SvdFlags, workspace: Workspace) -> Factors:
+    """The SVD U·S·Vᵀ of some rows. Each other row r gets r·V / S."""
+    factors = truncated_svd(_only_rows(matrix, is_factorised, workspace), flags, workspace)
+    others, left = (
+        _only_rows(matrix, ~is_factorised, workspace),
+        np.zeros((matrix.shape[0], flags.size), np.float32),
+    )
+    left[is_factorised] = factors.left
+    if len(others):
+        products = PanelProducts(others, flags.normalize, workspace)
+        left[~is_factorised] = _by_panels(products.times, factors.right, others.shape[0]) * inverse(
+            factors.values
+        )
+    return Factors(left, factors.values, factors.right)
+
+
+def _only_rows(matrix: SparseMatrix, is_kept: Array, workspace: Workspace) -> SparseMatrix:
+    blocks = (matrix.rows(*span) for span in matrix.ranges(BLOCK_VALUES))
+    columns, values = workspace.array(np.int32), workspace.array(np.float32)
+    indptr = append_rows(
+        (rows.where(rows.spread(is_kept[rows.first : rows.stop])) for rows in blocks), columns, values
+    )
+    return SparseMatrix(matrix.path, offsets_of(np.diff(indptr)[is_kept]), columns, values, matrix.n_columns)
+
+
+def _by_panels(product: Callable[[Array], Array], matrix: Array, n_rows: int) -> Array:
+    """A product that takes panels, of a matrix of any width."""
+    result = np.empty((n_rows, matrix.shape[1]), np.float32)
+    for lo, hi in ranges(matrix.shape[1], PANEL):
+        panel = np.zeros((len(matrix), PANEL), np.float32)
+        panel[:, : hi - lo] = matrix[:, lo:hi]
+        result[:, lo:hi] = product(panel)[:, : hi - lo]
+    return result

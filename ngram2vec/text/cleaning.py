@@ -30,11 +30,12 @@ TAGS = re.compile(
     r"</?(?:doc\b[^<>\n]*+"  # WikiExtractor's frame
     r"|[a-zA-Z][a-zA-Z0-9]*+(?:[ \t]++[\w-]++=(?:\"[^\"<\n]*+\"|[^\s\"<>]++))*+[ \t]*+/?)>"
 )
-# Each starts with a literal, which is fast to search for, and then looks behind it for a word's border.
+# Each comes with a character that it needs. It starts with a literal, which is fast to search for, and then
+# looks behind it for a word's border.
 LEFTOVERS = [
-    re.compile(r"formula_(?<!\wformula_)\d++\b"),  # WikiExtractor's, in place of mathematics and of code
-    re.compile(r"codice_(?<!\wcodice_)\d++\b"),
-    re.compile(r"http(?<!\whttp)s?://[!-~]+"),
+    ("_", re.compile(r"formula_(?<!\wformula_)\d++\b")),  # WikiExtractor's, in place of mathematics
+    ("_", re.compile(r"codice_(?<!\wcodice_)\d++\b")),  # and of code
+    ("/", re.compile(r"http(?<!\whttp)s?://[!-~]+")),
 ]
 ENTITY = re.compile(r"&#?\w{1,32};?")
 # Soft hyphens, direction marks, byte order marks and variation selectors.
@@ -119,12 +120,14 @@ def _segmenter() -> Callable[[str], list[str]]:
 
 
 def _without_markup(text: str) -> str:
-    text = TAGS.sub(" ", text)
+    if "<" in text:  # this search is ten times as fast as the pattern's
+        text = TAGS.sub(" ", text)
     if "&" in text:
         text = ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", SOFT_BREAK), text)
         text = TAGS.sub(" ", text)
-    for pattern in LEFTOVERS:
-        text = pattern.sub(" ", text)
+    for sign, pattern in LEFTOVERS:
+        if sign in text:
+            text = pattern.sub(" ", text)
     return text
 
 

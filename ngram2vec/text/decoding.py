@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from ngram2vec.data.tokens import count_lines
 from ngram2vec.errors import InputError
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import ranges
@@ -85,7 +84,7 @@ def read_chunks(
                 chunk = Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
                 held.clear()
                 yield chunk
-                line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+                line += count_lines(text)
             held.append(text[cut:])
             if len(held) * size > MAX_UNBROKEN_BYTES + size:
                 unit = "a line" if whole_lines else "a token"

@@ -20,7 +20,7 @@ from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.compression import format_suffix
 from ngram2vec.text.cleaning import HAN, SOFT_BREAK
 from ngram2vec.text.corpus import Corpus
-from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tabular import Dialect, dialects_of, json_texts, table_texts
 
 log = logging.getLogger(__name__)
@@ -43,14 +43,18 @@ PARAGRAPHS = About("Join hard-wrapped lines, up to each empty line.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceFlags(FlagGroup):
+class ColumnFlags(FlagGroup):
     text_column: Annotated[str | int | Sequence[str | int], TEXT_COLUMN] = ()
-    paragraphs: Annotated[bool, PARAGRAPHS] = False
 
     @property
     def text_columns(self) -> list[str]:
         given = self.text_column
         return [str(given)] if isinstance(given, str | int) else list(map(str, given))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceFlags(ColumnFlags):
+    paragraphs: Annotated[bool, PARAGRAPHS] = False
 
 
 def raw_files(paths: list[Path]) -> list[Path]:
@@ -151,11 +155,15 @@ def write_texts(texts: Iterable[object], path: Path) -> bool:
     return are_tokens
 
 
+def is_missing(item: object) -> bool:
+    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and math.isnan(item))
+
+
 def text_of(item: object) -> str:
     """A string as it is, or a list's tokens with blanks between them."""
     if isinstance(item, str):
         return item
-    if item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and math.isnan(item)):
+    if is_missing(item):
         return ""
     tokens: list[Any] = list(item) if isinstance(item, Iterable) and not isinstance(item, Mapping) else [item]
     if not all(isinstance(token, str) for token in tokens):
@@ -193,3 +201,20 @@ def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:
         yield _unwrapped(text[:cut]) + "\n"
         waiting = text[cut:]
     yield _unwrapped(waiting) + "\n"
+
+
+def line_chunks(
+    paths: list[Path], columns: list[str], workspace: Workspace, *, is_raw: bool
+) -> Iterator[Chunk]:
+    """Whole lines, with one for each row of a table. Unless the text `is_raw`, only `columns` make a file a
+    table."""
+    for path, _ in Corpus.of(paths).parts:
+        if not (columns or (is_raw and format_suffix(path) in TABLE_SUFFIXES + JSON_SUFFIXES)):
+            yield from read_chunks(path, workspace)
+            continue
+        row = 1
+        for block in RawFile(path, workspace).blocks(
+            SourceFlags(text_column=columns), is_named=path in paths
+        ):
+            yield Chunk(path, row, block.encode(errors="replace"))
+            row += block.count("\n")

@@ -22,6 +22,21 @@ def gensim_defaults(threads: int) -> None:
     Word2Vec(corpus_file="corpus.txt", workers=threads).wv.save_word2vec_format("peer.txt")
 
 
+def gensim_phrases(threads: int) -> None:
+    """Two passes, the second on the text that the first has joined. It has no threads."""
+    from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
+    from gensim.models.word2vec import LineSentence
+
+    settings = {
+        "min_count": 10,
+        "scoring": "npmi",
+        "threshold": 0.4,
+        "connector_words": ENGLISH_CONNECTOR_WORDS,
+    }
+    sentences = LineSentence("corpus.txt")
+    Phrases(Phrases(sentences, **settings).freeze()[sentences], **settings).export_phrases()
+
+
 def fasttext(threads: int, architecture: str, window: str) -> None:
     from fasttext import train_unsupervised
 
@@ -52,5 +67,5 @@ def scipy(threads: int, solver: str) -> None:
 
 
 if __name__ == "__main__":
-    peers = {peer.__name__: peer for peer in (gensim, gensim_defaults, fasttext, scipy)}
+    peers = {peer.__name__: peer for peer in (gensim, gensim_defaults, gensim_phrases, fasttext, scipy)}
     peers[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])

@@ -55,6 +55,10 @@ WORKLOADS = {
     "word_counts": Workload(
         "Corpus to word counts", "Stanford GloVe", 4, (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
     ),
+    "phrases": Workload(
+        "Phrases", "gensim", 20, ("phrases --corpus_file corpus.txt --output_file phrases.tsv",),
+        peer_runs=("gensim_phrases",),
+    ),
     "glove": Workload(
         "GloVe", "Stanford GloVe", 10, (GLOVE,), before=(WORDS, WORD_COUNTS),
         vectors="ours.n2v --output_vector_file contexts.n2v --ensemble add",

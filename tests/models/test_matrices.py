@@ -2,8 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import contents, dense_in, sparse_in
+from helpers import contents, dense_in, sparse_in, zipf_text
 from reference import counting
+
+import ngram2vec
 
 VOCABS = "--input_vocab_file rows --output_vocab_file columns"
 
@@ -68,3 +70,18 @@ def test_svd_of_a_matrix_whose_rank_is_under_the_size(run):
 def test_svd_refuses_more_dimensions_than_the_matrix_has(refused):
     write_sparse(np.eye(3))
     assert "--size can be at most 3" in refused(f"ppmi2svd --ppmi_file ppmi {VOCABS} --svd_file svd")
+
+
+def test_folding_in_projects_ngrams_onto_the_words_svd(run):
+    Path("corpus").write_text(zipf_text(5000, 60))
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab --feature ngram --min_count 10")
+    run(
+        "corpus2counts --corpus_file corpus --vocab_file vocab --sub 0 --cooccur ngram_ngram --input_order "
+        "2 --counts_file c.n2v"
+    )
+    run("counts2ppmi --counts_file c.n2v --ppmi_file ppmi.n2v")
+    run("ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 5 --eig 1 --fold_in --tolerance 1e-4")
+    ppmi = ngram2vec.load("ppmi.n2v")
+    matrix, are_words = ppmi.to_scipy().toarray(), ["@$" not in token for token in ppmi.tokens]
+    expected = matrix @ np.linalg.svd(matrix[are_words])[2][:5].T
+    np.testing.assert_allclose(abs(ngram2vec.load("svd.n2v").to_numpy()), abs(expected), atol=1e-2)

@@ -1,21 +1,25 @@
 """The files of a comparison, with those that differ only in their seeds grouped into one model."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from ngram2vec.evaluation.spaces import Space
 from ngram2vec.job.provenance import has_stream, provenance_in, recipe_and_seeds
+from ngram2vec.storage.arrays import Array
 from ngram2vec.storage.folders import read_meta
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A model in a comparison, with a run for each of its files."""
+    """A model in a comparison, with a run for each of its files. `sentence_cosines` has a function for each
+    run, where a test needs them."""
 
     name: str
     paths: list[Path]
     runs: list[Space]
+    sentence_cosines: Sequence[Callable[[list[tuple[str, ...]]], Array]] = ()
 
 
 def runs_by_model(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:

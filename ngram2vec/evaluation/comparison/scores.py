@@ -91,13 +91,7 @@ def compare_models(
     scores: list[Score] = []
     for name, test in tests:
         outcomes = [
-            [
-                _similarity(run, test, mask)
-                if isinstance(test, SimilaritySet)
-                else _analogies(run, test, mask, flags.protocol, threads)
-                for run, mask in zip(model.runs, masks, strict=True)
-            ]
-            for model, masks in zip(models, usable, strict=True)
+            _outcomes(model, masks, test, flags, threads) for model, masks in zip(models, usable, strict=True)
         ]
         scores += _scores(name, test, models, outcomes, flags, threads)
     tested = {index: score.p for index, score in enumerate(scores) if score.p is not None}
@@ -109,12 +103,33 @@ def compare_models(
     return scores
 
 
+def _outcomes(
+    model: Entrant, masks: list[Any], test: TestSet, flags: ScoringFlags, threads: int
+) -> list[_Outcome]:
+    runs = zip(model.runs, masks, strict=True)
+    if isinstance(test, AnalogySet):
+        return [_analogies(run, test, mask, flags.protocol, threads) for run, mask in runs]
+    if test.are_sentences:
+        return [_sentences(cosines(test.pairs), test) for cosines in model.sentence_cosines]
+    return [_similarity(run, test, mask) for run, mask in runs]
+
+
 def _similarity(run: Space, test: SimilaritySet, usable: Array | None) -> _Outcome:
-    seen, products = pair_products(run, test, usable)
+    n_known = int((ids_of(run, test.pairs) >= 0).all(axis=1).sum())
+    return _correlation(n_known, *pair_products(run, test, usable), test)
+
+
+def _sentences(cosines: Array, test: SimilaritySet) -> _Outcome:
+    """All pairs count. One that has no vector gets the cosine 0."""
+    n_known = int(np.count_nonzero(~np.isnan(cosines)))
+    return _correlation(n_known, np.ones(len(cosines), bool), np.nan_to_num(cosines), test)
+
+
+def _correlation(n_known: int, seen: Array, products: Array, test: SimilaritySet) -> _Outcome:
     ratings = np.array(test.ratings)[seen]
     rho = spearman(products, ratings)
     return _Outcome(
-        int((ids_of(run, test.pairs) >= 0).all(axis=1).sum()),
+        n_known,
         seen,
         None if rho is None else [rho],
         lambda weights: weighted_spearman(weights, products, ratings)[None],
@@ -168,8 +183,7 @@ def _scores(
 
 
 def _units(test: TestSet, used: Array) -> Units:
-    items = test.pairs if isinstance(test, SimilaritySet) else test.questions
-    chosen = [tuple(word.lower() for word in items[index]) for index in np.flatnonzero(used)]
+    chosen = [tuple(word.lower() for word in test.items[index]) for index in np.flatnonzero(used)]
     return (
         Units.of((pair[0], pair[1]) for pair in chosen)
         if isinstance(test, SimilaritySet)

@@ -1,0 +1,100 @@
+"""A corpus to its phrases."""
+
+import logging
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from ngram2vec.cooccur.joining import PhraseJoiner
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, find_phrases
+from ngram2vec.data.tokens import check_joiner, spelt_with_blanks
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, aligned, write_table
+from ngram2vec.job.calls import command
+from ngram2vec.job.flags import About, Needs, ReadMany, Written, paths_in
+from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import (
+    CORPUS_FILE,
+    MAX_LENGTH,
+    MIN_COUNT,
+    MIN_SCORE,
+    NGRAM_JOINER,
+    ORDER,
+    OUTPUT_FILE,
+)
+from ngram2vec.job.resources import MemoryFlags
+from ngram2vec.runtime.threads import in_order
+from ngram2vec.text.corpus import Corpus
+from ngram2vec.text.decoding import read_chunks
+
+log = logging.getLogger(__name__)
+
+JOINED_FILE = About("the corpus, with each phrase made one token by --joiner.")
+N_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhrasesFlags(MemoryFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    output_file: Annotated[Written | None, OUTPUT_FILE] = None
+    joined_file: Annotated[Written | None, JOINED_FILE] = None
+    joiner: Annotated[str, NGRAM_JOINER, Needs("--joined_file", lambda flags: bool(flags.joined_file))] = "_"
+    order: Annotated[int, ORDER] = 4
+    min_count: Annotated[int, MIN_COUNT] = 10
+    min_score: Annotated[float, MIN_SCORE] = DEFAULT_MIN_SCORE
+    max_length: Annotated[int, MAX_LENGTH] = 50
+
+    def check(self) -> None:
+        check_joiner(self.joiner)
+        if self.order < 2:
+            raise UsageError("a phrase has two words or more; raise --order")
+
+
+class Phrase(NamedTuple):
+    phrase: str
+    npmi: float
+    occurrences: int
+
+
+class PhraseTable(list[Phrase]):
+    """The highest score first. It prints as its most frequent phrases."""
+
+    def __str__(self) -> str:
+        return aligned(Phrase._fields, sorted(self, key=lambda row: -row.occurrences)[:N_SHOWN])
+
+
+@command(PhrasesFlags)
+def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
+    """Finds the phrases of a cleaned corpus, such as "prime minister" and "bank of england", in any language.
+    It prints the most frequent. --output_file gets all of them by NPMI, as CSV if it is named so, and
+    otherwise with tabs.
+
+    Example: ngram2vec phrases --corpus_file corpus.txt --output_file phrases.csv --joined_file joined.txt
+    """
+    table_output = job.plain_output(flags.output_file, SPREADSHEET_SUFFIXES) if flags.output_file else None
+    corpus_output = job.plain_output(flags.joined_file) if flags.joined_file else None
+    if corpus_output and job.reads_a_stream():
+        raise UsageError("--joined_file reads the corpus twice; save it to a file first")
+    corpus, workspace = Corpus.of(paths_in(flags.corpus_file)), job.workspace
+    found = find_phrases(
+        corpus,
+        workspace,
+        order=flags.order,
+        min_count=flags.min_count,
+        max_length=flags.max_length,
+        min_score=flags.min_score,
+    )
+    ranking = np.argsort(-found.scores, kind="stable")
+    ranked = found.phrases.take(ranking)
+    spelt = map(spelt_with_blanks, ranked.tokens.tolist())
+    table = PhraseTable(map(Phrase, spelt, found.scores[ranking].tolist(), ranked.counts.tolist()))
+    if not table:
+        log.warning("%s: has no phrases; lower --min_count or --min_score", corpus)
+    if table_output:
+        write_table(table_output, ["phrase", "npmi", "count"], table)
+    if corpus_output:
+        chunks = (chunk for path, _ in corpus.parts for chunk in read_chunks(path, workspace))
+        joiner = PhraseJoiner(ranked.tokens, flags.joiner)
+        corpus_output.write(in_order(joiner, chunks, workspace.threads, "joining"))
+    return table

@@ -1,0 +1,64 @@
+"""A model to its scores on the similarity of sentences."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.commands.word_evals import Evaluation
+from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.data.lookup import CASE_RULES
+from ngram2vec.errors import UsageError
+from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
+from ngram2vec.evaluation.sentences import score_sentences
+from ngram2vec.evaluation.testsets import read_similarity
+from ngram2vec.job.calls import command
+from ngram2vec.job.flags import Locations, Read
+from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import INPUT_VECTOR_FILE, MODEL_FILE, POOLING, TEST_FILE, SeedFlags
+from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.models.embedding import embeddable, embedder_for_tests
+
+log = logging.getLogger(__name__)
+
+DEFAULT_SETS = ("stsb_test", "sick_test")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentenceEvalFlags(MatchingFlags, SeedFlags, ResourceFlags):
+    model_file: Annotated[Read | None, MODEL_FILE] = None
+    input_vector_file: Annotated[Read | None, INPUT_VECTOR_FILE] = None
+    test_file: Annotated[Locations, TEST_FILE] = ()
+    pooling: Annotated[str | None, POOLING] = None
+
+    def check(self) -> None:
+        if bool(self.model_file) == bool(self.input_vector_file):
+            raise UsageError("sentence_eval needs either --model_file or --input_vector_file")
+
+
+@command(SentenceEvalFlags)
+def sentence_eval(flags: SentenceEvalFlags, job: Job) -> Iterator[Evaluation]:
+    """Prints Spearman's correlation with people's ratings of pairs of sentences, over all pairs and with its
+    95% interval, beside that of TF-IDF. Without --test_file it takes the test splits of STS-B and SICK.
+
+    Example: ngram2vec sentence_eval --model_file m.n2v --test_file stsb_dev --test_file sick_dev
+    """
+    tests = named_test_sets(flags.test_file or DEFAULT_SETS, read_similarity, job, flags.columns)
+    path = Path(flags.model_file or flags.input_vector_file or "")
+    embedder = embedder_for_tests(embeddable(path, job.workspace), flags.pooling, flags.case)
+    settings = {
+        "vectors": str(path),
+        "pooling": "weighted" if embedder.is_weighted else "mean",
+        "case": f"{flags.case}: {CASE_RULES[flags.case]}",
+    }
+    for name, test in tests:
+        rules = replace(embedder.cleaning or CleaningRules(), keep_case=False)
+        score = score_sentences(embedder.cosines(test.pairs), test, rules, flags.seed)
+        if score.seen < score.total:
+            log.warning(
+                "%s: %d pairs have a sentence with no known word, and get the cosine 0",
+                name,
+                score.total - score.seen,
+            )
+        yield Evaluation(name, score, settings)

@@ -1,0 +1,112 @@
+"""Which n-grams are phrases: those whose parts occur together far more than by chance, and that are
+whole."""
+
+import logging
+from dataclasses import dataclass
+from itertools import starmap
+
+import numpy as np
+
+from ngram2vec.cooccur.ngrams import Lexicon, add_ngrams
+from ngram2vec.cooccur.words import CountedWords, count_words
+from ngram2vec.data.tokens import UNKNOWN, Tokens
+from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array, offsets_of, ranges
+from ngram2vec.text.corpus import Corpus
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MIN_SCORE = 0.4
+BLOCK_TOKENS = 1024  # about the stretch over which a text stays on one subject
+FREQUENT, VERY_FREQUENT = 1e-4, 3e-3  # shares of all tokens
+EVEN_SHARE = 0.25  # of the frequent words, which are taken for function words
+EDGE_COST = 0.28  # a function word at an edge raises the least score by this share of the way to 1
+FRAGMENT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class FoundPhrases:
+    words: Vocabulary
+    phrases: Vocabulary
+    scores: Array
+
+
+def find_phrases(
+    corpus: Corpus, workspace: Workspace, *, order: int, min_count: int, max_length: int, min_score: float
+) -> FoundPhrases:
+    counted = count_words(corpus, workspace, min_count=min_count, max_length=max_length, with_spool=True)
+    # One order more shows which of the longest are fragments.
+    whole = add_ngrams(
+        counted.words, counted.spool, workspace, order=order + 1, min_count=min_count, max_length=max_length
+    )
+    ids = np.flatnonzero(whole.tokens.orders > 1)
+    parts, counts = NgramParts.of(whole.tokens, ids), whole.counts[ids]
+    scores = _weakest_npmi(parts, counts, whole.counts, counted.n_tokens)
+
+    is_function_word = np.zeros(len(whole), int)
+    is_function_word[whole.tokens.find(counted.words.tokens.take(function_words(counted)))] = 1
+    n_edges = is_function_word[parts.first(1)] + is_function_word[parts.last(1)]
+    is_phrase = scores >= min_score + (1 - min_score) * EDGE_COST * n_edges
+
+    # "york city" is a fragment, since it is nearly always part of the phrase "new york city".
+    most_within = np.zeros(len(whole), np.int64)
+    for shorter in (parts.first(parts.orders - 1), parts.last(parts.orders - 1)):
+        np.maximum.at(most_within, shorter[is_phrase], counts[is_phrase])
+    is_phrase &= (most_within[ids] < FRAGMENT_SHARE * counts) & (parts.orders <= order)
+    log.info("found %s phrases", f"{is_phrase.sum():,}")
+    return FoundPhrases(counted.words, whole.take(ids[is_phrase]), scores[is_phrase])
+
+
+@dataclass(frozen=True)
+class NgramParts:
+    """Finds the ids of the first or the last words of some n-grams, in a vocabulary that has all of those."""
+
+    spans: Array
+    starts: Array
+    orders: Array
+
+    @classmethod
+    def of(cls, tokens: Tokens, ids: Array) -> "NgramParts":
+        orders, longest = tokens.orders[ids], int(tokens.orders.max())
+        words = tokens.find(tokens.take(ids).split_into_words())
+        spans = Lexicon.of(tokens, longest).index.spans(words.view(np.uint32), longest)
+        return cls(spans, offsets_of(orders)[:-1], orders)
+
+    def first(self, n_words: int | Array) -> Array:
+        return self.spans[n_words - 1, self.starts]
+
+    def last(self, n_words: int | Array) -> Array:
+        return self.spans[n_words - 1, self.starts + self.orders - n_words]
+
+
+def _weakest_npmi(parts: NgramParts, counts: Array, all_counts: Array, n_tokens: int) -> Array:
+    """ln [p(xy) / (p(x) · p(y))] / −ln p(xy), for the cut of each n-gram into x and y where that is least.
+    A stop word inside costs nothing: "bank of" and "england" are both rare."""
+    by_chance = np.zeros(len(counts))
+    for cut in range(1, int(parts.orders.max(initial=1))):
+        left = np.minimum(cut, parts.orders - 1)
+        x, y = all_counts[parts.first(left)], all_counts[parts.last(parts.orders - left)]
+        by_chance = np.maximum(by_chance, x / n_tokens * y)
+    return np.log(counts / by_chance) / np.log(n_tokens / counts)
+
+
+def function_words(counted: CountedWords) -> Array:
+    """The ids of words like "the" and "very", in any language. Content words come in bursts, where the text
+    is about them, and these are spread evenly. In a shuffled text, they are just the most frequent."""
+    shares = counted.words.counts / counted.n_tokens
+    n_frequent, n_blocks = int(np.count_nonzero(shares > FREQUENT)), counted.n_tokens // BLOCK_TOKENS
+    if n_blocks < 2 or not n_frequent:
+        return np.flatnonzero(shares > VERY_FREQUENT)
+
+    def squared_counts(lo: int, hi: int) -> Array:
+        ids = np.minimum(counted.spool.read(lo * BLOCK_TOKENS, hi * BLOCK_TOKENS) & UNKNOWN, n_frequent)
+        by_block = np.array([np.bincount(row, minlength=n_frequent + 1) for row in ids.reshape(hi - lo, -1)])
+        return np.einsum("ij,ij->j", by_block, by_block)[:-1]
+
+    squares = sum(starmap(squared_counts, ranges(n_blocks, 256)))
+    means = shares[:n_frequent] * BLOCK_TOKENS
+    # The variance of a block's count beyond Poisson's, relative to the squared mean; plus twice its error.
+    burstiness = (squares / n_blocks - means**2 - means) / means**2 + 2 * np.sqrt(2 / n_blocks) / means
+    is_even = burstiness < np.quantile(burstiness, EVEN_SHARE)
+    return np.flatnonzero(is_even | (shares[:n_frequent] > VERY_FREQUENT))

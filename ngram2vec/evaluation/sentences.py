@@ -1,0 +1,78 @@
+"""How well the cosines of sentences agree with people's ratings, beside those of TF-IDF."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.data.vectors import inverse
+from ngram2vec.evaluation.comparison.inference import Sample, interval, paired_test
+from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, weighted_spearman
+from ngram2vec.evaluation.similarity import spearman
+from ngram2vec.evaluation.testsets import SimilaritySet
+from ngram2vec.storage.arrays import Array
+from ngram2vec.text.cleaning import clean_text
+from ngram2vec.text.split_lines import SplitLines
+
+N_RESAMPLES, SIGNIFICANCE = 1000, 0.05
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Spearman's correlation lies from `low` to `high`. Each is None where it is undefined."""
+
+    spearman: float | None
+    pearson: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class SentenceScore(Agreement):
+    """All pairs are scored. Those that are not `seen` lack a vector, and have the cosine 0. `p` is that of
+    the difference from `tfidf`."""
+
+    seen: int = 0
+    total: int = 0
+    tfidf: Agreement = Agreement(None, None)
+    p: float | None = None
+
+
+def score_sentences(cosines: Array, test: SimilaritySet, cleaning: CleaningRules, seed: int) -> SentenceScore:
+    ratings, units = np.array(test.ratings), Units.of((first, second) for first, second in test.pairs)
+    (own, sample), (baseline, baseline_sample) = (
+        _agreement(products, ratings, units, seed)
+        for products in (np.nan_to_num(cosines), tfidf_cosines(test.pairs, cleaning))
+    )
+    p = paired_test(baseline_sample, sample, units, SIGNIFICANCE)[0] if sample and baseline_sample else None
+    seen = int(np.count_nonzero(~np.isnan(cosines)))
+    return SentenceScore(**vars(own), seen=seen, total=len(ratings), tfidf=baseline, p=p)
+
+
+def _agreement(cosines: Array, ratings: Array, units: Units, seed: int) -> tuple[Agreement, Sample | None]:
+    rho = spearman(cosines, ratings)
+    if rho is None:
+        return Agreement(None, None), None
+    pearson = float(np.corrcoef(cosines, ratings)[0, 1])
+    if len(units.sizes) < MIN_UNITS:
+        return Agreement(rho, pearson), None
+    batches = (weights.reshape(-1, len(ratings)) for weights in units.weights(N_RESAMPLES, seed))
+    resampled = np.concatenate([weighted_spearman(weights, cosines, ratings) for weights in batches])
+    sample = Sample(np.array([rho]), resampled.reshape(1, -1, 2) - rho)
+    return Agreement(rho, pearson, *interval(sample, units, SIGNIFICANCE, is_accuracy=False)), sample
+
+
+def tfidf_cosines(pairs: list[tuple[str, ...]], cleaning: CleaningRules) -> Array:
+    """Fitted on these sentences, with the weight 1 + ln [(1 + sentences) / (1 + those that have the
+    word)]."""
+    from scipy.sparse import csr_array
+
+    text = "".join(sentence.replace("\n", " ") + "\n" for pair in pairs for sentence in pair)
+    lines = SplitLines.of(clean_text(text, cleaning, keep_lines=True))
+    matrix = csr_array(
+        (np.ones(len(lines.ids)), lines.ids, lines.indptr), (len(lines), len(lines.distinct) + 1)
+    )
+    matrix.sum_duplicates()
+    matrix.data *= 1 + np.log((1 + len(lines)) / (1 + np.bincount(matrix.indices)[matrix.indices]))
+    lengths = np.sqrt((matrix * matrix).sum(axis=1))
+    return (matrix[0::2] * matrix[1::2]).sum(axis=1) * inverse(lengths[0::2] * lengths[1::2])

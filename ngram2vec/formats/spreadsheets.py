@@ -1,0 +1,32 @@
+"""Tables of results, for a spreadsheet and for a terminal. Users' words stay text in both."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from ngram2vec.storage.compression import format_suffix
+from ngram2vec.storage.outputs import Output
+from ngram2vec.text.escaping import csv_cell, printable
+
+SPREADSHEET_SUFFIXES = (".csv", ".tsv")
+
+
+def write_table(output: Output, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """With commas if it is named *.csv, and with tabs otherwise."""
+    text = io.StringIO()
+    delimiter = "," if format_suffix(output.path) == ".csv" else "\t"
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(
+        [f"{cell:.6g}" if isinstance(cell, float) else csv_cell(cell) for cell in row] for row in rows
+    )
+    output.write([text.getvalue().encode()])
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [
+        [f"{cell:.3g}" if isinstance(cell, float) else printable(str(cell)) for cell in row]
+        for row in [header, *rows]
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,33 @@
+"""Lines of tokens as ids into their own small vocabulary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.data.tokens import UNKNOWN, Tokens, count_lines
+from ngram2vec.storage.arrays import Array
+
+
+@dataclass(frozen=True)
+class SplitLines:
+    """Line i has the words ids[indptr[i]:indptr[i + 1]] of the `distinct` ones."""
+
+    distinct: Tokens
+    ids: Array
+    indptr: Array
+
+    @classmethod
+    def of(cls, text: bytes) -> "SplitLines":
+        """Each line ends with a line feed."""
+        table, indptr = TokenTable(), np.zeros(count_lines(text) + 1, np.int64)
+        tokens, _ = table.split(text, unicode_blanks=True, line_ends=indptr[1:])
+        return cls(Tokens(table.text()), (tokens & UNKNOWN).view(np.int32), indptr)
+
+    def __len__(self) -> int:
+        return len(self.indptr) - 1
+
+    def only(self, is_used: Array) -> "SplitLines":
+        """Without the words that are not used."""
+        kept = np.flatnonzero(is_used[self.ids])
+        return SplitLines(self.distinct, self.ids[kept], np.searchsorted(kept, self.indptr))

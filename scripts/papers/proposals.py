@@ -1,0 +1,42 @@
+"""What the tests of the first paper's two proposals share: its vectors, and intervals."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import ngram2vec
+
+
+def trained_vectors(description: str | None) -> dict[str, ngram2vec.Vectors]:
+    """SGNS on uni_uni and on bi_bi pairs of the corpus that the command line names. A second script reuses
+    them."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpus", type=Path, help="cleaned")
+    parser.add_argument("folder", type=Path, help="for the vectors")
+    parser.add_argument("--size", type=int, default=300)
+    given = parser.parse_args()
+    given.folder.mkdir(parents=True, exist_ok=True)
+    vectors = {}
+    for name, order in (("uni_uni", 1), ("bi_bi", 2)):
+        files = {"corpus_file": given.corpus, "vocab_file": given.folder / f"{name}-vocab.n2v", "reuse": True}
+        ngram2vec.corpus2vocab(**files, feature="ngram", order=order, min_count=10)
+        bigrams = {"cooccur": "ngram_ngram", "input_order": 2, "overlap": True} if order == 2 else {}
+        path = given.folder / f"{name}.n2v"
+        ngram2vec.corpus2sgns(
+            **files, **bigrams, input_vector_file=path, size=given.size, win=5, sub="auto", iter=3
+        )
+        vectors[name] = ngram2vec.load(path)
+    return vectors
+
+
+def mean_and_margin(values: np.ndarray, sign: str = "") -> str:
+    """Of independent items, at 95%."""
+    margin = 1.96 * values.std(ddof=1) / np.sqrt(len(values))
+    return f"{values.mean():{sign}.3f} ± {margin:.3f}"
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print(f"| {' | '.join(row)} |")
+    print()
