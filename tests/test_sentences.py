@@ -124,7 +124,8 @@ def test_phrases_that_were_never_seen(run, model):
     assert remark.endswith("by its words")
     assert nearest.startswith("  pink")
     vectors = ngram2vec.load(model)
-    assert vectors.similarity("pinka qqq", "pinkb", compose=True) > 0.5
+    near, far = (vectors.similarity("pinka qqq", word, compose=True) for word in ("pinkb", "blueb"))
+    assert near > far + 0.3
     with pytest.raises(ngram2vec.UnknownTokenError):
         vectors.neighbours("no such words", compose=True)
 
