@@ -18,3 +18,7 @@ Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 SpooledIds = NDArray[np.uint32]
 Structs = NDArray[np.void]
+
+
+Codes = NDArray[np.uint64]
+NgramRows = Floats | NDArray[np.uint32]  # the second are packed

@@ -1,36 +1,71 @@
-"""What CBOW and Sent2Vec share: a context is the mean of a bag of rows, some of them word n-grams."""
+"""What the subword models share: a context is the mean of a bag of rows, some of them word n-grams."""
 
 import numpy as np
 
-from libc.stdint cimport int32_t
+from libc.limits cimport INT_MAX
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from .bits cimport below
-from .learner cimport Learner
+from .held_rows cimport HeldRows
+from .learner cimport MAX_AHEAD, Learner
+from .updates cimport Updates
+from .word_ngrams cimport extend
 
 
 cdef class BagLearner(Learner):
-    """inputs is [words + buckets, stride]. With word n-grams, and in Sent2Vec, word 0 is the placeholder
-    that stands in for the target."""
+    """inputs is [words and character n-grams, stride]. With word n-grams, and in Sent2Vec, word 0 is the
+    placeholder that stands in for the target.
 
-    def __init__(self, inputs, outputs, noise, n_negatives, order, n_buckets, dropout):
+    A block is trained in turns. A turn takes one target from each of `n_lanes` places in the text, with one
+    set of negatives, so that a negative's row is fetched once for several contexts that are not alike. With
+    `exact`, each step has its own negatives.
+    """
+
+    def __init__(self, inputs, outputs, noise, ngram_rows, finder, *, n_negatives, order, dropout, n_lanes, exact):
         super().__init__(outputs, noise, n_negatives, redraw=True)
-        self.inputs, self.order, self.n_buckets, self.dropout = inputs, order, n_buckets, dropout
+        self.inputs, self.order, self.dropout, self.n_lanes, self.exact = inputs, order, dropout, n_lanes, exact
+        self.ngram_rows, self.finder = ngram_rows.view(np.uint8), finder
+        self.ngrams_are_packed = ngram_rows.dtype != np.float32
+        self.updates = Updates(self.stride, defers=False)
         self.scratch = np.zeros((2, self.stride), np.float32)
         self.dropped = np.empty(dropout + 1, np.int32)
 
+    def defer(self, int targets_in_a_piece, int most_steps):
+        """From now on it changes no shared row itself: see lockstep.pyx. A target takes at most
+        `most_steps`."""
+        self.updates.defers, self.turns_in_a_piece = True, max(1, targets_in_a_piece // self.n_lanes)
+        most_outputs = <object>most_steps * self.turns_in_a_piece * self.n_lanes * (1 + self.n_negatives)
+        self.held_outputs = HeldRows(np.asarray(self.outputs), most_outputs)
+
+    def run(self):
+        """Trains on the block that was started. Returns its summed loss and its number of examples."""
+        with nogil:
+            self.advance(INT_MAX)
+        return self.finish()
+
+    cdef bint advance(self, int n_turns) noexcept nogil:
+        """Takes up to so many turns, and says whether any are left. Each model has its own."""
+        return False
+
+    cdef bint advance_a_piece(self) noexcept nogil:
+        self.updates.forget()
+        cdef bint goes_on = self.advance(self.turns_in_a_piece)
+        self.held_outputs.keep_gains()
+        return goes_on
+
     cdef reserve(self, Py_ssize_t n_words):
         """Makes room for any bag that a text of so many words can give."""
-        room = (n_words + self.order) * self.order + 2
-        self.bag = np.empty(room, np.uintp)
-        self.shares, self.gains = np.empty((2, room), np.float32)
-        self.is_dropped = np.zeros(n_words, np.uint8)
-        self.n_rows = self.n_dropped = 0
+        room = (n_words + self.order) * self.order + 3
+        self.bag_rows, self.bag_weights = np.empty((2, room), np.uintp), np.empty((2, 2, room), np.float32)
+        self.floats = Bag(<void**>&self.bag_rows[0, 0], &self.bag_weights[0, 0, 0], &self.bag_weights[0, 1, 0], 0)
+        self.packed = Bag(<void**>&self.bag_rows[1, 0], &self.bag_weights[1, 0, 0], &self.bag_weights[1, 1, 0], 0)
+        self.is_dropped = np.zeros(n_words + 1, np.uint8)
 
     cdef void drop_positions(self, int first, int stop) noexcept nogil:
-        """Draws the positions whose n-grams are left out, in place of the last ones. Two always stay."""
-        cdef int i, position
-        for i in range(self.n_dropped):
-            self.is_dropped[self.dropped[i]] = False
+        """Draws anew the positions in this span whose n-grams are left out. Two always stay."""
+        cdef int position
+        memset(&self.is_dropped[first], 0, (stop - first) * sizeof(uint8_t))
         self.n_dropped = 0
         while self.order > 1 and self.n_dropped < min(self.dropout, stop - first - 2):
             position = first + below(Learner.random(self), stop - first)
@@ -38,18 +73,58 @@ cdef class BagLearner(Learner):
             self.n_dropped += not self.is_dropped[position]
             self.is_dropped[position] = True
 
+    cdef void expect_ngrams(self, int position, bint is_target) noexcept nogil:
+        """Has the next step prefetch the n-grams that start here, or those with the placeholder here."""
+        cdef int start, end
+        cdef int32_t row
+        cdef uint64_t code
+        if self.order == 1 or not self.ngrams_are_packed:
+            return
+        for start in range(max(0, position - self.order + 1) if is_target else position, position + 1):
+            code = 0
+            for end in range(start, min(start + self.order, self.words.shape[0])):
+                code = extend(code, 0 if is_target and end == position else self.words[end])
+                row = self.finder.row(code) if end > start and end >= position else -1
+                if row >= 0 and self.tile.n_packed_ahead < MAX_AHEAD:
+                    self.packed_ahead[self.tile.n_packed_ahead] = <uint32_t*>&self.ngram_rows[row, 0]
+                    self.tile.n_packed_ahead += 1
+
+    cdef void sum_bag(self, float* total, float scale) noexcept nogil:
+        """total = scale · Σ share · row"""
+        cdef int i
+        for i in range(self.floats.n_rows):
+            self.floats.shares[i] *= scale
+        for i in range(self.packed.n_rows):
+            self.packed.shares[i] *= scale
+        self.loops.gather(total, <float**>self.floats.rows, self.floats.shares, self.floats.n_rows, self.stride)
+        self.loops.gather_packed(
+            total, <uint32_t**>self.packed.rows, self.packed.shares, self.packed.n_rows, self.stride
+        )
+
+    cdef void add_to_bag(self, float* gradient, float scale) noexcept nogil:
+        """Adds to each row its multiple of scale · gradient, and empties the bag."""
+        cdef float** rows = <float**>self.floats.rows
+        cdef float* gains = self.floats.gains
+        cdef int i, n_shared = self.n_shared
+        for i in range(self.floats.n_rows):
+            gains[i] *= scale
+        for i in range(self.packed.n_rows):
+            self.packed.gains[i] *= scale
+        if n_shared:
+            self.updates.add(gradient, rows, gains, n_shared)
+        self.loops.scatter(gradient, rows + n_shared, gains + n_shared, self.floats.n_rows - n_shared, self.stride)
+        if self.packed.n_rows:
+            self.updates.add_packed(
+                gradient, <uint32_t**>self.packed.rows, self.packed.gains, self.packed.n_rows, Learner.random(self)
+            )
+        self.floats.n_rows = self.packed.n_rows = self.n_shared = 0
+
     cdef void step(self, int32_t target, float count, float gain) noexcept nogil:
-        """Predicts the target from Σ share · row / count, adds to each row its multiple of gain · gradient,
-        and empties the bag."""
+        """Predicts the target from the bag's sum over `count`, and hands the bag gain · gradient."""
         cdef float* hidden = &self.scratch[0, 0]
         cdef float* gradient = &self.scratch[1, 0]
-        cdef float** rows = <float**>&self.bag[0]
-        cdef float share = 1 / count
-        cdef int i
-        for i in range(self.n_rows):
-            self.shares[i] *= share
-            self.gains[i] *= gain
-        self.loops.gather(hidden, rows, &self.shares[0], self.n_rows, self.stride)
+        BagLearner.sum_bag(self, hidden, 1 / count)
+        if self.exact:
+            Learner.renew_negatives(self)
         Learner.learn_one(self, hidden, gradient, target)
-        self.loops.scatter(gradient, rows, &self.gains[0], self.n_rows, self.stride)
-        self.n_rows = 0
+        BagLearner.add_to_bag(self, gradient, gain)

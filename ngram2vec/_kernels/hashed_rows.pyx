@@ -1,11 +1,10 @@
-"""N-grams as fastText and sent2vec hash them, and sums of a stored matrix's rows."""
+"""Character n-grams as fastText hashes them, and sums of a stored matrix's rows."""
 
 import numpy as np
 
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcmp, memcpy
 
-from .bags cimport extend
 from .simd cimport Loops, loops
 
 
@@ -51,21 +50,6 @@ def char_ngram_rows(
                         n += 1
             indptr[token + 1] = n
     return np.asarray(indptr), np.array(rows[:n])
-
-
-def word_ngram_buckets(const int32_t[::1] words, int n, uint64_t n_buckets):
-    """The bucket of the n words from each position on, for the positions that have so many."""
-    result = np.empty(max(0, words.shape[0] - n + 1), np.int32)
-    cdef int32_t[::1] buckets = result
-    cdef Py_ssize_t start, i
-    cdef uint64_t code
-    with nogil:
-        for start in range(buckets.shape[0]):
-            code = 0
-            for i in range(start, start + n):
-                code = extend(code, words[i])
-            buckets[start] = code % n_buckets
-    return result
 
 
 def sum_rows(const uint8_t[:, ::1] matrix, int size, const int64_t[::1] indptr, const int32_t[::1] rows):

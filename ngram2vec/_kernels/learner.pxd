@@ -1,15 +1,23 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from .bits cimport below, happens
+from .held_rows cimport HeldRows
 from .simd cimport Loops, Tile
 
 
 cdef enum:
-    MAX_AHEAD = 32
+    MAX_AHEAD = 40
 
 cdef packed struct Alias:
     float stay
     int32_t other
+
+
+cdef inline int32_t drawn_from(const Alias* table, int n, uint64_t random) noexcept nogil:
+    cdef int32_t slot = below(random, n)
+    cdef int32_t[2] choices = [table[slot].other, slot]
+    return choices[happens(random, table[slot].stay)]
 
 
 cdef class Learner:
@@ -21,16 +29,18 @@ cdef class Learner:
     cdef int32_t* negatives
     cdef int32_t* upcoming
     cdef float* ahead[MAX_AHEAD]
+    cdef uint32_t* packed_ahead[MAX_AHEAD]
     cdef int n_negatives, n_ahead, stride
     cdef bint redraw, freezes
     cdef const uint8_t[::1] frozen_inputs, frozen_outputs
     cdef float[:, ::1] spare  # rows that take the updates of frozen ones
+    cdef HeldRows held_outputs  # or None, to update them in place
     cdef uint64_t key, n_draws
     cdef int64_t n_examples
     cdef double loss
 
     cdef void begin(self, uint64_t key, float rate) noexcept nogil
-    cdef tuple finish(self)
+    cpdef tuple finish(self)
     cdef uint64_t random(self) noexcept nogil
     cdef int32_t draw(self) noexcept nogil
     cdef void renew_negatives(self) noexcept nogil
@@ -41,11 +51,11 @@ cdef class Learner:
         return self.freezes and row < self.frozen_inputs.shape[0] and self.frozen_inputs[row]
 
     cdef inline float* target_row(self, int32_t target, int place) noexcept nogil:
-        """The row to update at this place in a tile: a copy, if the target is frozen."""
+        """The row to update at this place in a tile: a copy, if the target is frozen or held."""
         cdef float* row = &self.outputs[target, 0]
         if self.freezes and self.frozen_outputs[target]:
             return <float*>memcpy(&self.spare[place, 0], row, self.stride * sizeof(float))
-        return row
+        return row if self.held_outputs is None else self.held_outputs.copy_of(target)
 
     cdef inline void expect(self, float* row) noexcept nogil:
         """Has the next step prefetch this row."""

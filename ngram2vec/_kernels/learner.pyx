@@ -4,8 +4,8 @@ import numpy as np
 
 from libc.string cimport memset
 
-from .bits cimport below, derive, happens
-from .simd cimport LINE, TILE_TARGETS, loops
+from .bits cimport derive
+from .simd cimport LINE, TILE_INPUTS, TILE_TARGETS, loops
 
 
 cdef class Learner:
@@ -19,7 +19,8 @@ cdef class Learner:
         self.loops = loops()
         self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
         self.stride = self.tile.stride = outputs.shape[1]
-        self.tile.ahead = self.ahead
+        self.tile.ahead, self.tile.packed_ahead = self.ahead, self.packed_ahead
+        self.spare = np.zeros((TILE_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
         self.drawn = np.zeros((2, n_negatives), np.int32)
         self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
 
@@ -28,7 +29,6 @@ cdef class Learner:
         self.freezes = frozen is not None and any([side.any() for side in frozen])
         if self.freezes:
             self.frozen_inputs, self.frozen_outputs = [side.view(np.uint8) for side in frozen]
-            self.spare = np.zeros((TILE_TARGETS + 1, self.stride), np.float32)
 
     cdef void begin(self, uint64_t key, float rate) noexcept nogil:
         """Starts a block. Its draws depend on the key alone."""
@@ -36,7 +36,7 @@ cdef class Learner:
         self.n_examples, self.loss, self.n_ahead = 0, 0, 0
         self.renew_negatives()
 
-    cdef tuple finish(self):
+    cpdef tuple finish(self):
         """The block's summed loss and its number of examples."""
         for lane in range(LINE):
             self.loss += self.tile.loss[lane]
@@ -48,17 +48,14 @@ cdef class Learner:
         return derive(self.key, self.n_draws)
 
     cdef int32_t draw(self) noexcept nogil:
-        cdef uint64_t random = Learner.random(self)
-        cdef int32_t slot = below(random, self.noise.shape[0])
-        cdef int32_t[2] choices = [self.noise[slot].other, slot]
-        return choices[happens(random, self.noise[slot].stay)]
+        return drawn_from(&self.noise[0], self.noise.shape[0], Learner.random(self))
 
     cdef void renew_negatives(self) noexcept nogil:
         """Negatives are drawn one turn early, so that their rows arrive while this turn computes."""
         cdef int i
         self.negatives, self.upcoming = self.upcoming, self.negatives
         for i in range(self.n_negatives):
-            self.upcoming[i] = Learner.draw(self)
+            self.upcoming[i] = self.draw()
             self.expect(&self.outputs[self.upcoming[i], 0])
 
     cdef void learn(self, float** inputs, float** gradients, int n_inputs, int32_t target) noexcept nogil:
@@ -67,35 +64,35 @@ cdef class Learner:
         An output that is drawn twice starts a new six, so that it sees its own earlier update.
         """
         cdef float* rows[TILE_TARGETS]
-        cdef float* row
+        cdef int32_t ids[TILE_TARGETS]
         cdef Tile* tile = &self.tile
         cdef int32_t negative
         cdef int i, j, n = 1
         cdef bint repeated
         tile.inputs, tile.gradients, tile.n_inputs, tile.targets = inputs, gradients, n_inputs, rows
-        tile.positive, tile.n_ahead, rows[0] = True, self.n_ahead, self.target_row(target, 0)
+        tile.positive, tile.n_ahead = True, self.n_ahead
+        rows[0], ids[0] = self.target_row(target, 0), target
         for i in range(self.n_negatives):
             negative = self.negatives[i]
             while negative == target and self.redraw:
                 negative = Learner.draw(self)
             if negative == target:
                 continue
-            row, repeated = &self.outputs[negative, 0], False
+            repeated = False
             for j in range(n):
-                repeated |= rows[j] == row
+                repeated |= ids[j] == negative
             if repeated or n == TILE_TARGETS:
                 tile.n_targets = n
                 self.loops.tile(tile)
-                tile.positive, tile.n_ahead, n = False, 0, 0
-            rows[n] = self.target_row(negative, n)
+                tile.positive, tile.n_ahead, tile.n_packed_ahead, n = False, 0, 0, 0
+            rows[n], ids[n] = self.target_row(negative, n), negative
             n += 1
         tile.n_targets = n
         self.loops.tile(tile)
-        self.n_ahead = 0
+        self.n_ahead = tile.n_packed_ahead = 0
         self.n_examples += n_inputs
 
     cdef void learn_one(self, float* hidden, float* gradient, int32_t target) noexcept nogil:
-        """The exact step: one vector against the target and negatives of its own. Sets `gradient`."""
+        """One vector against the target and the current negatives. Sets `gradient`."""
         memset(gradient, 0, self.stride * sizeof(float))
-        Learner.renew_negatives(self)
         Learner.learn(self, &hidden, &gradient, 1, target)

@@ -14,6 +14,11 @@ typedef float NAME(stored) __attribute__((vector_size(4 * WIDTH), aligned(4), ma
 #define ZERO ((vec){0})
 #define SPLAT(x) ((x) - ZERO)
 #define SELECT(mask, yes, no) (((mask) & (ivec)(yes)) | (~(mask) & (ivec)(no)))
+#if defined(__x86_64__)
+#define KEEP_IN_REGISTER(x) __asm__("" : "+v"(x)) /* or the compiler loads it again for each use */
+#else
+#define KEEP_IN_REGISTER(x)
+#endif
 
 #if WIDTH == 4
 #define LANES(a, b) b, a + b, 2 * a + b, 3 * a + b
@@ -44,14 +49,19 @@ INLINE vec NAME(exp_minus)(vec x) {
     return series * (vec)((((ivec)rounded + 127) & 0xFF) << 23);
 }
 
-/* scores[8 i + t] = inputs[i] . targets[t] for one or two inputs, all sums held in registers. */
-INLINE void NAME(tile_scores)(float **inputs, const int n_inputs, float **targets, const int n_targets,
-                              int stride, float *scores) {
+/* scores[8 i + t] = inputs[i] . targets[t] for one or two inputs, all sums held in registers. With `own`,
+ * own[i] stands for targets[0]. */
+INLINE void NAME(tile_scores)(float **inputs, float **own, const int has_own, const int n_inputs, float **targets,
+                              const int n_targets, int stride, float *scores) {
     vec sums[16] = {0};
     for (int j = 0; j < stride; j += WIDTH) {
-        EACH(t, n_targets) {
+        vec input[2];
+        EACH(i, n_inputs) input[i] = AT(inputs[i] + j);
+        EACH(i, n_inputs) if (has_own) sums[8 * i] += input[i] * AT(own[i] + j);
+        EACH(t, n_targets) if (t || !has_own) {
             vec target = AT(targets[t] + j);
-            EACH(i, n_inputs) sums[8 * i + t] += AT(inputs[i] + j) * target;
+            KEEP_IN_REGISTER(target);
+            EACH(i, n_inputs) sums[8 * i + t] += input[i] * target;
         }
     }
     UNROLLED for (int n = 8; n >= 16 / WIDTH; n /= 2) {
@@ -63,16 +73,16 @@ INLINE void NAME(tile_scores)(float **inputs, const int n_inputs, float **target
 /* Turns scores into steps. With s = +1 for the label 1, -1 for 0, and z = s * score:
  *   loss = -ln sigmoid(z) = max(-z, 0) + ln(1 + e),  e = exp(-|z|)
  *   step = -rate * dloss/dscore = rate * s * sigmoid(-z),  sigmoid(-z) = (z > 0 ? e : 1) / (1 + e) */
-INLINE void NAME(tile_steps)(Tile *tile, const int n_targets, float *scores) {
+INLINE void NAME(tile_steps)(Tile *tile, int first_target, const int n_targets, float *scores) {
     vec loss = AT(tile->loss);
     for (int j = 0; j < 8 * tile->n_inputs; j += WIDTH) {
         ivec lane = (ivec){LANES(1, 0)} + j;
-        ivec used = ((lane & 7) < n_targets) & (lane < 8 * tile->n_inputs);
+        ivec used = ((lane & 7) >= first_target) & ((lane & 7) < n_targets) & (lane < 8 * tile->n_inputs);
         vec sign = (vec)SELECT((lane & 7) < tile->positive, SPLAT(1.0f), SPLAT(-1.0f));
         vec z = sign * AT(scores + j);
         vec size = (vec)((ivec)z & 0x7FFFFFFF);
         vec e = NAME(exp_minus)(size);
-        AT(scores + j) = tile->rate * sign * (vec)SELECT(z > 0.0f, e, SPLAT(1.0f)) / (1.0f + e);
+        AT(scores + j) = tile->rate * sign * (vec)(used & SELECT(z > 0.0f, e, SPLAT(1.0f))) / (1.0f + e);
         /* ln(1 + e) within 1e-4 on [0, 1]; the loss is only reported. */
         vec log1p = e * (0.9974442f + e * (-0.4712839f + e * (0.2256685f + e * -0.0587527f)));
         loss += (vec)(used & (ivec)(0.5f * (size - z) + log1p));
@@ -88,6 +98,8 @@ INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_tar
     EACH(t, n_targets) EACH(k, n) before[t][k] = after[t][k] = AT(targets[t] + j + k * WIDTH);
     if (j % LINE == 0) /* into the second cache: a word's thirty rows would flush the first */
         for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE, 0, 2);
+    if (j % (2 * LINE) == 0)
+        for (int i = 0; i < tile->n_packed_ahead; i++) __builtin_prefetch(tile->packed_ahead[i] + j / 2, 0, 2);
     for (int i = 0; i < tile->n_inputs; i++) {
         float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j;
         vec input[2], gradient[2];
@@ -107,10 +119,10 @@ INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
     EACH(t, n_targets) targets[t] = tile->targets[t];
     int i = 0;
     for (; i + 2 <= tile->n_inputs; i += 2)
-        NAME(tile_scores)(tile->inputs + i, 2, targets, n_targets, tile->stride, scores + 8 * i);
+        NAME(tile_scores)(tile->inputs + i, NULL, 0, 2, targets, n_targets, tile->stride, scores + 8 * i);
     if (i < tile->n_inputs)
-        NAME(tile_scores)(tile->inputs + i, 1, targets, n_targets, tile->stride, scores + 8 * i);
-    NAME(tile_steps)(tile, n_targets, scores);
+        NAME(tile_scores)(tile->inputs + i, NULL, 0, 1, targets, n_targets, tile->stride, scores + 8 * i);
+    NAME(tile_steps)(tile, 0, n_targets, scores);
     const Tile held = *tile; /* a copy, which no store to a row can be taken to change */
     ptrdiff_t j = 0;
     /* AVX-512 has the registers for two vectors at a time, which halves the loads of steps and pointers. */
@@ -128,6 +140,58 @@ static TARGET void NAME(tile)(Tile *tile) {
         case 4: NAME(tile_of)(tile, 4); break;
         case 5: NAME(tile_of)(tile, 5); break;
         case 6: NAME(tile_of)(tile, 6); break;
+    }
+}
+
+/* tile_update for pairs, whose column 0 of the steps is for own[i]. */
+INLINE void NAME(pair_update)(const Tile *tile, float **own, float **targets, const int n_targets,
+                              const float *steps, ptrdiff_t j, const int n) {
+    vec before[TILE_TARGETS][2], gain[TILE_TARGETS][2] = {0};
+    EACH(t, n_targets) EACH(k, n) if (t) before[t][k] = AT(targets[t] + j + k * WIDTH);
+    for (int i = 0; i < tile->n_inputs; i++) {
+        float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j, *own_row = own[i] + j;
+        vec input[2], gradient[2], context[2];
+        /* Spread among the arithmetic, the prefetches do not wait for each other. */
+        EACH(a, 3) if (j % LINE == 0 && 3 * i + a < tile->n_ahead)
+            EACH(k, n) __builtin_prefetch(tile->ahead[3 * i + a] + j + k * LINE, 0, 2);
+        EACH(k, n) {
+            input[k] = AT(input_row + k * WIDTH), context[k] = AT(own_row + k * WIDTH);
+            gradient[k] = AT(gradient_row + k * WIDTH) + steps[8 * i] * context[k];
+            context[k] += steps[8 * i] * input[k];
+        }
+        EACH(t, n_targets) EACH(k, n) if (t) {
+            gradient[k] += steps[8 * i + t] * before[t][k];
+            gain[t][k] += steps[8 * i + t] * input[k];
+        }
+        EACH(k, n) AT(gradient_row + k * WIDTH) = gradient[k], AT(own_row + k * WIDTH) = context[k];
+    }
+    EACH(t, n_targets) EACH(k, n) if (t) AT(targets[t] + j + k * WIDTH) += gain[t][k];
+}
+
+INLINE void NAME(pair_tile_of)(Tile *tile, float **own, const int n_targets) {
+    float steps[8 * TILE_INPUTS] __attribute__((aligned(64)));
+    float *targets[TILE_TARGETS];
+    EACH(t, n_targets) targets[t] = tile->targets[t];
+    int i = 0;
+    for (; i + 2 <= tile->n_inputs; i += 2)
+        NAME(tile_scores)(tile->inputs + i, own + i, 1, 2, targets, n_targets, tile->stride, steps + 8 * i);
+    if (i < tile->n_inputs)
+        NAME(tile_scores)(tile->inputs + i, own + i, 1, 1, targets, n_targets, tile->stride, steps + 8 * i);
+    NAME(tile_steps)(tile, !tile->positive, n_targets, steps);
+    const Tile held = *tile;
+    ptrdiff_t j = 0;
+    for (; WIDTH == 16 && j + 2 * WIDTH <= held.stride; j += 2 * WIDTH)
+        NAME(pair_update)(&held, own, targets, n_targets, steps, j, 2);
+    for (; j < held.stride; j += WIDTH) NAME(pair_update)(&held, own, targets, n_targets, steps, j, 1);
+}
+
+static TARGET void NAME(pair_tile)(Tile *tile, float **own) {
+    switch (tile->n_targets) {
+        case 2: NAME(pair_tile_of)(tile, own, 2); break;
+        case 3: NAME(pair_tile_of)(tile, own, 3); break;
+        case 4: NAME(pair_tile_of)(tile, own, 4); break;
+        case 5: NAME(pair_tile_of)(tile, own, 5); break;
+        case 6: NAME(pair_tile_of)(tile, own, 6); break;
     }
 }
 
@@ -174,6 +238,66 @@ static TARGET void NAME(scatter)(const float *step, float **rows, const float *w
     }
 }
 
+/* Half a row is a multiple of 8 floats, so the loops over packed rows take no more than 8 at a time. */
+#define PAIRS (WIDTH < 8 ? WIDTH : 8)
+typedef float NAME(floats) __attribute__((vector_size(4 * PAIRS)));
+typedef uint32_t NAME(bits) __attribute__((vector_size(4 * PAIRS)));
+typedef float NAME(stored_floats) __attribute__((vector_size(4 * PAIRS), aligned(4), may_alias));
+typedef uint32_t NAME(stored_bits) __attribute__((vector_size(4 * PAIRS), aligned(4), may_alias));
+#define FLOATS_AT(pointer) (*(NAME(stored_floats) *)(pointer))
+#define BITS_AT(pointer) (*(NAME(stored_bits) *)(pointer))
+#define UPPER(pairs) ((NAME(floats))((pairs) & 0xFFFF0000u))
+#define LOWER(pairs) ((NAME(floats))((pairs) << 16))
+
+INLINE void NAME(gather_some_packed)(float *sum, uint32_t **rows, const float *weights, const int n, int half) {
+    uint32_t *row[4];
+    float weight[4];
+    EACH(k, n) row[k] = rows[k], weight[k] = weights[k];
+    for (int j = 0; j < half; j += PAIRS) {
+        NAME(floats) upper = FLOATS_AT(sum + j), lower = FLOATS_AT(sum + half + j);
+        EACH(k, n) {
+            NAME(bits) pairs = BITS_AT(row[k] + j);
+            upper += weight[k] * UPPER(pairs), lower += weight[k] * LOWER(pairs);
+        }
+        FLOATS_AT(sum + j) = upper, FLOATS_AT(sum + half + j) = lower;
+    }
+}
+
+static TARGET void NAME(gather_packed)(float *sum, uint32_t **rows, const float *weights, int n, int stride) {
+    int i = 0;
+    for (; i + 4 <= n; i += 4) NAME(gather_some_packed)(sum, rows + i, weights + i, 4, stride / 2);
+    for (; i < n; i++) NAME(gather_some_packed)(sum, rows + i, weights + i, 1, stride / 2);
+}
+
+/* Most steps are smaller than the gap between two 16-bit floats, and rounding to the nearest would lose
+ * them. So 16 random bits are added before the lower ones are cut off, which is right on average. */
+INLINE void NAME(scatter_some_packed)(const float *step, uint32_t **rows, const float *weights, const int n,
+                                      int half, uint32_t noise) {
+    const uint32_t golden = 0x9E3779B9u; /* its multiples are spread evenly */
+    uint32_t *row[4];
+    float weight[4];
+    NAME(bits) randoms;
+    EACH(k, n) row[k] = rows[k], weight[k] = weights[k];
+    EACH(lane, PAIRS) randoms[lane] = noise + lane * golden;
+    for (int j = 0; j < half; j += PAIRS, randoms += PAIRS * golden) {
+        const NAME(floats) upper_step = FLOATS_AT(step + j), lower_step = FLOATS_AT(step + half + j);
+        const NAME(bits) upper_noise = randoms >> 16, lower_noise = randoms & 0xFFFFu;
+        EACH(k, n) {
+            NAME(bits) pairs = BITS_AT(row[k] + j);
+            NAME(bits) upper = (NAME(bits))(UPPER(pairs) + weight[k] * upper_step) + upper_noise;
+            NAME(bits) lower = (NAME(bits))(LOWER(pairs) + weight[k] * lower_step) + lower_noise;
+            BITS_AT(row[k] + j) = (upper & 0xFFFF0000u) | (lower >> 16);
+        }
+    }
+}
+
+static TARGET void NAME(scatter_packed)(const float *step, uint32_t **rows, const float *weights, int n,
+                                        int stride, uint32_t noise) {
+    int i = 0;
+    for (; i + 4 <= n; i += 4) NAME(scatter_some_packed)(step, rows + i, weights + i, 4, stride / 2, noise);
+    for (; i < n; i++) NAME(scatter_some_packed)(step, rows + i, weights + i, 1, stride / 2, noise);
+}
+
 static TARGET float NAME(dot)(const float *a, const float *b, int stride) {
     vec sum = ZERO;
     for (int j = 0; j < stride; j += WIDTH) sum += AT(a + j) * AT(b + j);
@@ -211,17 +335,6 @@ static TARGET void NAME(sparse_gather)(float *sum, const float *panel, const int
     EACH(j, PANEL / WIDTH) AT(sum + j * WIDTH) = sums[j];
 }
 
-static TARGET void NAME(sparse_scatter)(const float *row, float *panel, const int32_t *columns,
-                                        const float *values, int64_t n) {
-    vec held[PANEL / WIDTH];
-    EACH(j, PANEL / WIDTH) held[j] = AT(row + j * WIDTH);
-    for (int64_t i = 0; i < n; i++) {
-        float *sum = panel + (size_t)columns[i] * PANEL;
-        const float value = values[i];
-        EACH(j, PANEL / WIDTH) AT(sum + j * WIDTH) += value * held[j];
-    }
-}
-
 /* A NaN never compares greater, which is how a column is ruled out. Ties go to the earliest column. */
 static TARGET void NAME(analogy)(const float *a, const float *a_star, const float *b, int n, int32_t first,
                                  float epsilon, Best *best) {
@@ -245,8 +358,10 @@ static TARGET void NAME(analogy)(const float *a, const float *a_star, const floa
 }
 
 static const Loops NAME(loops) = {
-    LABEL,         NAME(tile),          NAME(gather),         NAME(scatter), NAME(dot),
-    NAME(adagrad), NAME(sparse_gather), NAME(sparse_scatter), NAME(analogy),
+    LABEL,
+    NAME(tile), NAME(pair_tile),
+    NAME(gather), NAME(scatter), NAME(gather_packed), NAME(scatter_packed),
+    NAME(dot), NAME(adagrad), NAME(sparse_gather), NAME(analogy),
 };
 
 #undef LANES

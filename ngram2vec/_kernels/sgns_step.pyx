@@ -1,35 +1,35 @@
-"""Skip-gram with negative sampling over a block of pairs."""
+"""Skip-gram with negative sampling over pairs."""
 
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
-from .simd cimport TILE_INPUTS, TILE_TARGETS
-from .learner cimport Learner
+from .learner cimport Learner, drawn_from
+from .simd cimport TILE_TARGETS, Tile
+
+from .counting_sort import sort_into_groups
+
+cdef enum:
+    LANES = 16  # their rows and the negatives' fit the first cache at 300 dimensions
 
 
 @cython.final
 cdef class PairLearner(Learner):
-    """inputs is [centres, stride]. With `lanes` = 0 each pair gets the exact step."""
+    """word2vec's step, pair by pair. inputs is [centres, stride]."""
 
     cdef float[:, ::1] inputs
     cdef float[::1] gradient
-    cdef int lanes
 
-    def __init__(self, inputs, outputs, noise, n_negatives, lanes):
+    def __init__(self, inputs, outputs, noise, n_negatives):
         super().__init__(outputs, noise, n_negatives, redraw=False)
-        self.inputs, self.lanes = inputs, lanes
-        self.gradient = np.empty(self.stride, np.float32)
+        self.inputs, self.gradient = inputs, np.empty(self.stride, np.float32)
 
     def train(self, const int32_t[:, ::1] pairs, uint64_t key, float rate):
-        cdef int32_t[::1] starts = np.empty(pairs.shape[0] + 1, np.int32)
         with nogil:
             self.begin(key, rate)
-            if self.lanes:
-                self.in_tiles(pairs, &starts[0])
-            else:
-                self.one_by_one(pairs)
+            self.one_by_one(pairs)
         return self.finish()
 
     cdef void one_by_one(self, const int32_t[:, ::1] pairs) noexcept nogil:
@@ -41,38 +41,120 @@ cdef class PairLearner(Learner):
                 self.expect(&self.inputs[pairs[i + 1, 0], 0])
                 self.expect(&self.outputs[pairs[i + 1, 1], 0])
             row = &self.inputs[pairs[i, 0], 0]
+            self.renew_negatives()
             self.learn_one(row, &self.gradient[0], pairs[i, 1])
             if not self.is_frozen(pairs[i, 0]):
                 self.loops.scatter(&self.gradient[0], &row, &one, 1, self.stride)
 
-    cdef void in_tiles(self, const int32_t[:, ::1] pairs, int32_t* starts) noexcept nogil:
-        """A tile is a run of pairs with one context. The block's tiles are cut into lanes, and a turn takes
-        the next tile of each lane with one set of negatives.
 
-        So a negative's row is fetched once for many pairs, yet no centre keeps meeting the same negatives:
-        neighbouring tiles share their centres, and tiles of different lanes are far apart in the text.
-        """
-        cdef float* rows[TILE_INPUTS]
-        cdef float* gaining[TILE_INPUTS]
-        cdef Py_ssize_t n
-        cdef Py_ssize_t i, tile, following, turn, n_tiles = 0
+@cython.final
+cdef class GridLearner(Learner):
+    """Trains on the tiles of a grid. Tile (i, j) has the pairs of a centre of part i and a context of part j,
+    and draws its negatives from part j. So tiles in different rows and columns share no vector.
+
+    members[part_starts[j]:part_starts[j + 1]] are part j's contexts, and the same span of `noise` is their
+    alias table.
+    """
+
+    cdef float[:, ::1] inputs
+    cdef const int32_t[::1] members
+    cdef const int64_t[::1] part_starts
+
+    def __init__(self, inputs, outputs, noise, members, part_starts, n_negatives):
+        super().__init__(outputs, noise, n_negatives, redraw=False)
+        self.inputs, self.members, self.part_starts = inputs, members, part_starts
+
+    def train(self, DealtPairs dealt, int tile, int part, uint64_t key, float rate):
+        """The pairs are cut into lanes, and a turn takes the next pair of each lane with one set of
+        negatives. So a negative's row is fetched once for many pairs, which are far apart in the text."""
+        cdef const int32_t[:, ::1] pairs = dealt.of_tile(tile)
+        cdef Py_ssize_t turn, n_turns = (pairs.shape[0] + LANES - 1) // LANES
+        cdef int32_t[:, ::1] drawn = np.empty((n_turns + 1, self.n_negatives), np.int32)
+        with nogil:
+            self.begin(key, rate)
+            self.draw_all(drawn, part)
+            for turn in range(n_turns):
+                self.negatives, self.upcoming = &drawn[turn, 0], &drawn[turn + 1, 0]
+                self.take_turn(pairs, turn, n_turns)
+        return self.finish()
+
+    cdef void draw_all(self, int32_t[:, ::1] drawn, int part) noexcept nogil:
+        """The negatives of all turns at once, since a turn's rows push the alias table out of the cache."""
+        cdef int first = self.part_starts[part], n_members = self.part_starts[part + 1] - first
+        cdef Py_ssize_t turn, i
+        for turn in range(drawn.shape[0]):
+            for i in range(drawn.shape[1]):
+                drawn[turn, i] = self.members[first + drawn_from(&self.noise[first], n_members, self.random())]
+
+    cdef void renew_negatives(self) noexcept nogil:
+        pass  # `draw_all` has done it
+
+    cdef void take_turn(self, const int32_t[:, ::1] pairs, Py_ssize_t turn, Py_ssize_t n_turns) noexcept nogil:
+        cdef float* centres[LANES]
+        cdef float* gaining[LANES]
+        cdef float* contexts[LANES]
+        cdef float* negatives[TILE_TARGETS]
+        cdef Tile* tile = &self.tile
+        cdef Py_ssize_t i = turn
+        cdef int place, done = 0, n = 0
+        for place in range(self.n_negatives):
+            self.expect(&self.outputs[self.upcoming[place], 0])
+        while i < pairs.shape[0]:
+            centres[n] = gaining[n] = &self.inputs[pairs[i, 0], 0]
+            if self.is_frozen(pairs[i, 0]):
+                gaining[n] = &self.spare[TILE_TARGETS, 0]
+            contexts[n] = self.target_row(pairs[i, 1], TILE_TARGETS + 1 + n)
+            if i + 1 < pairs.shape[0]:
+                self.expect(&self.inputs[pairs[i + 1, 0], 0])
+                self.expect(&self.outputs[pairs[i + 1, 1], 0])
+            i, n = i + n_turns, n + 1
+        tile.inputs, tile.gradients, tile.n_inputs, tile.targets = centres, gaining, n, negatives
+        while done < self.n_negatives:
+            tile.positive, tile.n_ahead = done == 0, self.n_ahead
+            tile.n_targets = min(TILE_TARGETS, 1 + self.n_negatives - done)
+            for place in range(1, tile.n_targets):
+                negatives[place] = self.target_row(self.negatives[done], place)
+                done += 1
+            self.loops.pair_tile(tile, contexts)
+            self.n_ahead = 0
+        self.n_examples += n
+
+
+def deal(const int32_t[:, ::1] pairs, const uint8_t[::1] centre_parts, const uint8_t[::1] context_parts, int side):
+    """The pairs in the order of their tiles, and where each tile starts. Tile (i, j) has the number side · i
+    + j."""
+    tiles = np.empty(pairs.shape[0], np.int32)
+    cdef int32_t[::1] numbers = tiles
+    cdef Py_ssize_t i
+    with nogil:
         for i in range(pairs.shape[0]):
-            starts[n_tiles] = i
-            n_tiles += i == 0 or (pairs[i, 1] != pairs[i - 1, 1]) | (i - starts[n_tiles - 1] == TILE_INPUTS)
-        starts[n_tiles] = pairs.shape[0]
-        cdef Py_ssize_t n_turns = (n_tiles + self.lanes - 1) // self.lanes
-        for turn in range(n_turns):
-            self.renew_negatives()
-            tile = turn
-            while tile < n_tiles:
-                following = tile + n_turns if tile + n_turns < n_tiles else min(turn + 1, n_tiles - 1)
-                self.expect(&self.outputs[pairs[starts[following], 1], 0])
-                for i in range(starts[following], starts[following + 1]):
-                    self.expect(&self.inputs[pairs[i, 0], 0])
-                n = starts[tile + 1] - starts[tile]
-                for i in range(n):
-                    rows[i] = gaining[i] = &self.inputs[pairs[starts[tile] + i, 0], 0]
-                    if self.is_frozen(pairs[starts[tile] + i, 0]):
-                        gaining[i] = &self.spare[TILE_TARGETS, 0]
-                self.learn(rows, gaining, n, pairs[starts[tile], 1])
-                tile += n_turns
+            numbers[i] = side * centre_parts[pairs[i, 0]] + context_parts[pairs[i, 1]]
+    dealt, starts = sort_into_groups(np.asarray(pairs).view(np.int64).ravel(), tiles, side * side)
+    return dealt.view(np.int32).reshape(-1, 2), starts
+
+
+@cython.final
+cdef class DealtPairs:
+    """What `deal` gave for several blocks."""
+
+    cdef list blocks
+    cdef const size_t[::1] addresses
+    cdef const int64_t[:, ::1] starts
+
+    def __init__(self, list blocks):
+        self.blocks = blocks
+        self.addresses = np.array([pairs.ctypes.data for pairs, _ in blocks], np.uintp)
+        self.starts = np.stack([starts for _, starts in blocks])
+
+    cdef of_tile(self, int tile):
+        cdef Py_ssize_t block, size, n = 0
+        for block in range(self.starts.shape[0]):
+            n += self.starts[block, tile + 1] - self.starts[block, tile]
+        cdef int32_t[:, ::1] pairs = np.empty((n + 1, 2), np.int32)
+        n = 0
+        with nogil:
+            for block in range(self.starts.shape[0]):
+                size = self.starts[block, tile + 1] - self.starts[block, tile]
+                memcpy(&pairs[n, 0], <int64_t*>self.addresses[block] + self.starts[block, tile], 8 * size)
+                n += size
+        return pairs[:n]

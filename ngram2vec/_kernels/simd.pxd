@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 
 cdef extern from "loops.h" nogil:
@@ -13,7 +13,8 @@ cdef extern from "loops.h" nogil:
         float** gradients
         float** targets
         float** ahead
-        int n_inputs, n_targets, n_ahead, stride, positive
+        uint32_t** packed_ahead
+        int n_inputs, n_targets, n_ahead, n_packed_ahead, stride, positive
         float rate
         float loss[16]
 
@@ -24,12 +25,14 @@ cdef extern from "loops.h" nogil:
     ctypedef struct Loops:
         const char* name
         void (*tile)(Tile*) noexcept nogil
+        void (*pair_tile)(Tile*, float**) noexcept nogil
         void (*gather)(float*, float**, const float*, int, int) noexcept nogil
         void (*scatter)(const float*, float**, const float*, int, int) noexcept nogil
+        void (*gather_packed)(float*, uint32_t**, const float*, int, int) noexcept nogil
+        void (*scatter_packed)(const float*, uint32_t**, const float*, int, int, uint32_t) noexcept nogil
         float (*dot)(const float*, const float*, int) noexcept nogil
         void (*adagrad)(float*, float*, float, int, float**) noexcept nogil
         void (*sparse_gather)(float*, const float*, const int32_t*, const float*, int64_t) noexcept nogil
-        void (*sparse_scatter)(const float*, float*, const int32_t*, const float*, int64_t) noexcept nogil
         void (*analogy)(const float*, const float*, const float*, int, int32_t, float, Best*) noexcept nogil
 
     const Loops* supported_loops(int index)

@@ -1,9 +1,6 @@
 from ngram2vec._kernels import Floats, Ids, Longs
 
 def times_panel(indptr: Longs, columns: Ids, values: Floats, panel: Floats, out: Floats) -> None: ...
-def add_transposed_times_panel(
-    indptr: Longs, columns: Ids, values: Floats, panel: Floats, out: Floats, lo: int, hi: int
-) -> None: ...
 def add_times_sparse(
     indptr: Longs,
     columns: Ids,

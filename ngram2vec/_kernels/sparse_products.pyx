@@ -32,31 +32,6 @@ def times_panel(
                 out[row, :] = 0
 
 
-cdef inline int64_t first_from(
-    const int32_t[::1] columns, int64_t lo, int64_t hi, int32_t column
-) noexcept nogil:
-    cdef int64_t middle
-    while lo < hi:
-        middle = (lo + hi) // 2
-        lo, hi = (middle + 1, hi) if columns[middle] < column else (lo, middle)
-    return lo
-
-
-def add_transposed_times_panel(
-    const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
-    const float[:, ::1] panel, float[:, ::1] out, int32_t lo, int32_t hi,
-):
-    """out[lo:hi] += (Aᵀ · panel)[lo:hi]. Threads that take different ranges do not collide."""
-    cdef const Loops* simd = loops()
-    cdef Py_ssize_t row, start, stop
-    with nogil:
-        for row in range(indptr.shape[0] - 1):
-            start = first_from(columns, indptr[row], indptr[row + 1], lo)
-            stop = first_from(columns, start, indptr[row + 1], hi)
-            if start < stop:
-                simd.sparse_scatter(&panel[row, 0], &out[0, 0], &columns[start], &values[start], stop - start)
-
-
 def add_times_sparse(
     const int64_t[::1] indptr, const int32_t[::1] columns, const float[::1] values,
     const int64_t[::1] b_indptr, const int32_t[::1] b_columns, const float[::1] b_values, float[:, ::1] out,

@@ -1,7 +1,7 @@
 """Pairs of spans within a window.
 
 A centre [a, b] and a context [c, d] of one line pair when their far ends are close enough:
-max(d − a, b − c) ≤ the centre's radius. Pairs come out context by context, as the SGNS tile wants them.
+max(d − a, b − c) ≤ the centre's radius. Pairs come out context by context.
 
 Every draw derives from the key of a token, derive(epoch's key, the token's index in the corpus):
 draw 0 is its radius, draw n decides whether the n-gram that starts there survives subsampling, and
@@ -189,32 +189,3 @@ cdef class PairMaker:
                     flat_distances[found] = place[k].distance
                     found += paired
         return pairs[:found], distances[:found]
-
-
-def group_by_context(const int32_t[:, ::1] pairs, Py_ssize_t reach):
-    """Within each stretch of `reach` pairs, moves those of one context behind the first of them."""
-    result = np.empty((pairs.shape[0], 2), np.int32)
-    cdef int32_t[:, ::1] grouped = result
-    cdef int bits = int(4 * reach).bit_length()
-    cdef int32_t[::1] latest = np.full(1 << bits, -1, np.int32)  # by hash: the context's latest pair
-    cdef int32_t[::1] following = np.full(pairs.shape[0], -1, np.int32)
-    cdef uint8_t[::1] leads = np.empty(pairs.shape[0], np.uint8)
-    cdef Py_ssize_t i, at, stretch = 0, n = 0
-    with nogil:
-        for i in range(pairs.shape[0]):
-            if i == stretch + reach:
-                stretch = i
-            at = (pairs[i, 1] * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
-            while latest[at] >= stretch and pairs[latest[at], 1] != pairs[i, 1]:
-                at = (at + 1) & ((1 << bits) - 1)
-            leads[i] = latest[at] < stretch
-            if not leads[i]:
-                following[latest[at]] = i
-            latest[at] = i
-        for i in range(pairs.shape[0]):
-            at = i if leads[i] else -1
-            while at >= 0:
-                grouped[n, 0], grouped[n, 1] = pairs[at, 0], pairs[at, 1]
-                at = following[at]
-                n += 1
-    return result

@@ -1,24 +1,29 @@
-from ngram2vec._kernels import Bytes, Floats, Ids, Longs, Structs
+from typing import Any
+
+from ngram2vec._kernels import Bytes, Ids, Longs, Structs
 from ngram2vec._kernels.bags import BagLearner
 
 class WindowLearner(BagLearner):
     def __init__(
         self,
-        inputs: Floats,
-        outputs: Floats,
-        noise: Structs,
+        *arrays: Any,
         indptr: Longs,
-        rows: Ids,
-        write_back_gains: Floats,
-        *,
-        n_negatives: int,
+        parts: Structs,
+        sizes: Ids,
         win: int,
-        order: int,
-        n_buckets: int,
-        dropout: int,
         skipgram: bool,
-        exact: bool,
+        most_held: int,
+        **settings: Any,
     ) -> None: ...
-    def train(
-        self, words: Ids, at: Ids, lines: Ids, radii: Bytes, lo: int, hi: int, key: int, rate: float
-    ) -> tuple[float, int]: ...
+    def start(
+        self,
+        words: Ids,
+        starts_line: Bytes,
+        radii: Bytes,
+        lo: int,
+        hi: int,
+        key: int,
+        rate: float,
+        n_held: int,
+        most_uses: int,
+    ) -> None: ...

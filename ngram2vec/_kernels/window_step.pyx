@@ -3,79 +3,92 @@
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from .bags cimport BagLearner, extend
-from .simd cimport TILE_INPUTS
+from .bags cimport BagLearner
+from .held_means cimport HeldMeans
+from .simd cimport TILE_INPUTS, TILE_TARGETS
+from .word_ngrams cimport extend
 
 
 @cython.final
 cdef class WindowLearner(BagLearner):
-    """A word's rows are rows[indptr[word]:indptr[word + 1]].
+    """`indptr` and `parts` are those of HeldMeans. In a CBOW context a word weighs as much as the number of
+    its n-grams and 1, which is its size."""
 
-    Each row gains the whole gradient, and so does their mean. So the mean is taken once, when a token comes
-    into the window, and is trained in a slot of its own; what it gained goes to the rows when the slot is
-    needed again. Only what neighbours do to rows that they share is seen late. With `exact`, nothing is.
-    """
+    cdef HeldMeans held
+    cdef const int32_t[::1] sizes
+    cdef int win, n_held, most_uses
+    cdef bint skipgram
 
-    cdef const int64_t[::1] indptr
-    cdef const int32_t[::1] rows
-    cdef const float[::1] write_back_gains  # by word
-    cdef float[:, :, ::1] slots  # the mean, and the mean as it was taken
-    cdef int32_t[::1] held  # the survivor in each slot, or −1
-    cdef size_t[::1] parts
-    cdef float[::1] weights
-    cdef int win, slot_mask
-    cdef bint skipgram, exact
+    cdef int32_t[::1] at, lines, radii  # by survivor: its position, its line and its radius
+    cdef int lo, hi, turn, n_turns
 
-    cdef int32_t[::1] words
-    cdef const int32_t[::1] at, lines
-    cdef const uint8_t[::1] radii
+    def __init__(self, *arrays, indptr, parts, sizes, win, skipgram, most_held, **settings):
+        super().__init__(*arrays, **settings)
+        self.sizes, self.win, self.skipgram = sizes, win, skipgram
+        self.held = HeldMeans(arrays[0], indptr, parts, self.updates, most_held + 2 * win + 2)
 
-    def __init__(
-        self, inputs, outputs, noise, indptr, rows, write_back_gains, *, n_negatives, win, order, n_buckets,
-        dropout, skipgram, exact,
+    def start(
+        self, int32_t[::1] words, const uint8_t[::1] starts_line, const uint8_t[::1] radii, int lo, int hi,
+        uint64_t key, float rate, int n_held, int most_uses,
     ):
-        super().__init__(inputs, outputs, noise, n_negatives, order, n_buckets, dropout)
-        self.indptr, self.rows, self.win, self.skipgram, self.exact = indptr, rows, win, skipgram, exact
-        self.write_back_gains = write_back_gains
-        self.slot_mask = (1 << (2 * win).bit_length()) - 1
-        lines = np.empty((self.slot_mask + 1) * 2 * self.stride + 16, np.float32)
-        aligned = lines[-lines.ctypes.data % 64 // 4:][:len(lines) - 16]
-        self.slots = aligned.reshape(self.slot_mask + 1, 2, self.stride)
-        self.held = np.full(self.slot_mask + 1, -1, np.int32)
-        most = np.diff(indptr).max()
-        self.parts, self.weights = np.empty(most, np.uintp), np.empty(most, np.float32)
+        """A word sees so many survivors of subsampling each way as its radius says, and with 0 is none
+        itself. Those from lo to hi − 1 are trained on; the others are only neighbours. `words` is written
+        to, and restored, so a thread needs its own.
 
-    def train(
-        self, int32_t[::1] words, const int32_t[::1] at, const int32_t[::1] lines, const uint8_t[::1] radii,
-        int lo, int hi, uint64_t key, float rate,
-    ):
-        """Survivor i of subsampling is words[at[i]], on line lines[i], and sees radii[i] survivors each way.
-        Those from lo to hi − 1 are trained on; the others are only neighbours. `words` is written to, and
-        restored, so a thread needs its own."""
-        self.words, self.at, self.lines, self.radii = words, at, lines, radii
-        self.reserve(len(words))
-        cdef int i
+        Up to `n_held` means are held from one step to the next, each for up to `most_uses` tokens.
+        """
+        cdef int position, n = 0, line = 0
+        self.words, self.lo, self.hi = words, 0, 0
+        self.at, self.lines, self.radii = np.empty((3, len(words)), np.int32)
         with nogil:
-            self.begin(key, rate)
-            for i in range(lo, hi):
-                self.look_ahead(i)
-                if not self.skipgram:
-                    self.predict_from_window(i)
-                elif self.exact:
-                    self.predict_neighbours(i)
-                else:
-                    self.predict_from_each_neighbour(i)
-            self.write_back_all()
-        return self.finish()
+            for position in range(words.shape[0]):
+                line += starts_line[position]
+                self.at[n], self.lines[n], self.radii[n] = position, line, radii[position]
+                n += radii[position] > 0
+                self.lo, self.hi = n if position < lo else self.lo, n if position < hi else self.hi
+        self.at = self.at[:n]
+        self.turn, self.n_turns = 0, (self.hi - self.lo + self.n_lanes - 1) // self.n_lanes
+        self.n_held, self.most_uses = n_held, most_uses
+        self.reserve(len(words))
+        self.begin(key, rate)
+
+    cdef bint advance(self, int n_turns) noexcept nogil:
+        cdef int i, stop = self.turn + min(n_turns, self.n_turns - self.turn)
+        while self.turn < stop:
+            if not self.exact:
+                self.renew_negatives()
+            i = self.lo + self.turn
+            while i < self.hi:
+                self.visit(i)
+                i += self.n_turns
+            self.turn += 1
+        if self.turn == self.n_turns:
+            self.held.trim(0)
+        return self.turn < self.n_turns
+
+    cdef void visit(self, int i) noexcept nogil:
+        if not self.exact:
+            self.move_window(i)
+        if not self.skipgram:
+            self.predict_from_window(i)
+        elif self.exact:
+            self.predict_neighbours(i)
+        else:
+            self.predict_from_each_neighbour(i)
+        self.held.trim(self.n_held)
 
     cdef inline int32_t word(self, int i) noexcept nogil:
         return self.words[self.at[i]]
 
-    cdef inline int n_parts(self, int i) noexcept nogil:
-        return self.indptr[self.word(i) + 1] - self.indptr[self.word(i)]
+    cdef inline bint needs_a_slot(self, int32_t word) noexcept nogil:
+        """A word without n-grams is trained in its own row, where that may be changed at once."""
+        return self.sizes[word] > 1 or self.updates.defers
+
+    cdef inline float* mean(self, int i) noexcept nogil:
+        cdef int32_t word = self.word(i)
+        return self.held.mean(word) if self.needs_a_slot(word) else &self.inputs[word, 0]
 
     cdef inline int reach(self, int i, int radius, int direction) noexcept nogil:
         """The outermost survivor of i's line within the radius."""
@@ -84,94 +97,86 @@ cdef class WindowLearner(BagLearner):
             j -= direction
         return j
 
-    cdef void look_ahead(self, int i) noexcept nogil:
-        cdef int j, entering = min(i + self.win + 1, self.at.shape[0] - 1)
-        self.expect(&self.outputs[self.word(min(i + 1, entering)), 0])
-        for j in range(self.n_parts(entering)):
-            self.expect(&self.inputs[self.rows[self.indptr[self.word(entering)] + j], 0])
-
-    cdef int list_parts(self, int i, float weight) noexcept nogil:
-        cdef int j, n = self.n_parts(i)
-        cdef const int32_t* rows = &self.rows[self.indptr[self.word(i)]]
-        for j in range(n):
-            self.parts[j], self.weights[j] = <size_t>&self.inputs[rows[j], 0], weight
-        return n
-
-    cdef float* mean(self, int i) noexcept nogil:
-        cdef int slot = i & self.slot_mask, n = self.n_parts(i)
-        cdef float* mean = &self.slots[slot, 0, 0]
-        if n == 1 and not self.is_frozen(self.word(i)):
-            return &self.inputs[self.word(i), 0]
-        if self.held[slot] != i:
-            self.write_back(slot)
-            self.list_parts(i, 1.0 / n)
-            self.loops.gather(mean, <float**>&self.parts[0], &self.weights[0], n, self.stride)
-            memcpy(mean + self.stride, mean, self.stride * sizeof(float))
-            self.held[slot] = i
-        return mean
-
-    cdef void write_back(self, int slot) noexcept nogil:
-        cdef float* mean = &self.slots[slot, 0, 0]
-        cdef float* taken = mean + self.stride
-        cdef float minus_one = -1
-        cdef int n
-        if self.held[slot] >= 0:
-            self.loops.scatter(taken, &mean, &minus_one, 1, self.stride)
-            n = self.list_parts(self.held[slot], self.write_back_gains[self.word(self.held[slot])])
-            self.loops.scatter(mean, <float**>&self.parts[0], &self.weights[0], n, self.stride)
-            self.held[slot] = -1
-
-    cdef void write_back_all(self) noexcept nogil:
-        cdef int slot
-        for slot in range(self.slot_mask + 1):
-            self.write_back(slot)
+    cdef void move_window(self, int i) noexcept nogil:
+        """One token leaves the widest window, one enters it, and the rows of the next are prefetched."""
+        cdef int slot, position, leaving = i - self.win - 1, entering = i + self.win, n = self.at.shape[0]
+        cdef int32_t word
+        cdef Py_ssize_t part
+        if leaving >= 0:
+            # Most words come only once while they are held. Their rows are still in the cache now.
+            slot = self.held.slot_of[self.word(leaving)]
+            if slot >= 0 and self.held.slots[slot].n_uses == 1:
+                self.held.write_back(slot)
+        if entering < n and self.needs_a_slot(self.word(entering)):
+            self.held.use(self.word(entering), self.most_uses)
+        if i + 1 < n:
+            self.expect(&self.outputs[self.word(i + 1), 0])
+            self.expect_ngrams(self.at[i + 1], True)
+        if entering + 1 < n:
+            for position in range(self.at[entering], self.at[entering + 1]):
+                self.expect_ngrams(position, False)
+            word = self.word(entering + 1)
+            slot = self.held.slot_of[word]
+            if slot >= 0:
+                self.expect(&self.held.means[slot, 0, 0])
+            if slot < 0 or self.held.slots[slot].n_uses >= self.most_uses:
+                for part in range(self.held.indptr[word], self.held.indptr[word + 1]):
+                    self.expect(&self.inputs[self.held.parts[part].row, 0])
 
     cdef void predict_from_window(self, int i) noexcept nogil:
         """CBOW: the neighbours' rows, and the word n-grams of all the words between the outermost ones."""
         cdef int left = self.reach(i, self.radii[i], -1), right = self.reach(i, self.radii[i], 1)
-        cdef int j, start, end, count = 0, stop = self.at[right] + 1
-        cdef int32_t target = self.word(i)
-        cdef uint64_t code
+        cdef int j, count = 0
         if left == right:
             return
+        if self.order > 1:
+            count = self.add_ngrams(self.at[left], self.at[right] + 1, self.at[i])
         for j in range(left, right + 1):
             if j != i:
-                self.add(self.mean(j), self.n_parts(j), 1)
-                count += self.n_parts(j)
-        if self.order > 1:
-            self.drop_positions(self.at[left], stop)
-            self.words[self.at[i]] = 0
-            for start in range(self.at[left], stop):
-                code = self.words[start]
-                for end in range(start + 1, min(start + self.order, stop)):
-                    if self.is_dropped[start] or self.is_dropped[end]:
-                        break
-                    code = extend(code, self.words[end])
-                    self.add(&self.inputs[self.bucket(code), 0], 1, 1)
+                self.add_own(self.mean(j), self.sizes[self.word(j)], not self.is_frozen(self.word(j)))
+                count += self.sizes[self.word(j)]
+        self.step(self.word(i), count, 1)
+
+    cdef int add_ngrams(self, int first, int stop, int position) noexcept nogil:
+        """With the placeholder for the target at `position`. Returns their number."""
+        cdef int start, end, count = 0
+        cdef int32_t row, target = self.words[position]
+        cdef uint64_t code
+        self.drop_positions(first, stop)
+        self.words[position] = 0
+        for start in range(first, stop):
+            code = self.words[start]
+            for end in range(start + 1, min(start + self.order, stop)):
+                if self.is_dropped[start] or self.is_dropped[end]:
+                    break
+                code = extend(code, self.words[end])
+                row = self.finder.row(code)
+                if row >= 0:
+                    self.add_ngram(row, 1)
                     count += 1
-            self.words[self.at[i]] = target
-        self.step(target, count, 1)
-        if self.exact:
-            self.write_back_all()
+        self.words[position] = target
+        return count
 
     cdef void predict_neighbours(self, int i) noexcept nogil:
         """Skip-gram in fastText's order: a step for each neighbour of the centre i."""
         cdef int j
         for j in range(self.reach(i, self.radii[i], -1), self.reach(i, self.radii[i], 1) + 1):
             if j != i:
-                self.add(self.mean(i), 1, 1)
+                self.add_own(self.mean(i), 1, not self.is_frozen(self.word(i)))
                 self.step(self.word(j), 1, 1)
-                self.write_back(i & self.slot_mask)
+                self.held.trim(self.n_held)
 
     cdef void predict_from_each_neighbour(self, int i) noexcept nogil:
-        """The same pairs by target: the centres that see i make a tile, and share their negatives."""
+        """The same pairs by target: the centres that see i make a tile."""
         cdef float* centres[TILE_INPUTS]
+        cdef float* gaining[TILE_INPUTS]
         cdef int j, n = 0, right = self.reach(i, self.win, 1)
         for j in range(self.reach(i, self.win, -1), right + 1):
             if j != i and max(i - j, j - i) <= self.radii[j]:
-                centres[n] = self.mean(j)
+                centres[n] = gaining[n] = self.mean(j)
+                if self.is_frozen(self.word(j)):
+                    gaining[n] = &self.spare[TILE_TARGETS, 0]
                 n += 1
             if n == TILE_INPUTS or (n and j == right):
-                self.renew_negatives()
-                self.learn(centres, centres, n, self.word(i))
+                self.learn(centres, gaining, n, self.word(i))
                 n = 0

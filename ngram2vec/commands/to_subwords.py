@@ -10,8 +10,9 @@ from ngram2vec.job.job import Job
 from ngram2vec.models.cbow import CbowFlags, cbow_architecture
 from ngram2vec.models.sent2vec import Sent2vecFlags, sent2vec_architecture
 from ngram2vec.models.skipgram import SkipgramFlags, skipgram_architecture
-from ngram2vec.models.subword import Architecture, check_memory, train_subword_model
+from ngram2vec.models.subword import Architecture, train_subword_model
 from ngram2vec.models.subword_flags import SubwordFlags
+from ngram2vec.models.subword_weights import check_layout
 from ngram2vec.text.corpus import Corpus
 from ngram2vec.training.aids import training_aids
 
@@ -53,7 +54,7 @@ def _train(architecture: Architecture, flags: SubwordFlags, job: Job) -> None:
             raise UsageError(f"{whole.path}: name a model *.n2v, or *.bin for fastText's format")
         if architecture.layout.architecture == "sent2vec":
             raise UsageError(f"{whole.path}: fastText's format cannot hold Sent2Vec; name it *.n2v")
-    check_memory(architecture.layout, flags.size, 0)
+    check_layout(architecture.layout, 0)
     aids = training_aids(flags, job)
 
     corpus = Corpus.of(paths_in(flags.corpus_file))

@@ -184,14 +184,15 @@ def corpus_pairs(
     kinds = contexts.generators(text, lines)
     sides = [Side([kind.centres for kind in kinds]), Side([kind.contexts for kind in kinds])]
     sizes = [side.size for side in sides]
-    nbytes = 8 * sum(sizes) * (workspace.task_threads + 2)
+    threads = workspace.threads_within(workspace.memory / 2, 8 * sum(sizes))  # each has its own counts
+    nbytes = 8 * sum(sizes) * (threads + 2)
     require_memory(nbytes, "the contexts' counts", "lower --win or raise --min_count", announce=False)
 
     unranked = Mixture(kinds, sides, [np.arange(size, dtype=np.int32) for size in sizes])
     task = partial(_first_pass, unranked, sizes, KEPT_PAIRS_PER_TOKEN * text.step, workspace)
     counts = [np.zeros(size, np.int64) for size in sizes]
     kept: dict[int, KeptBlock] = {}
-    for part, blocks in workspace.share(task, range(text.n_blocks), "finding pairs"):
+    for part, blocks in workspace.share(task, range(text.n_blocks), "finding pairs", threads):
         counts, kept = list(map(np.add, counts, part)), kept | blocks
     if not counts[0].any():
         raise InputError(
@@ -207,4 +208,4 @@ def corpus_pairs(
             return _renumbered(kept[number].read(), [centre_ids, context_ids])
         return ranked.block(number, epoch)
 
-    return PairSource(centres, found, text.n_blocks, block, by_context=True)
+    return PairSource(centres, found, text.n_blocks, block)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngram2vec._kernels.stripes import PairCounter
-from ngram2vec.cooccur.runs import Run, RunStore
+from ngram2vec.cooccur.runs import STRIPE_BYTES, TASK_BYTES, Run, RunStore
 from ngram2vec.data.pair_source import PairBlock
 from ngram2vec.data.sparse import Rows
 from ngram2vec.errors import InputError
@@ -20,9 +20,9 @@ from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of
 log = logging.getLogger(__name__)
 
 CORNER_SIDE = 1024  # 8 MB of counts, which stay in the last-level cache
+FIRST_RUN_PAIRS, RUNS_OF_A_SIZE = 1 << 23, 3
 BYTES_PER_PAIR = 12  # as it arrives, and again in its row
 BUFFER_SHARE = 0.65  # of the memory; the rest is for the blocks of pairs and of rows in flight
-MIN_TASK_BYTES = 2 * 10**6
 
 
 def count_pairs(
@@ -52,7 +52,8 @@ def plan_map_task(
         raise InputError(
             f"{shape[1]:,} contexts are too many for --distance_weight with --win {win}; lower it"
         )
-    task_bytes = int(workspace.memory * BUFFER_SHARE) // _map_threads(workspace)
+    own_bytes = int(workspace.memory * BUFFER_SHARE) // _map_threads(shape, workspace)
+    task_bytes = max(own_bytes // 2, own_bytes - _table_bytes(shape))
     corner_side = CORNER_SIDE
     while corner_side > max(shape) or 8 * corner_side**2 > task_bytes / 8:
         corner_side //= 2
@@ -63,14 +64,20 @@ def plan_map_task(
 
 def spill_runs(task: "MapTask", n_blocks: int, workspace: Workspace) -> list[Run]:
     release_freed_memory()
-    by_task = workspace.share(task, range(n_blocks), "counting", _map_threads(workspace))
+    by_task = workspace.share(task, range(n_blocks), "counting", _map_threads(task.store.shape, workspace))
     runs = [run for own_runs in by_task for run in own_runs]
     log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
     return runs
 
 
-def _map_threads(workspace: Workspace) -> int:
-    return max(1, min(workspace.task_threads, workspace.memory // MIN_TASK_BYTES))
+def _table_bytes(shape: tuple[int, int]) -> int:
+    """Each task has a table of its rows' starts, and a stripe."""
+    return 8 * shape[0] + STRIPE_BYTES * shape[1]
+
+
+def _map_threads(shape: tuple[int, int], workspace: Workspace) -> int:
+    """So few that their tables take at most half of their memory."""
+    return workspace.threads_within(workspace.memory * BUFFER_SHARE, 2 * _table_bytes(shape) + TASK_BYTES)
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,9 @@ class MapTask:
                 runs.append(self.spill(counter))
                 pairs = pairs[taken:]
                 distances = None if distances is None else distances[taken:]
+            # Fresh memory is slow to get, so the first runs are short and use the same pages.
+            if len(counter) >= FIRST_RUN_PAIRS << (len(runs) // RUNS_OF_A_SIZE):
+                runs.append(self.spill(counter))
         if len(counter):
             runs.append(self.spill(counter))
         corner = counter.corner[: self.store.shape[0]].view(np.int64)

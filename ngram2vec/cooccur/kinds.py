@@ -14,8 +14,8 @@ from ngram2vec._kernels.draws import make_key
 from ngram2vec._kernels.list_pairs import pair_with_lists, substrings, survivors
 from ngram2vec._kernels.ngram_index import NgramIndex
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec._kernels.window_pairs import PairMaker, group_by_context
-from ngram2vec.data.pair_source import REGROUP_REACH, PairBlock, PairSource
+from ngram2vec._kernels.window_pairs import PairMaker
+from ngram2vec.data.pair_source import PairBlock, PairSource
 from ngram2vec.data.tokens import JOINER, Tokens, join
 from ngram2vec.errors import InputError
 from ngram2vec.storage.arrays import Array, Spool, balanced_ranges, offsets_of
@@ -186,4 +186,4 @@ class OwnPairs:
         blocks = [self.source.block(index, epoch)[0] for index in range(lo, hi)]
         pairs = np.concatenate([np.empty((0, 2), np.int32), *blocks])
         pairs[:, 0] = self.centre_ids.take(pairs[:, 0])
-        return group_by_context(pairs[pairs[:, 0] >= 0], REGROUP_REACH), None
+        return pairs[pairs[:, 0] >= 0], None

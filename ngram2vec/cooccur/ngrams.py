@@ -68,15 +68,10 @@ def add_ngrams(
     unknown one loses nothing, and the counts are exact.
     """
     parts, first_id, links = [words], 0, np.empty((0, 3), np.int32)
-    step = max(1024, workspace.batch(8 * order + 32, 1 << 17))
     for n in range(2, order + 1):
         prefixes = parts[-1]
-        block = partial(_candidates, spool, step, NgramIndex(*links.T), n, first_id)
-        cells = [np.empty((3, 0), np.int64)]
-        for rows in count_pairs(block, -(-len(spool) // step), (len(prefixes), len(words)), workspace):
-            frequent = rows.where(rows.values >= min_count)
-            cells.append(np.stack([frequent.row_ids(), frequent.columns, frequent.values]))
-        prefix_ids, word_ids, counts = np.concatenate(cells, axis=1)
+        shape = len(prefixes), len(words)
+        prefix_ids, word_ids, counts = _frequent(spool, links, n, first_id, shape, min_count, workspace)
         tokens = Tokens(join([(prefixes.tokens, prefix_ids), (words.tokens, word_ids)], JOINER))
         ids = np.flatnonzero(tokens.lengths() <= max_length)
         # Frequent prefixes first, so that the next order's dense corner is of use.
@@ -90,6 +85,42 @@ def add_ngrams(
         links, first_id = np.concatenate([links, new_links], dtype=np.int32), first_id + len(prefixes)
     whole = Vocabulary.concatenated(parts)
     return Vocabulary.ranked(whole.tokens, whole.counts)[0]
+
+
+def frequent_sequences(
+    spool: Spool, n_words: int, order: int, min_count: int, workspace: Workspace
+) -> list[Array]:
+    """For each n from 2 to `order`, the n-grams seen `min_count` times, as rows of word ids."""
+    found, first_id, links = [np.arange(n_words, dtype=np.int32)[:, None]], 0, np.empty((0, 3), np.int32)
+    while len(found) < order and len(prefixes := found[-1]):
+        shape = len(prefixes), n_words
+        prefix_ids, word_ids, _ = _frequent(
+            spool, links, len(found) + 1, first_id, shape, min_count, workspace
+        )
+        found.append(np.column_stack([prefixes[prefix_ids], word_ids.astype(np.int32)]))
+        new_ids = first_id + len(prefixes) + np.arange(len(word_ids))
+        new_links = np.column_stack([first_id + prefix_ids, word_ids, new_ids])
+        links, first_id = np.concatenate([links, new_links], dtype=np.int32), first_id + len(prefixes)
+    return found[1:]
+
+
+def _frequent(
+    spool: Spool,
+    links: Array,
+    n: int,
+    first_id: int,
+    shape: tuple[int, int],
+    min_count: int,
+    workspace: Workspace,
+) -> Array:
+    """The prefixes, last words and counts of the frequent n-grams. Prefixes are numbered from `first_id`."""
+    step = max(1024, workspace.batch(8 * n + 32, 1 << 17))
+    block = partial(_candidates, spool, step, NgramIndex(*links.T), n, first_id)
+    cells = [np.empty((3, 0), np.int64)]
+    for rows in count_pairs(block, -(-len(spool) // step), shape, workspace):
+        frequent = rows.where(rows.values >= min_count)
+        cells.append(np.stack([frequent.row_ids(), frequent.columns, frequent.values]))
+    return np.concatenate(cells, axis=1)
 
 
 def _candidates(spool: Spool, step: int, index: NgramIndex, n: int, first_id: int, block: int) -> PairBlock:

@@ -1,24 +1,30 @@
 """Sorted runs on disk, and their merge.
 
 All runs of a matrix share one grid of row boundaries and remember their byte offsets at it. A merge task
-takes a range of the grid and reads just those bytes from each run, one file at a time.
+takes a range of the grid and reads just those bytes from each run.
 """
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngram2vec._kernels.stripes import Stripe, encode, merge
 from ngram2vec.data.sparse import Rows
+from ngram2vec.runtime.threads import Result
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of, read_into
+from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of
 
 GRID_POINTS = 4096
-MAX_FAN_IN = 256
+MAX_FAN_IN = 200  # open files, of the 256 that some systems allow
+STRIPE_BYTES = 9  # for each column
+TASK_BYTES = 2 * 10**6  # the least that a task is worth starting with
 PARTITION_BYTES = 1 << 21
 
 
@@ -44,32 +50,92 @@ class RunStore:
 
     def write(self, blocks: Iterable[Rows]) -> Run:
         """The blocks follow each other from row 0. They may end before the matrix does."""
+        return self._write_encoded(map(self._encoded, blocks))
+
+    def _encoded(self, rows: Rows) -> "_Encoded":
+        return _Encoded(rows.first, rows.stop, *encode(*rows, self.unit))
+
+    def _write_encoded(self, blocks: Iterable["_Encoded"]) -> Run:
         offsets, done = np.empty(len(self.grid), np.int64), 0
         with tempfile.NamedTemporaryFile(dir=self.folder, prefix="run-", delete=False) as file:
-            for rows in blocks:
-                data, row_offsets = encode(*rows, self.unit)
-                stop = int(np.searchsorted(self.grid, rows.stop))
-                offsets[done:stop], done = file.tell() + row_offsets[self.grid[done:stop] - rows.first], stop
-                file.write(data.data)
+            for block in blocks:
+                stop = int(np.searchsorted(self.grid, block.stop))
+                offsets[done:stop] = file.tell() + block.row_offsets[self.grid[done:stop] - block.first]
+                done = stop
+                file.write(block.data.data)
             offsets[done:] = file.tell()
         return Run(Path(file.name), offsets)
 
-    def merge_partition(self, runs: list[Run], lo: int, hi: int) -> Rows:
+    def merge_partition(self, runs: "_OpenRuns", lo: int, hi: int) -> Rows:
         """The summed rows between grid points lo and hi."""
-        bounds = offsets_of([run.offsets[hi] - run.offsets[lo] for run in runs])
-        data = np.empty(bounds[-1], np.uint8)
-        for index, run in enumerate(runs):
-            with run.path.open("rb", buffering=0) as file:
-                read_into(data[bounds[index] : bounds[index + 1]], file, run.offsets[lo])
         first, stop = int(self.grid[lo]), int(self.grid[hi])
-        return Rows(first, *merge(data, bounds, first, stop, self.unit, Stripe(self.shape[1])))
+        data, bounds = runs.read(lo, hi)
+        with runs.stripe(self.shape[1]) as stripe:
+            return Rows(first, *merge(data, bounds, first, stop, self.unit, stripe))
 
     def merge(self, runs: list[Run], workspace: Workspace) -> Iterator[Rows]:
         """All rows in order. Too many runs are merged in rounds. Removes the runs."""
         while len(runs) > MAX_FAN_IN:
-            runs = [*runs[MAX_FAN_IN:], self.write(self.merge(runs[:MAX_FAN_IN], workspace))]
-        offsets = np.sum([run.offsets for run in runs], axis=0)
-        partitions = balanced_ranges(offsets, workspace.batch(16, PARTITION_BYTES))
-        yield from workspace.map(lambda span: self.merge_partition(runs, *span), partitions, "merging")
+            n_merged = min(MAX_FAN_IN, len(runs) - MAX_FAN_IN + 1)
+            runs = [
+                *runs[n_merged:],
+                self._write_encoded(self._merged(runs[:n_merged], self._encoded, workspace)),
+            ]
+        return self._merged(runs, lambda rows: rows, workspace)
+
+    def _merged(
+        self, runs: list[Run], finish: Callable[[Rows], Result], workspace: Workspace
+    ) -> Iterator[Result]:
+        """The tasks call `finish` on their rows."""
+        threads = workspace.threads_within(workspace.memory / 2, STRIPE_BYTES * self.shape[1] + TASK_BYTES)
+        size = min(PARTITION_BYTES, workspace.memory // (128 * (threads + 1)))
+        partitions = balanced_ranges(np.sum([run.offsets for run in runs], axis=0), max(1, size))
+        with _OpenRuns(runs, keeps_files=not workspace.cluster) as opened:
+            yield from workspace.map(
+                lambda span: finish(self.merge_partition(opened, *span)), partitions, "merging", threads
+            )
         for run in runs:
             run.path.unlink()
+
+
+class _Encoded(NamedTuple):
+    first: int
+    stop: int
+    data: Array
+    row_offsets: Array
+
+
+class _OpenRuns(ExitStack):
+    """What the tasks of a merge share: the runs' files, and stripes, which are slow to make for many columns.
+    A worker of a cluster gets neither, and opens and makes its own."""
+
+    def __init__(self, runs: list[Run], keeps_files: bool) -> None:
+        super().__init__()
+        self.runs, self.offsets = runs, np.stack([run.offsets for run in runs], axis=1)
+        self.files = [
+            DiskArray(
+                self.enter_context(run.path.open("rb", buffering=0)) if keeps_files else run.path, np.uint8
+            )
+            for run in runs
+        ]
+        self.idle_stripes: deque[Stripe] = deque()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OpenRuns, (self.runs, False)
+
+    def read(self, lo: int, hi: int) -> tuple[Array, Array]:
+        """All runs' bytes between two grid points, and where each run's start."""
+        bounds = offsets_of(self.offsets[hi] - self.offsets[lo])
+        data = np.empty(bounds[-1], np.uint8)
+        for index in np.flatnonzero(np.diff(bounds)).tolist():
+            self.files[index].fill(data[bounds[index] : bounds[index + 1]], int(self.offsets[lo, index]))
+        return data, bounds
+
+    @contextmanager
+    def stripe(self, n_columns: int) -> Iterator[Stripe]:
+        try:
+            stripe = self.idle_stripes.pop()
+        except IndexError:
+            stripe = Stripe(n_columns)
+        yield stripe
+        self.idle_stripes.append(stripe)

@@ -14,6 +14,7 @@ from ngram2vec._kernels.token_table import relabel
 from ngram2vec.data.tokens import JOINER, UNKNOWN, Tokens
 from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
 from ngram2vec.errors import InputError, advise
+from ngram2vec.runtime.threads import for_each
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
 from ngram2vec.text.cleaning import HAN
@@ -204,13 +205,18 @@ def _filtered(words: Vocabulary, min_count: int, max_length: int | None) -> tupl
 def _renumbered(workspace: Workspace, pieces: list[_Piece], final: Tokens, index: int) -> DiskArray:
     """A new spool, since a task that runs twice must find the old one as it was."""
     piece, spool = pieces[index], workspace.array(np.uint32)
+    spool.length = len(piece.spool)
     for table, start, stop in zip(piece.tables, piece.stops, piece.stops[1:], strict=False):
         new_ids = table.new_ids(final) if isinstance(table, _Table) else final.find(table.tokens)
-        for lo, hi in ranges(stop - start, workspace.batch(4, 1 << 20)):
-            tokens = piece.spool.read(start + lo, start + hi)
-            relabel(tokens, new_ids)
-            spool.append(tokens)
+        spans = [(start + lo, start + hi) for lo, hi in ranges(stop - start, workspace.batch(4, 1 << 20))]
+        for_each(partial(_copy_relabelled, piece.spool, spool, new_ids), spans, workspace.threads)
     return spool
+
+
+def _copy_relabelled(source: DiskArray, target: DiskArray, new_ids: Array, lo: int, hi: int) -> None:
+    tokens = source.read(lo, hi)
+    relabel(tokens, new_ids)
+    target.write(lo, tokens)
 
 
 def _report(corpus: Corpus, words: Vocabulary, n_tokens: int, dropped: Counter[str]) -> None:

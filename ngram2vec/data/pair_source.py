@@ -6,19 +6,15 @@ from dataclasses import dataclass
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.storage.arrays import Array
 
-REGROUP_REACH = 256  # pairs, a few sentences, within which those of one context are moved together
-
 # int32 [pairs, 2], and their distances as uint8 where the source knows them
 PairBlock = tuple[Array, Array | None]
 
 
 @dataclass(frozen=True)
 class PairSource:
-    """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0.
-    With `by_context`, pairs that share a context token come together, as the SGNS tile wants them."""
+    """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0."""
 
     centres: Vocabulary
     contexts: Vocabulary
     n_blocks: int
     block: Callable[[int, int], PairBlock]
-    by_context: bool = False

@@ -1,10 +1,13 @@
 """A CBOW, skip-gram or Sent2Vec model, and the one way in which it composes words and sentences."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows, word_ngram_buckets
+from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows
+from ngram2vec.data.hashed import HeldBuckets, WordNgrams
 from ngram2vec.data.tokens import MAX_ORDER, Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, finite, inverse
 from ngram2vec.data.vocabulary import Vocabulary
@@ -17,8 +20,7 @@ HIERARCHICAL_SOFTMAX, NEGATIVE_SAMPLING = 1, 2  # fastText's numbers for its los
 
 @dataclass(frozen=True)
 class Layout:
-    """The input matrix has the placeholder if there is one, the words, the buckets of word n-grams, and the
-    buckets of character n-grams, in that order."""
+    """How a model hashes its n-grams. With `ngram_buckets` = 0, each word n-gram has its own row or none."""
 
     architecture: str
     minn: int = 0
@@ -33,6 +35,8 @@ class Layout:
         return 1 if self.architecture in ("cbow-ngrams", "sent2vec") else 0
 
     def n_rows(self, n_words: int) -> int:
+        """Of a whole input matrix, as fastText and sent2vec have it: the placeholder if there is one, the
+        words, the buckets of word n-grams, and the buckets of character n-grams."""
         return self.first_word + n_words + self.ngram_buckets + self.char_buckets
 
     def is_sound(self, n_words: int) -> bool:
@@ -42,17 +46,27 @@ class Layout:
             and 0 <= self.maxn <= MAX_CHARACTERS
             and 1 <= self.order <= MAX_ORDER
             and self.char_buckets >= (1 if self.maxn else 0)
-            and self.ngram_buckets >= (1 if self.order > 1 else 0)
+            and self.ngram_buckets >= 0
             and self.n_rows(n_words) < 2**31
         )
 
     def rows_of(self, tokens: Tokens, ids: Array, n_words: int) -> tuple[Array, Array]:
-        """(indptr, rows): each token's own row, unless its id is −1, and those of its character n-grams."""
+        """(indptr, rows) in a whole matrix: each token's own row, unless its id is −1, and those of its
+        character n-grams."""
         own_rows = np.where(ids < 0, -1, ids + self.first_word).astype(np.int32)
-        first_bucket = self.n_rows(n_words) - self.char_buckets
         return char_ngram_rows(
-            tokens.text, tokens.starts, own_rows, self.minn, self.maxn, self.char_buckets, first_bucket
+            tokens.text,
+            tokens.starts,
+            own_rows,
+            self.minn,
+            self.maxn,
+            self.char_buckets,
+            self.first_bucket(n_words),
         )
+
+    def first_bucket(self, n_words: int) -> int:
+        """The first row of character n-grams in a whole matrix."""
+        return self.n_rows(n_words) - self.char_buckets
 
 
 @dataclass(frozen=True)
@@ -70,8 +84,9 @@ class TrainingRecord:
 
 @dataclass(frozen=True)
 class SubwordModel:
-    """The matrices may be mapped from a file, and their rows may be padded beyond `size`. `outputs` has a row
-    for each word."""
+    """The matrices may be mapped from a file, and their rows may be padded beyond `size`. `inputs` begins
+    with the placeholder if there is one, and the words. Without `held`, it is a whole matrix. `outputs` has a
+    row for each word."""
 
     words: Vocabulary
     layout: Layout
@@ -79,32 +94,58 @@ class SubwordModel:
     size: int
     inputs: Array
     outputs: Array
+    held: HeldBuckets | None = None
+    own_ngrams: WordNgrams | None = None  # where `inputs` is not whole
     composed: DiskArray | None = None  # the word vectors, where a file holds them
 
+    @property
+    def ngrams(self) -> WordNgrams:
+        first, n_buckets = self.layout.first_word + len(self.words), self.layout.ngram_buckets
+        return self.own_ngrams or WordNgrams(self.inputs[first : first + n_buckets], n_buckets)
+
+    def held_buckets(self) -> HeldBuckets:
+        if self.held:
+            return self.held
+        buckets = np.arange(self.layout.char_buckets, dtype=np.int32)
+        return HeldBuckets(buckets, buckets + self.layout.first_bucket(len(self.words)))
+
+    def rows_of(self, tokens: Tokens, ids: Array) -> tuple[Array, Array]:
+        """Like the layout's, but in `inputs`, and with −1 for an n-gram that was never trained."""
+        indptr, rows = self.layout.rows_of(tokens, ids, len(self.words))
+        if self.held:
+            buckets = rows - self.layout.first_bucket(len(self.words))
+            rows = np.where(buckets < 0, rows, self.held.rows_of(buckets))
+        return indptr, rows
+
     def _sums(self, indptr: Array, rows: Array) -> Array:
-        return finite(sum_rows(self.inputs.view(np.uint8), self.size, indptr, rows))
+        is_held = rows >= 0
+        return finite(
+            sum_rows(self.inputs.view(np.uint8), self.size, offsets_of(is_held)[indptr], rows[is_held])
+        )
 
     def word_vectors(self, tokens: Tokens, ids: Array | None = None) -> Array:
         """The mean of each token's rows, or zero if it has none."""
-        ids = self.words.tokens.find(tokens) if ids is None else ids
-        indptr, rows = self.layout.rows_of(tokens, ids, len(self.words))
+        indptr, rows = self.rows_of(tokens, self.words.tokens.find(tokens) if ids is None else ids)
         return self._sums(indptr, rows) * inverse(np.diff(indptr).astype(np.float32))[:, None]
 
     def set_vectors(self, ids: Array, wanted: DenseVectors) -> None:
-        """Sets these words' own rows so that their means are the rows of `wanted` with the same ids."""
+        """Sets these words' own rows so that their means are the rows of `wanted` with the same ids. No
+        bucket may share those rows."""
         for lo, hi in ranges(len(ids), BLOCK_VALUES // self.size):
             own = ids[lo:hi] + self.layout.first_word
-            indptr, rows = self.layout.rows_of(
-                self.words.tokens.take(ids[lo:hi]), ids[lo:hi], len(self.words)
-            )
+            indptr, rows = self.rows_of(self.words.tokens.take(ids[lo:hi]), ids[lo:hi])
             self.inputs[own] = 0
             sums = wanted.rows(ids[lo:hi]) * np.diff(indptr).astype(np.float32)[:, None]
             self.inputs[own, : self.size] = sums - self._sums(indptr, rows)
 
-    def buckets(self) -> list[Array]:
-        """Views of the rows of word n-grams, and of those of character n-grams."""
-        rows = self.inputs[self.layout.first_word + len(self.words) :, : self.size]
-        return np.split(rows, [self.layout.ngram_buckets])
+    def bucket_blocks(self) -> Iterator[Array]:
+        """The rows of all buckets of character n-grams, as a whole matrix has them."""
+        held = self.held_buckets()
+        for lo, hi in ranges(self.layout.char_buckets, BLOCK_VALUES // self.size):
+            block = np.zeros((hi - lo, self.size), np.float32)
+            inside = slice(*np.searchsorted(held.buckets, [lo, hi]))
+            block[held.buckets[inside] - lo] = self.inputs[held.rows[inside], : self.size]
+            yield block
 
     def sent2vec_sums(self, ids: Array, sentences: Array, n_sentences: int) -> tuple[Array, Array]:
         """The sum of the rows of each sentence's words and n-grams, and their number. Word ids[i] is in
@@ -112,15 +153,16 @@ class SubwordModel:
         words = (ids + self.layout.first_word).astype(np.int32)
         counts = np.bincount(sentences, minlength=n_sentences)
         sums = self._sums(offsets_of(counts), words)
-        first_bucket = self.layout.first_word + len(self.words)
-        for n in range(2, self.layout.order + 1):
+        for n in range(2, min(self.layout.order, len(words)) + 1):
             first_owners, last_owners = sentences[: 1 - n], sentences[n - 1 :]
             within_a_sentence = first_owners == last_owners
-            buckets = word_ngram_buckets(words, n, self.layout.ngram_buckets)[within_a_sentence]
-            sizes = np.bincount(first_owners[within_a_sentence], minlength=n_sentences)
-            sums += self._sums(offsets_of(sizes), first_bucket + buckets)
+            ngrams = sliding_window_view(words, n)[within_a_sentence]
+            ngram_sums, sizes = self.ngrams.sums(
+                ngrams, first_owners[within_a_sentence], n_sentences, self.size
+            )
+            sums += ngram_sums
             counts += sizes
-        return sums, counts.astype(np.float32)
+        return finite(sums), counts.astype(np.float32)
 
     def vectors(self) -> DenseVectors:
         tokens = self.words.tokens
@@ -138,6 +180,9 @@ class SubwordModel:
     def check_finite(self) -> None:
         for block in [*self.blocks(self.inputs), *self.blocks(self.outputs)]:
             finite(block)
+        if self.own_ngrams:
+            for lo, hi in ranges(len(self.own_ngrams.rows), BLOCK_VALUES // self.size):
+                finite(self.own_ngrams.floats(slice(lo, hi), self.size))
 
     def blocks(self, matrix: Array) -> list[Array]:
         """Views of the matrix without its padding, each small enough to copy."""

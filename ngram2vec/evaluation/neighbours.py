@@ -30,18 +30,22 @@ class Neighbours:
 def _cosines(space: Space, query: str, threads: int) -> Array | None:
     """With every token, and NaN for the query itself. An unknown word is tried by its character n-grams."""
     if (index := space.lookup.find_one(query)) >= 0:
-        cosines = _with_all(space, space.products_with(np.array([index])), threads)
+        ids = np.array([index])
+        if isinstance(space, DenseSpace):
+            cosines = _with_all(space, space.products_with_one(space.vectors.rows(ids)[0]), threads)
+        else:
+            cosines = _with_all(space, space.products_with(ids), threads)
         cosines[index] = np.nan
         return cosines
     if isinstance(space, DenseSpace) and (vector := space.spelt(query)) is not None:
-        return _with_all(space, space.products_with_rows(vector[None]), threads)
+        return _with_all(space, space.products_with_one(vector), threads)
     return None
 
 
 def _with_all(space: Space, products: BlockProducts, threads: int) -> Array:
-    spans = ranges(len(space.vectors.tokens), 4096)
+    spans = ranges(len(space.vectors.tokens), 8192)
     cosines = np.concatenate(for_each(lambda lo, hi: products(lo, hi)[0], spans, threads))
-    if not np.nan_to_num(cosines).any():  # a zero vector is near nothing
+    if not (np.abs(cosines) > 0).any():  # a zero vector is near nothing
         cosines[:] = np.nan
     return cosines
 
@@ -74,7 +78,7 @@ def nearest(space: Space, query: str, top: int, threads: int) -> Neighbours:
 
 
 def nearest_to_vector(space: DenseSpace, vector: Array, top: int, threads: int) -> Neighbours:
-    cosines = _with_all(space, space.products_with_rows(vector[None]), threads)
+    cosines = _with_all(space, space.products_with_one(vector), threads)
     return Neighbours("", False, *_rankings(space.vectors.tokens, cosines, top))
 
 

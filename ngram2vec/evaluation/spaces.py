@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -12,17 +13,18 @@ from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.sparse_products import add_times_sparse
 from ngram2vec.data.lookup import Lookup
 from ngram2vec.data.tokens import Tokens, as_token
-from ngram2vec.data.vectors import AnyVectors, DenseVectors, SparseVectors, inverse, unit_rows
+from ngram2vec.data.vectors import BLOCK_VALUES, AnyVectors, DenseVectors, SparseVectors, inverse, unit_rows
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.job.flags import About, FlagGroup
 from ngram2vec.job.meanings import NORMALIZE
-from ngram2vec.runtime.machine import require_memory
-from ngram2vec.storage.arrays import Array
+from ngram2vec.runtime.machine import available_memory, require_memory
+from ngram2vec.storage.arrays import Array, ranges
 
 # products(lo, hi) gives float32 [queries, rows lo … hi − 1], with NaN for a zero row, so that it never ranks.
 BlockProducts = Callable[[int, int], Array]
 ENTRY = np.dtype([("query", np.int32), ("value", np.float32)])
 PART_OF_SPEECH = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # as in MEN's sun-n, which plain vectors lack
+HELD_SHARE = 0.25  # of the memory
 BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 
 
@@ -45,18 +47,35 @@ class DenseSpace:
     def pair_products(self, left: Array, right: Array) -> Array:
         return np.einsum("ij,ij->i", self._rows(left), self._rows(right), dtype=np.float64)
 
+    @cached_property
+    def _all_rows(self) -> Array | None:
+        """With NaN for a zero row. None if they would take too much of the memory."""
+        n_rows, size = len(self.vectors.tokens), self.vectors.size
+        if 4 * n_rows * size > HELD_SHARE * available_memory():
+            return None
+        held = np.empty((n_rows, size), np.float32)
+        for lo, hi in ranges(n_rows, BLOCK_VALUES // size):
+            held[lo:hi] = self._ranked_rows(lo, hi)
+        return held
+
+    def _ranked_rows(self, lo: int, hi: int) -> Array:
+        rows = self._rows(np.arange(lo, hi))
+        rows[~rows.any(axis=1)] = np.nan
+        return rows
+
+    def products_with_one(self, query: Array) -> BlockProducts:
+        """Like `products_with_rows`, but it keeps all rows in memory for the next query."""
+        if (held := self._all_rows) is None:
+            return self.products_with_rows(query[None])
+        row = unit_rows(query[None])[0] if self.normalize else query
+        return lambda lo, hi: (held[lo:hi] @ row)[None]
+
     def products_with(self, queries: Array) -> BlockProducts:
         return self.products_with_rows(self.vectors.rows(queries))
 
     def products_with_rows(self, queries: Array) -> BlockProducts:
         query_rows = unit_rows(queries) if self.normalize else queries
-
-        def products(lo: int, hi: int) -> Array:
-            rows = self._rows(np.arange(lo, hi))
-            rows[~rows.any(axis=1)] = np.nan
-            return query_rows @ rows.T
-
-        return products
+        return lambda lo, hi: query_rows @ self._ranked_rows(lo, hi).T
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import logging
 import mmap
 import shutil
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +111,8 @@ def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
     word_ngrams = (order, buckets) if number >= 4 else (1, 0)
     layout = Layout(architecture, minn, maxn, char_buckets, *word_ngrams)
     first = layout.first_word
+    if layout.order > 1 and not layout.ngram_buckets:
+        raise reader.damaged()
     if n_words <= first or n_labels < 0 or n_entries != n_words + n_labels or not layout.is_sound(n_words):
         raise reader.damaged()
     words = reader.words(n_entries).take(np.arange(first, n_words))
@@ -131,9 +134,9 @@ def write_fasttext(output: Output, model: SubwordModel) -> None:
     check_fits_fasttext(output, model.words.tokens)
     layout, training, n_words = model.layout, model.training, len(model.words)
 
-    def matrix(*parts: Array) -> Iterator[Any]:
-        yield struct.pack("<?qq", False, sum(map(len, parts)), model.size)
-        yield from (block.tobytes() for part in parts for block in model.blocks(part))
+    def matrix(n_rows: int, blocks: Iterable[Array]) -> Iterator[Any]:
+        yield struct.pack("<?qq", False, n_rows, model.size)
+        yield from (block.tobytes() for block in blocks)
 
     def pieces() -> Iterator[Any]:
         settings = [model.size, training.win, training.epochs, training.min_count, training.negative, 1]
@@ -146,8 +149,8 @@ def write_fasttext(output: Output, model: SubwordModel) -> None:
         counts = np.maximum(model.words.counts, 1).tolist()
         entries = zip(model.words.tokens.text.split(b"\n"), counts, strict=False)
         yield b"".join(token + struct.pack("<xqx", count) for token, count in entries)
-        first_bucket = len(model.inputs) - layout.char_buckets
-        yield from matrix(model.inputs[layout.first_word :][:n_words], model.inputs[first_bucket:])
-        yield from matrix(model.outputs)
+        own_rows = model.blocks(model.inputs[layout.first_word :][:n_words])
+        yield from matrix(n_words + layout.char_buckets, chain(own_rows, model.bucket_blocks()))
+        yield from matrix(n_words, model.blocks(model.outputs))
 
     output.write(pieces())

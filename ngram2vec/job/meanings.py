@@ -50,6 +50,7 @@ ITER = About("Epochs.", (1, 10**6))
 LR = About("The first learning rate.", (TINY, HUGE))
 NEGATIVE = About("Negative samples for each example.", (1, 1000))
 EXACT = About("Take the textbook step for each example, with no sharing between examples. Slower.")
+REPEATABLE = About("Give the same bytes on any number of threads. Slower.")
 SEED = About("Of all random draws.", (0, 2**63 - 1))
 
 NORMALIZE = About("Scale rows to length 1 first. The evaluators and distance do so by default.")

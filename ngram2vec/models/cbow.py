@@ -5,7 +5,6 @@ from functools import partial
 from typing import Annotated, ClassVar
 
 from ngram2vec.data.subword_model import Layout
-from ngram2vec.errors import UsageError
 from ngram2vec.job.flags import TINY, About
 from ngram2vec.models.subword import Architecture
 from ngram2vec.models.subword_flags import (
@@ -16,7 +15,7 @@ from ngram2vec.models.subword_flags import (
     WindowFlags,
     WordNgramFlags,
 )
-from ngram2vec.models.windowed import window_step_maker
+from ngram2vec.models.windowed import window_reader_maker
 from ngram2vec.training.loop import Schedule
 
 STOP_AT = About("Stop after this share of the schedule, while the rate is still above 0.", (TINY, 1))
@@ -35,16 +34,12 @@ class CbowFlags(WindowFlags, WordNgramFlags):
         "cbow-char-tri": {**_PAPERS, **PAPERS_CHARACTERS, **PAPERS_TRIGRAMS, "dropout": 2, "stop_at": 0.8},
     }
 
-    def check(self) -> None:
-        if self.exact and not self.maxn:
-            raise UsageError("--exact does nothing with --maxn 0: plain CBOW always takes the exact step")
-
 
 def cbow_architecture(flags: CbowFlags) -> Architecture:
     layout = Layout("cbow-ngrams" if flags.order > 1 else "cbow")
     return Architecture(
         flags.with_word_ngrams(flags.with_characters(layout)),
         Schedule(flags.iter, flags.lr, flags.seed, stop_at=flags.stop_at),
-        partial(window_step_maker, flags=flags, dropout=flags.dropout),
+        partial(window_reader_maker, flags=flags, dropout=flags.dropout),
         win=flags.win,
     )

@@ -1,8 +1,9 @@
 """GloVe, on cells that are sorted into tiles on disk."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -13,17 +14,19 @@ from ngram2vec.data.sparse import Rows
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.job.flags import HUGE, TINY, About
 from ngram2vec.job.meanings import ITER, LR
+from ngram2vec.runtime.dealing import dealt_onto_piles
 from ngram2vec.runtime.machine import require_memory
-from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
 from ngram2vec.storage.piles import Piles
 from ngram2vec.training.aids import TrainingAids, TrainingFlags
-from ngram2vec.training.loop import Schedule, Trainee, train_two_sides
+from ngram2vec.training.grid import train_tiles
+from ngram2vec.training.loop import Schedule, Trainee, Turn, train_two_sides
 from ngram2vec.training.weights import randomise, stride_of, zero_matrix
 
 TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
+ROUNDS_IN_AN_EPOCH = 16  # after each, training can pause
 COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinite logarithm
 FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
 
@@ -37,11 +40,14 @@ class GloveFlags(TrainingFlags):
         0.75
     )
 
+    revision: ClassVar[int] = 2
+
 
 def train_glove(counts: Counts, flags: GloveFlags, aids: TrainingAids, workspace: Workspace) -> DenseVectors:
     (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
     require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
-    tiles = _tiles(counts, flags, workspace)
+    height, width = _grid_shape(counts)
+    tiles = _tiles(counts, height, width, flags, workspace)
     schedule = Schedule(flags.iter, flags.lr, flags.seed, decays=False)
 
     def initial(n_rows: int, width: int, n_used: int, stream: int) -> Array:
@@ -55,27 +61,42 @@ def train_glove(counts: Counts, flags: GloveFlags, aids: TrainingAids, workspace
         frozen = aids.warm.fill(counts.centres, words, counts.contexts, contexts)
         words[frozen[0], stride:] = contexts[frozen[1], stride:] = FROZEN_SQUARES
 
-    def step(tile: int, epoch: int, key: int, rate: float) -> tuple[float, int]:
-        return train_cells(tiles.read(tile), words, contexts, word_biases, context_biases, key, rate)
+    def step(turns: Sequence[Turn]) -> tuple[float, int]:
+        def train_tile(place: int) -> tuple[float, int]:
+            tile, _, key, rate = turns[place]
+            return train_cells(tiles.read(tile), words, contexts, word_biases, context_biases, key, rate)
+
+        return train_tiles([divmod(turn.block, width) for turn in turns], [train_tile] * workspace.threads)
 
     vectors = DenseVectors.of(
         counts.centres, words[:, :size], DenseVectors.of(counts.contexts, contexts[:, :size])
     )
     arrays = [words, contexts, word_biases, context_biases]
-    model = Trainee(lambda: step, len(tiles), arrays, arrays, lambda: vectors)
+    model = Trainee(
+        lambda: step,
+        len(tiles),
+        arrays,
+        arrays,
+        lambda: vectors,
+        round_size=1 + len(tiles) // ROUNDS_IN_AN_EPOCH,
+    )
     return train_two_sides(model, schedule, aids, workspace.threads)
 
 
-def _tiles(counts: Counts, flags: GloveFlags, workspace: Workspace) -> Piles:
+def _grid_shape(counts: Counts) -> tuple[int, int]:
+    n_rows, n_columns = counts.matrix.shape
+    wanted = min(MAX_TILES, max(1, len(counts.matrix) // TILE_CELLS))
+    height = min(wanted, max(1, round(math.sqrt(wanted * n_rows / n_columns))))
+    return height, wanted // height
+
+
+def _tiles(counts: Counts, height: int, width: int, flags: GloveFlags, workspace: Workspace) -> Piles:
     """Tile (i, j) has the cells with row ≡ i and column ≡ j, modulo the grid's sides.
 
     Each is a sample of all frequencies, as a stretch of a full shuffle is, but its vectors fit in the cache.
     """
-    n_rows, n_columns = counts.matrix.shape
-    wanted = min(MAX_TILES, max(1, len(counts.matrix) // TILE_CELLS))
-    height = min(wanted, max(1, round(math.sqrt(wanted * n_rows / n_columns))))
-    width = wanted // height
-    batches = counts.matrix.ranges(1 << 20)
+    # Each batch writes to every tile, so more tiles need larger batches.
+    batches = counts.matrix.ranges(max(1 << 20, workspace.batch(8, height * width * 256)))
 
     def tile_ids(rows: Rows) -> Array:
         return (
@@ -96,7 +117,4 @@ def _tiles(counts: Counts, flags: GloveFlags, workspace: Workspace) -> Piles:
         )
         return sort_into_groups(cells, tile_ids(rows), height * width)
 
-    all_sizes = sum(in_order(sizes, batches, workspace.threads, "sorting"), np.zeros(1, np.int64))
-    tiles = Piles(workspace.array(CELL), all_sizes)
-    tiles.fill(in_order(grouped_by_tile, batches, workspace.threads, "sorting"))
-    return tiles
+    return dealt_onto_piles(batches, sizes, grouped_by_tile, CELL, workspace)

@@ -45,9 +45,9 @@ class Basis:
                 total += part
         return total
 
-    def project_out(self, panel: Array) -> Array:
-        """Removes the basis's part of the panel, and returns its coordinates."""
-        held = self.columns[:, : self.used]
+    def project_out(self, panel: Array, first: int = 0) -> Array:
+        """Removes the panel's part in the basis's columns from `first` on, and returns its coordinates."""
+        held = self.columns[:, first : self.used]
         coordinates = self.inner(held, panel)
         rounded = coordinates.astype(np.float32)
 
@@ -101,7 +101,10 @@ def top_eigenvectors(
             newest = slice(basis.used, basis.used + PANEL)
             basis.columns[:, newest], basis.used = panel, newest.stop
             remainder = operator(panel)
-            projected[: basis.used, newest] = basis.project_out(remainder)
+            # But for rounding, a panel's image lies in itself and the panels beside it. That of the first
+            # after a restart also has a part in all that was kept.
+            first = 0 if restart and newest.start == kept else max(0, newest.start - PANEL)
+            projected[first : basis.used, newest] = basis.project_out(remainder, first)
             panel = basis.next_panel(remainder, NOISE * np.abs(projected).max())
         values, vectors = (part[..., ::-1] for part in np.linalg.eigh(projected, UPLO="U"))
         # G·V = V·H + panel·R·(the last columns), so a Ritz vector V·y has the residual ‖R·y[last]‖.

@@ -1,25 +1,25 @@
 """Skip-gram with negative sampling, over any source of pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from functools import partial
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from ngram2vec._kernels.draws import alias_table
-from ngram2vec._kernels.sgns_step import PairLearner
-from ngram2vec._kernels.window_pairs import group_by_context
-from ngram2vec.data.pair_source import REGROUP_REACH, PairSource
+from ngram2vec._kernels.sgns_step import GridLearner, PairLearner
+from ngram2vec.data.pair_source import PairSource
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError
 from ngram2vec.job.flags import About
 from ngram2vec.job.meanings import EXACT, ITER, LR, NEGATIVE
+from ngram2vec.models.sgns_grid import MOST_PARTS, PairGrid
 from ngram2vec.runtime.machine import require_memory
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.training.aids import TrainingAids, TrainingFlags
-from ngram2vec.training.loop import Schedule, Step, Trainee, train_two_sides
+from ngram2vec.training.loop import Schedule, Step, Trainee, Turn, train_two_sides
 from ngram2vec.training.weights import randomise, stride_of, zero_matrix
-
-LANES = 4  # tiles, from far apart in a block, that share one set of negatives
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,8 @@ class SgnsFlags(TrainingFlags):
     negative: Annotated[int, NEGATIVE] = 5
     ns_exponent: Annotated[float, About("Draw negatives by their count to this power.", (-4, 4))] = 0.75
     exact: Annotated[bool, EXACT] = False
+
+    revision: ClassVar[int] = 2
 
 
 def train_sgns(
@@ -42,23 +44,36 @@ def train_sgns(
     inputs = randomise(zero_matrix(n_centres, stride), size, 0.5 / size, schedule.seed, 0, workspace.threads)
     outputs = zero_matrix(n_contexts, stride)
     counts, words, contexts = source.contexts.counts, source.centres.tokens, source.contexts.tokens
-    noise = alias_table(np.where(counts > 0, np.maximum(counts, 1.0) ** flags.ns_exponent, 0))
+    weights = np.where(counts > 0, np.maximum(counts, 1.0) ** flags.ns_exponent, 0)
     frozen = aids.warm.fill(words, inputs, contexts, outputs) if aids.warm else None
 
-    def new_step() -> Step:
-        learner = PairLearner(inputs, outputs, noise, flags.negative, 0 if flags.exact else LANES)
-        learner.freeze(frozen)
+    if flags.exact:
+        noise, round_size = alias_table(weights), None
 
-        def step(block: int, epoch: int, key: int, rate: float) -> tuple[float, int]:
-            pairs, _ = source.block(block, epoch)
-            if not (flags.exact or source.by_context):
-                pairs = group_by_context(pairs, REGROUP_REACH)
-            return learner.train(pairs, key, rate)
+        def new_step() -> Step:
+            learner = PairLearner(inputs, outputs, noise, flags.negative)
+            learner.freeze(frozen)
+            return partial(_exact_step, learner, source)
+    else:
+        grid = PairGrid(source, flags.iter, flags.seed)
+        tables, round_size = grid.noise(weights), grid.round_size
 
-        return step
+        def new_step() -> Step:
+            learners = [
+                GridLearner(inputs, outputs, *tables, flags.negative)
+                for _ in range(min(workspace.threads, MOST_PARTS))
+            ]
+            for learner in learners:
+                learner.freeze(frozen)
+            return partial(grid.train_round, learners)
 
     vectors = DenseVectors.of(words, inputs[:, :size], DenseVectors.of(contexts, outputs[:, :size]))
-    model = Trainee(
-        new_step, source.n_blocks, [inputs, outputs], [inputs, outputs], lambda: vectors, flags.negative
-    )
+    arrays = [inputs, outputs]
+    model = Trainee(new_step, source.n_blocks, arrays, arrays, lambda: vectors, flags.negative, round_size)
     return train_two_sides(model, schedule, aids, workspace.threads)
+
+
+def _exact_step(learner: PairLearner, source: PairSource, turns: Sequence[Turn]) -> tuple[float, int]:
+    (turn,) = turns
+    pairs, _ = source.block(turn.block, turn.epoch)
+    return learner.train(pairs, turn.key, turn.rate)

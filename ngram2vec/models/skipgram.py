@@ -7,7 +7,7 @@ from typing import ClassVar
 from ngram2vec.data.subword_model import Layout
 from ngram2vec.models.subword import Architecture
 from ngram2vec.models.subword_flags import PAPERS_CHARACTERS, PAPERS_VOCABULARY, WindowFlags
-from ngram2vec.models.windowed import window_step_maker
+from ngram2vec.models.windowed import window_reader_maker
 from ngram2vec.training.loop import Schedule
 
 _PAPERS = {**PAPERS_VOCABULARY, "lr": 0.05, "iter": 15, "sub": 1e-4, "win": 5, "negative": 5}
@@ -25,6 +25,6 @@ def skipgram_architecture(flags: SkipgramFlags) -> Architecture:
     return Architecture(
         flags.with_characters(Layout("skipgram")),
         Schedule(flags.iter, flags.lr, flags.seed, shuffles=False),
-        partial(window_step_maker, flags=flags),
+        partial(window_reader_maker, flags=flags),
         win=flags.win,
     )

@@ -14,53 +14,27 @@ from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.data.vocabulary import Vocabulary
 from ngram2vec.errors import InputError
 from ngram2vec.models.subword_flags import SubwordFlags
+from ngram2vec.models.subword_steps import LEARNERS_IN_LOCKSTEP, BlockReader, Setup, freely, in_lockstep
+from ngram2vec.models.subword_weights import first_model, restore_whole_matrix
 from ngram2vec.models.training_text import TrainingText, drop_unknown
-from ngram2vec.runtime.machine import require_memory
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray
 from ngram2vec.training.aids import TrainingAids
-from ngram2vec.training.loop import Schedule, Step, Trainee, run_training
+from ngram2vec.training.loop import Schedule, Trainee, run_training
 from ngram2vec.training.warm_start import WarmStart
-from ngram2vec.training.weights import randomise, stride_of, zero_matrix
 
 NOISE_EXPONENT = 0.5
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What a model's steps work on. The arrays have a first row for the placeholder, if the model has one."""
-
-    text: TrainingText
-    model: SubwordModel
-    outputs: Array
-    noise: Array  # the alias table of the negatives
-    frozen: tuple[Array, Array] | None  # which input rows, and which output rows
-
-
-@dataclass(frozen=True)
 class Architecture:
-    """What sets one of the three models apart. `step_maker` gives the function that each thread calls for
-    its step."""
+    """What sets one of the three models apart."""
 
     layout: Layout
     schedule: Schedule
-    step_maker: Callable[[Setup], Callable[[], Step]]
+    reader_maker: Callable[[Setup], Callable[[], BlockReader]]
     win: int = 0
     longest_line: int | None = None
-
-
-def check_memory(layout: Layout, size: int, n_words: int) -> None:
-    """With no words, it checks the buckets alone, which can be done before the corpus is read."""
-    flags = ["--size", "--max_vocab"]
-    if layout.order > 1:
-        flags.insert(0, "--ngram_buckets")
-    if layout.maxn:
-        flags.insert(0, "--char_buckets")
-    remedy = f"lower {' or '.join(flags)}"
-    nbytes = 4 * stride_of(size) * (layout.n_rows(n_words) + n_words)
-    require_memory(nbytes, "the model", remedy, announce=n_words > 0)
-    if not layout.is_sound(n_words):
-        raise InputError(f"the model would have over {2**31 - 1:,} rows; {remedy}")
 
 
 def train_subword_model(
@@ -78,23 +52,32 @@ def train_subword_model(
     words, ids = counted.words, np.arange(len(counted.words), dtype=np.int32)
     if aids.warm:
         words, ids = aids.warm.vocabulary(words)
-    check_memory(architecture.layout, flags.size, len(words))
     # fastText's rule keeps as many tokens as √(t/f) does at twice the threshold.
     sub = resolved_threshold(flags.sub, counted.words.counts, scale=0.5)
     text, schedule = _text_and_schedule(counted, words, ids, architecture, sub)
     record = TrainingRecord(
         architecture.win, flags.iter, flags.min_count, flags.negative, sub, counted.n_tokens
     )
-    setup = _initial_setup(text, words, architecture.layout, record, flags, aids.warm, workspace.threads)
-    model = setup.model
+    layout = architecture.layout
+    model, outputs = first_model(words, layout, record, text.spool, flags, aids.warm, workspace)
+    padding, frozen = (layout.first_word, 0), None
+    if aids.warm:
+        frozen_inputs, frozen_outputs = aids.warm.fill_model(model)
+        frozen = np.pad(frozen_inputs, padding), np.pad(frozen_outputs, padding)
+    noise = alias_table(np.pad(words.counts**NOISE_EXPONENT, padding))
+    n_learners = LEARNERS_IN_LOCKSTEP if flags.repeatable else workspace.threads
+    setup = Setup(text, model, outputs, noise, frozen, n_learners)
+    new_reader = architecture.reader_maker(setup)
 
     trainee = Trainee(
-        architecture.step_maker(setup),
+        in_lockstep(new_reader, setup, workspace.threads) if flags.repeatable else freely(new_reader),
         text.n_blocks,
-        arrays=[model.inputs, setup.outputs],
-        probed=[model.inputs[: len(setup.outputs)], setup.outputs],
+        arrays=[model.inputs, outputs, model.ngrams.rows],
+        probed=[model.inputs[: len(outputs)], outputs],
         vectors=partial(_current_vectors, model, aids.warm),
         n_negatives=flags.negative,
+        round_size=n_learners if flags.repeatable else None,
+        restore_version_1=partial(restore_whole_matrix, model, outputs),
     )
     run_training(trainee, schedule, aids, workspace.threads)
     if aids.warm:
@@ -118,27 +101,6 @@ def _text_and_schedule(
     ratios = sub * total / np.maximum(words.counts, 1) if sub else np.ones(len(words))
     keep = np.pad(np.sqrt(ratios) + ratios, (first_word, 0)).astype(np.float32)
     return TrainingText(spool, keep, schedule.seed), schedule
-
-
-def _initial_setup(
-    text: TrainingText,
-    words: Vocabulary,
-    layout: Layout,
-    record: TrainingRecord,
-    flags: SubwordFlags,
-    warm: WarmStart | None,
-    threads: int,
-) -> Setup:
-    size, padding = flags.size, (layout.first_word, 0)
-    inputs = zero_matrix(layout.n_rows(len(words)), stride_of(size))
-    randomise(inputs, size, 1 / size, flags.seed, 0, threads)
-    outputs = zero_matrix(layout.first_word + len(words), stride_of(size))
-    model = SubwordModel(words, layout, record, size, inputs, outputs[layout.first_word :])
-    frozen = None
-    if warm:
-        frozen_inputs, frozen_outputs = warm.fill_model(model)
-        frozen = np.pad(frozen_inputs, padding), np.pad(frozen_outputs, padding)
-    return Setup(text, model, outputs, alias_table(np.pad(words.counts**NOISE_EXPONENT, padding)), frozen)
 
 
 def _current_vectors(model: SubwordModel, warm: WarmStart | None) -> DenseVectors:

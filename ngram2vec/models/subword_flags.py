@@ -1,7 +1,7 @@
 """The flags that CBOW, skip-gram and Sent2Vec share."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from ngram2vec.cooccur.subsampling import Threshold
 from ngram2vec.data.subword_model import Layout
@@ -20,6 +20,7 @@ from ngram2vec.job.meanings import (
     MODEL_FILE,
     NEGATIVE,
     ORDER,
+    REPEATABLE,
     SUB,
     WIN,
 )
@@ -28,6 +29,11 @@ from ngram2vec.training.aids import TrainingFlags
 PRESET = About("The second paper's settings; other flags take precedence.", changes_result=False)
 CHAR_BUCKETS = About("Rows that character n-grams are hashed to.", (1, 2**53))
 NGRAM_BUCKETS = About("Rows that word n-grams are hashed to.", (1, 2**53))
+NGRAM_MIN_COUNT = About(
+    "Give a row to each word n-gram seen so many times, and leave the others out, in place of hashing them "
+    "all.",
+    (1, 2**53),
+)
 DROPOUT = About("Leave out the word n-grams over so many random positions.", (0, 10**6))
 
 # Parts of the presets, from Table 3 of Gupta et al. (2019).
@@ -50,6 +56,9 @@ class SubwordFlags(TrainingFlags):
     min_count: Annotated[int, MIN_COUNT] = 5
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     exact: Annotated[bool, EXACT] = False
+    repeatable: Annotated[bool, REPEATABLE] = False
+
+    revision: ClassVar[int] = 2
 
     def check(self) -> None:
         if not (self.model_file or self.input_vector_file):
@@ -88,16 +97,23 @@ def _has_word_ngrams(flags: "WordNgramFlags") -> bool:
     return flags.order > 1
 
 
+def _hashes(flags: "WordNgramFlags") -> bool:
+    return _has_word_ngrams(flags) and not flags.ngram_min_count
+
+
 WITH_WORD_NGRAMS = Needs("--order above 1", _has_word_ngrams)
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordNgramFlags(SubwordFlags):
     order: Annotated[int, ORDER] = 1
-    ngram_buckets: Annotated[int, NGRAM_BUCKETS, WITH_WORD_NGRAMS] = 2_000_000
+    ngram_buckets: Annotated[
+        int, NGRAM_BUCKETS, Needs("--order above 1, without --ngram_min_count", _hashes)
+    ] = 2_000_000
+    ngram_min_count: Annotated[int | None, NGRAM_MIN_COUNT, WITH_WORD_NGRAMS] = None
     dropout: Annotated[int, DROPOUT, WITH_WORD_NGRAMS] = 2
 
     def with_word_ngrams(self, layout: Layout) -> Layout:
         if self.order == 1:
             return layout
-        return replace(layout, order=self.order, ngram_buckets=self.ngram_buckets)
+        return replace(layout, order=self.order, ngram_buckets=self.ngram_buckets if _hashes(self) else 0)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated
 
 import numpy as np
 
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
-from ngram2vec._kernels.sparse_products import add_transposed_times_panel, times_panel
+from ngram2vec._kernels.sparse_products import times_panel
 from ngram2vec.data.sparse import SparseMatrix, append_rows
 from ngram2vec.data.tokens import Tokens
 from ngram2vec.data.vectors import BLOCK_VALUES, DenseVectors, inverse
@@ -16,12 +16,14 @@ from ngram2vec.errors import InputError
 from ngram2vec.job.flags import About
 from ngram2vec.job.meanings import NORMALIZE, SIZE, SeedFlags
 from ngram2vec.models.lanczos import basis_widths, top_eigenvectors
+from ngram2vec.models.transposing import transposed
 from ngram2vec.runtime.machine import require_memory
+from ngram2vec.runtime.threads import in_order
 from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of, ranges
+from ngram2vec.storage.arrays import Array, offsets_of, ranges
 from ngram2vec.training.weights import zero_matrix
 
-SPANS_PER_THREAD = 3
+SPANS_PER_THREAD, SPAN_CELLS = 3, (1 << 18, 1 << 20)
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
 Span = tuple[int, int]
 
@@ -56,71 +58,54 @@ class PanelProducts:
 
     def __init__(self, matrix: SparseMatrix, normalize: bool, workspace: Workspace) -> None:
         self.matrix, self.workspace = matrix, workspace
-        self.spans = matrix.ranges(min(1 << 20, len(matrix) // workspace.slots + 1))
-        cells_in_column, norms = np.zeros(matrix.n_columns, np.int64), []
-        for span in self.spans:
-            rows = matrix.rows(*span)
-            np.add.at(cells_in_column, rows.columns, 1)
-            norms.append(rows.norms())
-        lengths = np.concatenate(norms)
+        norms = in_order(
+            lambda span: matrix.rows(*span).norms(), self._spans(matrix), workspace.threads, "reading"
+        )
+        lengths = np.concatenate(list(norms))
         if not 0 < lengths.max() < np.inf:
             raise InputError(
                 f"{matrix.path}: has only zeros, or values that are too large; is --neg too high?"
             )
         self.scales = inverse(lengths).astype(np.float32)[:, None] if normalize else None
-        # Rare columns miss the cache, so they cost more than their cells and come first.
-        share = -(-len(matrix) // (SPANS_PER_THREAD * workspace.threads))
-        self.column_spans = balanced_ranges(offsets_of(cells_in_column), share)[::-1]
-        # The kernels read and write these at random, so they are aligned to cache lines.
-        self.by_column = zero_matrix(matrix.n_columns, PANEL)
+        # The kernel reads a panel's rows at random, so it gets a copy that is aligned to cache lines.
+        self.aligned = zero_matrix(max(matrix.shape), PANEL)
 
-    def times(self, panel: Array) -> Array:
-        if panel is not self.by_column:
-            self.by_column[:] = panel
-        result = np.empty((self.matrix.shape[0], PANEL), np.float32)
-        for blocks in self.workspace.share(
-            partial(_times, self.matrix, self.by_column), self.spans, "multiplying"
-        ):
+    @cached_property
+    def transpose(self) -> SparseMatrix:
+        return transposed(self.matrix, self.workspace)
+
+    def _spans(self, matrix: SparseMatrix) -> list[Span]:
+        share = len(matrix) // (SPANS_PER_THREAD * self.workspace.slots) + 1
+        return matrix.ranges(int(np.clip(share, *SPAN_CELLS)))
+
+    def _product(self, matrix: SparseMatrix, panel: Array) -> Array:
+        aligned, result = self.aligned[: len(panel)], np.empty((matrix.shape[0], PANEL), np.float32)
+        aligned[:] = panel
+        # Threads write to the result themselves. Workers send their blocks.
+        task = partial(_times, matrix, aligned, None if self.workspace.cluster else result)
+        for blocks in self.workspace.share(task, self._spans(matrix), "multiplying"):
             for lo, block in blocks:
                 result[lo : lo + len(block)] = block
+        return result
+
+    def times(self, panel: Array) -> Array:
+        result = self._product(self.matrix, panel)
         return result if self.scales is None else result * self.scales
 
     def transposed_times(self, panel: Array) -> Array:
-        """The result is valid until the next product. Threads share it, and each takes its own columns from
-        all rows. Workers take their own rows, and their sums are added."""
-        task = partial(_transposed_times, self.matrix, panel if self.scales is None else panel * self.scales)
-        if not self.workspace.cluster:
-            self.workspace.share(
-                partial(task, self.by_column),
-                [(self.spans, *span) for span in self.column_spans],
-                "multiplying",
-            )
-            return self.by_column
-        self.by_column[:], shards = 0, [([span], 0, self.matrix.n_columns) for span in self.spans]
-        for sums in self.workspace.share(partial(task, None), shards, "multiplying"):
-            self.by_column += sums
-        return self.by_column
+        return self._product(self.transpose, panel if self.scales is None else panel * self.scales)
 
 
-def _times(matrix: SparseMatrix, panel: Array, spans: Iterator[Span]) -> list[tuple[int, Array]]:
+def _times(
+    matrix: SparseMatrix, panel: Array, result: Array | None, spans: Iterator[Span]
+) -> list[tuple[int, Array]]:
     blocks = []
     for lo, hi in spans:
-        blocks.append((lo, np.empty((hi - lo, PANEL), np.float32)))
-        times_panel(*matrix.rows(lo, hi)[1:], panel, blocks[-1][1])
+        block = np.empty((hi - lo, PANEL), np.float32) if result is None else result[lo:hi]
+        times_panel(*matrix.rows(lo, hi)[1:], panel, block)
+        if result is None:
+            blocks.append((lo, block))
     return blocks
-
-
-def _transposed_times(
-    matrix: SparseMatrix, panel: Array, shared: Array | None, parts: Iterator[tuple[list[Span], int, int]]
-) -> Array:
-    """A part is some rows, and the columns from `first` to `stop`."""
-    sums = zero_matrix(matrix.n_columns, PANEL) if shared is None else shared
-    for spans, first, stop in parts:
-        if shared is not None:
-            sums[first:stop] = 0
-        for lo, hi in spans:
-            add_transposed_times_panel(*matrix.rows(lo, hi)[1:], panel[lo:hi], sums, first, stop)
-    return sums
 
 
 def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -> Factors:
@@ -138,7 +123,7 @@ def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -
     across = products.transposed_times if wide else products.times
     back = products.times if wide else products.transposed_times
     near = top_eigenvectors(
-        lambda panel: back(across(panel)).copy(), short, rank, flags.tolerance, flags.seed, workspace.threads
+        lambda panel: back(across(panel)), short, rank, flags.tolerance, flags.seed, workspace.threads
     )
     # A singular vector's sign is free: its largest entry is made positive.
     near *= np.where(near.max(axis=0) >= -near.min(axis=0), 1, -1).astype(np.float32)

@@ -110,3 +110,13 @@ def for_each(
         return list(pool.map(lambda span: function(*span), spans))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_each_thread(function: Callable[[int], None], threads: int) -> None:
+    """`function(thread)` on so many threads, for a brief job."""
+    if threads == 1:
+        function(0)
+    else:
+        for_each(
+            lambda thread, _: function(thread), [(thread, thread + 1) for thread in range(threads)], threads
+        )

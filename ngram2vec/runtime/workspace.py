@@ -69,12 +69,14 @@ class Workspace(ExitStack):
         """How many tasks share one process's memory."""
         return self.cluster.threads if self.cluster else self.threads
 
-    def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
+    def map(
+        self, task: Callable[[Item], Result], items: Sequence[Item], label: str, threads: int = 0
+    ) -> Iterator[Result]:
         """The task's result for each item, in order. It must do no harm if it runs twice."""
         if self.cluster:
             return self.cluster.map(task, items, label)
         # A lone task may be long, and only the main thread hears Ctrl-C.
-        return map(task, items) if len(items) == 1 else in_order(task, items, self.threads, label)
+        return map(task, items) if len(items) == 1 else in_order(task, items, threads or self.threads, label)
 
     def share(
         self,
@@ -103,3 +105,7 @@ class Workspace(ExitStack):
         """How many items a task takes at once: `most`, or fewer to keep all threads' tasks within an eighth
         of the memory. `item_bytes` covers all that a task allocates for one item."""
         return max(1, min(most, self.memory // (8 * (max(self.threads, self.task_threads) + 1) * item_bytes)))
+
+    def threads_within(self, nbytes: float, each: int) -> int:
+        """How many of a process's tasks, which need so many bytes each, can run at once in `nbytes`."""
+        return max(1, min(self.task_threads, int(nbytes) // max(1, each)))

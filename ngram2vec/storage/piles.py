@@ -14,6 +14,7 @@ class Piles:
     def __init__(self, records: DiskArray, sizes: Array) -> None:
         self.records = records
         self.starts = offsets_of(sizes)
+        records.length = int(self.starts[-1])
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -21,12 +22,16 @@ class Piles:
     def fill(self, batches: Iterable[tuple[Array, Array]]) -> None:
         """Each batch is what `sort_into_groups` gives: records in order of their piles, and each pile's
         start."""
-        ends = self.starts[:-1].tolist()
+        ends = self.starts[:-1]
         for grouped, starts in batches:
-            for pile, (lo, hi) in enumerate(pairwise(starts.tolist())):
-                if lo < hi:
-                    self.records.write(ends[pile], grouped[lo:hi])
-                    ends[pile] += hi - lo
+            self.put(ends, grouped, starts)
+            ends = ends + np.diff(starts)
+
+    def put(self, places: Array, grouped: Array, starts: Array) -> None:
+        """Writes one batch, whose records go to these places, one for each pile."""
+        for place, (lo, hi) in zip(places.tolist(), pairwise(starts.tolist()), strict=True):
+            if lo < hi:
+                self.records.write(place, grouped[lo:hi])
 
     def read(self, pile: int) -> Array:
         lo, hi = self.starts[pile : pile + 2].tolist()

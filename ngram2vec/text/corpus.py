@@ -88,13 +88,17 @@ class Batch:
     tokens: Array
     n_line_ends: int = 0
     lines: list[int] = field(default_factory=list)
+    known_ids: Array | None = None  # of the vocabulary's tokens, if `tokens` are ids into known ones
 
 
-def read_corpus(corpus: Corpus, workspace: Workspace, *, with_lines: bool = False) -> Iterator[Batch]:
-    """Empty lines leave no trace in the tokens, so a token's index in the corpus does not depend on them."""
+def read_corpus(
+    corpus: Corpus, workspace: Workspace, *, with_lines: bool = False, known: Tokens | None = None
+) -> Iterator[Batch]:
+    """Empty lines leave no trace in the tokens, so a token's index in the corpus does not depend on them.
+    With `known`, the tokens are ids into that."""
     for path in [path for path, _ in corpus.parts if format_suffix(path) in STRUCTURED_SUFFIXES][:1]:
         log.warning("%s: a table or markup is read as prose here; `ngram2vec clean` extracts its text", path)
-    at_line_start, split = True, partial(_split, with_lines=with_lines)
+    at_line_start, split = True, partial(_split, with_lines=with_lines, known=known)
     chunks = (
         chunk
         for path, span in corpus.parts
@@ -110,14 +114,19 @@ def read_corpus(corpus: Corpus, workspace: Workspace, *, with_lines: bool = Fals
         yield batch
 
 
-def _split(chunk: Chunk, with_lines: bool) -> tuple[Batch, bool]:
+def _split(chunk: Chunk, with_lines: bool, known: Tokens | None) -> tuple[Batch, bool]:
     table = TokenTable(len(chunk.text) // 100)
     tokens, ends_line = table.split(chunk.text, unicode_blanks=True)
     counts = np.zeros(len(table), np.int64)
     tally(tokens, counts)
     lines = chunk.text.decode().split("\n") if with_lines else [""]
     filled = [number for number, line in enumerate(lines) if line.strip()]
-    return Batch(Vocabulary(Tokens(table.text()), counts), tokens, len(lines) - 1, filled), ends_line
+    own, ids = Tokens(table.text()), None
+    if known is not None:
+        ids = known.find(own)
+        ids[own.contain_joiner()] = -1
+        relabel(tokens, ids)
+    return Batch(Vocabulary(own, counts), tokens, len(lines) - 1, filled, ids), ends_line
 
 
 @dataclass(frozen=True)
@@ -135,16 +144,14 @@ def spool_corpus(
 
     def spool_piece(piece: Corpus) -> tuple[DiskArray, Array, Array, int]:
         spool, counts = workspace.array(np.uint32), np.zeros(len(known) + 1, np.int64)
+        known.find(known.take(np.arange(0)))  # builds its table once, before the threads need it
         lines, n_lines = [np.empty((2, 0), np.int64)], 0
-        for batch in read_corpus(piece, workspace, with_lines=with_lines):
-            ids = known.find(batch.vocabulary.tokens)
-            ids[batch.vocabulary.tokens.contain_joiner()] = -1
-            counts[ids] += batch.vocabulary.counts
+        for batch in read_corpus(piece, workspace, with_lines=with_lines, known=known):
+            counts[batch.known_ids] += batch.vocabulary.counts
             if batch.lines:
                 starts = len(spool) + np.flatnonzero(batch.tokens >= LINE_START)
                 lines.append(np.stack([starts, n_lines + np.array(batch.lines)]))
             n_lines += batch.n_line_ends
-            relabel(batch.tokens, ids)
             spool.append(batch.tokens)
         return spool, counts[:-1], np.hstack(lines), n_lines
 

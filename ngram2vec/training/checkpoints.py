@@ -2,10 +2,9 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError, UsageError
@@ -38,11 +37,10 @@ class Progress:
     all_examples: int = 0
     curve: tuple[dict[str, float], ...] = ()
 
-    def after(self, loss: float, n_examples: int) -> "Progress":
-        """One turn later."""
+    def after(self, n_turns: int, loss: float, n_examples: int) -> "Progress":
         return replace(
             self,
-            turn=self.turn + 1,
+            turn=self.turn + n_turns,
             loss=self.loss + loss,
             n_examples=self.n_examples + n_examples,
             all_examples=self.all_examples + n_examples,
@@ -76,7 +74,9 @@ class Checkpoints:
             "--checkpoint_dir"
         )
 
-    def restore(self, arrays: list[Array], fresh: Progress) -> Progress:
+    def restore(
+        self, arrays: list[Array], fresh: Progress, restore_version_1: Callable[[NativeFile], None] | None
+    ) -> Progress:
         self.saved_at = time.monotonic()
         if not self.found:
             return fresh
@@ -87,9 +87,12 @@ class Checkpoints:
         if not isinstance(loss, int | float) or not 0 < numbers["threads"] < 2**31:
             raise self.found.damaged(META_NAME)
         if numbers["n_blocks"] != fresh.n_blocks:
-            raise self._foreign("--threads_num")
-        for index, array in enumerate(arrays):
-            self.found.array(f"state_{index}", [np.float32], array.shape).fill(array, 0)
+            raise self.found.damaged(META_NAME)
+        if restore_version_1 and self.found.meta["format_version"] == 1:
+            restore_version_1(self.found)
+        else:
+            for index, array in enumerate(arrays):
+                self.found.array(f"state_{index}", [array.dtype], array.shape).fill(array, 0)
         self.saved_turn = numbers["turn"]
         log.info("resuming from %s, in epoch %d", self.path, self.saved_turn // fresh.n_blocks + 1)
         return Progress(**numbers, loss=loss, curve=tuple(learning_curve(self.found.statistics)))
@@ -103,9 +106,10 @@ class Checkpoints:
             output = Output(self.path, staged, self.provenance, {"curve": settings.pop("curve")})
             with NativeWriter(output, CHECKPOINT_KIND) as writer:
                 writer.settings.update(settings)
+                writer.version = 2
                 save_dense(writer, replace(vectors, contexts=None), self.workspace)
                 for index, array in enumerate(arrays):
-                    stored = writer.array(f"state_{index}", np.float32, array.shape[1:])
+                    stored = writer.array(f"state_{index}", array.dtype, array.shape[1:])
                     for lo in range(0, len(array), WRITE_ROWS):
                         stored.append(array[lo : lo + WRITE_ROWS])
             output.publish()

@@ -3,10 +3,12 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from ngram2vec._kernels.draws import make_key
 from ngram2vec._kernels.simd import instruction_set
 from ngram2vec.data.vectors import DenseVectors, unit_rows
 from ngram2vec.errors import InputError, advise
+from ngram2vec.formats.native import NativeFile
 from ngram2vec.runtime.threads import share
 from ngram2vec.storage.arrays import Array
 from ngram2vec.training.aids import TrainingAids
@@ -28,8 +31,18 @@ UNTRAINED_SHARE = 0.95  # of the first loss
 SPREAD_SAMPLE, COLLAPSED_COSINE = 1000, 0.9  # rows, and their mean cosine
 MOST_LOSSES = 1000  # in a learning curve
 
-# step(block, epoch, key, rate) trains on one block, and returns its summed loss and its number of examples.
-Step = Callable[[int, int, int, float], tuple[float, int]]
+
+class Turn(NamedTuple):
+    """One block of one epoch, with the key of its draws and its learning rate."""
+
+    block: int
+    epoch: int
+    key: int
+    rate: float
+
+
+# Trains on one turn, or on a round of them. Returns their summed loss and their number of examples.
+Step = Callable[[Sequence[Turn]], tuple[float, int]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,11 @@ class Schedule:
 @dataclass(frozen=True)
 class Trainee:
     """A model as the loop sees it. Each thread calls `new_step` for its own state. `arrays` are all that
-    steps change, and `probed` those of them that would show a divergence. `n_negatives` is 0 for GloVe."""
+    steps change, and `probed` those of them that would show a divergence. `n_negatives` is 0 for GloVe.
+
+    With a `round_size`, one step runs at a time, takes that many turns, and shares out the work itself. Such
+    a model is repeatable, so nothing may depend on the threads here either.
+    """
 
     new_step: Callable[[], Step]
     n_blocks: int
@@ -57,6 +74,8 @@ class Trainee:
     probed: list[Array]
     vectors: Callable[[], DenseVectors]
     n_negatives: int = 0
+    round_size: int | None = None
+    restore_version_1: Callable[[NativeFile], None] | None = None  # where `arrays` were others then
 
 
 def run_training(model: Trainee, schedule: Schedule, aids: TrainingAids, threads: int) -> None:
@@ -110,33 +129,50 @@ class _Loop:
         self.total = schedule.epochs * model.n_blocks
         self.last_turn = max(1, math.ceil(round(self.total * schedule.stop_at, 6)))
         shares = [schedule.stop_at * (n + 1) / aids.n_snapshots for n in range(aids.n_snapshots)]
-        self.snapshots = {max(1, math.ceil(round(self.total * done, 6))): done for done in shares}
-        self.progress = Progress(model.n_blocks, threads)
+        self.snapshots = {self._end_of_round(round(self.total * done, 6)): done for done in shares}
+        self.progress = Progress(model.n_blocks, model.round_size or threads)
         if aids.checkpoints:
-            self.progress = aids.checkpoints.restore(model.arrays, self.progress)
+            self.progress = aids.checkpoints.restore(model.arrays, self.progress, model.restore_version_1)
         self.lock, self.n_busy, self.epoch_began = Lock(), 0, time.monotonic()
+
+    def _end_of_round(self, n_turns: float) -> int:
+        """The first turn from there on at which training may pause, without changing its result."""
+        size, n_blocks = self.model.round_size or 1, self.model.n_blocks
+        epoch, done = divmod(max(1, math.ceil(n_turns)), n_blocks)
+        return min(self.last_turn, epoch * n_blocks + min(n_blocks, -(-done // size) * size))
 
     def advance(self) -> None:
         """Up to the epoch's end, the next snapshot or the next checkpoint."""
         start, n_blocks = self.progress.turn, self.model.n_blocks
-        epoch, done = divmod(start, n_blocks)
+        epoch = start // n_blocks
         stop = min((epoch + 1) * n_blocks, self.last_turn, *(turn for turn in self.snapshots if turn > start))
-        order = _order(n_blocks, epoch, self.schedule, self.progress.threads)[done:]
-        turns = list(zip(range(start, stop), order.tolist(), strict=False))
-        share(partial(self._work, epoch), turns, self.threads, self._label(epoch))
+        bounds = [start]
+        while bounds[-1] < stop:
+            bounds.append(self._end_of_round(bounds[-1] + 1))
+        order = _order(n_blocks, epoch, self.schedule, self.progress.threads).tolist()
+        threads = 1 if self.model.round_size else self.threads
+        share(partial(self._work, order), list(pairwise(bounds)), threads, self._label(epoch))
 
-    def _work(self, epoch: int, turns: Iterator[tuple[int, int]]) -> None:
-        step, schedule, checkpoints = self.model.new_step(), self.schedule, self.aids.checkpoints
-        for turn, block in turns:
+    def _turn(self, number: int, order: list[int]) -> Turn:
+        schedule, (epoch, place) = self.schedule, divmod(number, len(order))
+        left = max(LOWEST_RATE, 1 - (number + 0.5) / self.total) if schedule.decays else 1
+        return Turn(
+            order[place], epoch, make_key(schedule.seed, STEPS, epoch, order[place]), schedule.rate * left
+        )
+
+    def _work(self, order: list[int], rounds: Iterator[tuple[int, int]]) -> None:
+        step, checkpoints = self.model.new_step(), self.aids.checkpoints
+        for start, stop in rounds:
             with self.lock:
                 self.n_busy += 1
-            left = max(LOWEST_RATE, 1 - (turn + 0.5) / self.total) if schedule.decays else 1
-            key = make_key(schedule.seed, STEPS, epoch, block)
-            loss, n_examples = step(block, epoch, key, schedule.rate * left)
+            loss, n_examples = step([self._turn(number, order) for number in range(start, stop)])
             if not loss <= HIGHEST_LOSS * n_examples:
                 raise self._diverged()
             with self.lock:
-                self.progress, self.n_busy = self.progress.after(loss, n_examples), self.n_busy - 1
+                self.progress, self.n_busy = (
+                    self.progress.after(stop - start, loss, n_examples),
+                    self.n_busy - 1,
+                )
             if checkpoints and checkpoints.is_due():
                 return
 

@@ -87,23 +87,10 @@ class WarmStart:
         return Vocabulary(Tokens(self.old.tokens.text + words.tokens.take(new).text), counts), ids
 
     def fill_model(self, model: SubwordModel) -> tuple[Array, Array]:
-        """Like `fill`, for a model with that vocabulary. Buckets carry over where they are hashed alike."""
-        new, n_old = model.layout, len(self.old.tokens)
-        if self.model:
-            old = self.model.layout
-            (old_ngrams, old_characters), (ngrams, characters) = self.model.buckets(), model.buckets()
-            if (old.minn, old.maxn, old.char_buckets) == (new.minn, new.maxn, new.char_buckets):
-                characters[:] = old_characters
-            elif old.maxn:
-                log.warning(
-                    "character n-grams start afresh: the old model has another --minn, --maxn or "
-                    "--char_buckets"
-                )
-            if (old.first_word, old.ngram_buckets) == (new.first_word, new.ngram_buckets):
-                ngrams[:] = old_ngrams
-                model.inputs[: new.first_word, : model.size] = self.model.inputs[: new.first_word]
+        """Like `fill`, for a model with that vocabulary."""
+        n_old = len(self.old.tokens)
         if self.freeze:  # then a word trains as its own row alone
-            _fill(self.old, model.words.tokens, model.inputs[new.first_word :])
+            _fill(self.old, model.words.tokens, model.inputs[model.layout.first_word :])
         else:
             model.set_vectors(np.arange(n_old), self.old)
         frozen_outputs = _fill(self.old.contexts, model.words.tokens, model.outputs) & self.freeze

@@ -11,7 +11,7 @@ from ngram2vec.runtime.threads import for_each
 from ngram2vec.storage.arrays import Array, ranges
 
 # Keys of the streams of random numbers. Those of subsampling are the epochs, which are all lower.
-WEIGHTS, BLOCK_ORDER, STEPS = 1 << 32, 2 << 32, 3 << 32
+WEIGHTS, BLOCK_ORDER, STEPS, PARTS = 1 << 32, 2 << 32, 3 << 32, 4 << 32
 
 
 def stride_of(size: int) -> int:
@@ -21,6 +21,8 @@ def stride_of(size: int) -> int:
 
 def zero_matrix(n_rows: int, stride: int) -> Array:
     """Page-aligned, and on huge pages where there are any: training reads rows at random."""
+    if not n_rows:
+        return np.zeros((0, stride), np.float32)
     memory = mmap.mmap(-1, 4 * n_rows * stride, flags=mmap.MAP_PRIVATE)
     with suppress(AttributeError, OSError):
         memory.madvise(mmap.MADV_HUGEPAGE)

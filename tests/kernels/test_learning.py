@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import counting, draws, learning
+from reference import draws, learning
 
 from ngram2vec._kernels.draws import alias_table, fill_uniform, make_key
 from ngram2vec._kernels.glove_step import CELL, train_cells
-from ngram2vec._kernels.sgns_step import PairLearner
-from ngram2vec._kernels.window_pairs import group_by_context
+from ngram2vec._kernels.sgns_step import DealtPairs, GridLearner, PairLearner, deal
 from ngram2vec.training.weights import stride_of
 
 
@@ -30,33 +29,45 @@ def test_the_alias_table_holds_the_distribution(weights):
     assert not mass[np.array(weights) == 0].any()
 
 
-@given(st.lists(st.tuples(st.integers(0, 99), st.integers(0, 20)), max_size=200), st.integers(1, 40))
-def test_regrouping_matches_its_twin(pairs, reach):
-    grouped = group_by_context(np.array(pairs, np.int32).reshape(-1, 2), reach)
-    assert list(map(tuple, grouped.tolist())) == counting.grouped_by_context(pairs, reach)
+def random_problem(size):
+    generator = np.random.default_rng(size)
+    inputs, outputs = generator.normal(0, size**-0.25, (2, 30, size))
+    return inputs, outputs, generator.integers(30, size=(400, 2), dtype=np.int32)
 
 
 @pytest.mark.parametrize("frozen", [(), range(0, 30, 3)])
-@pytest.mark.parametrize("lanes", [0, 1, 4])
 @pytest.mark.parametrize(("size", "n_negatives"), [(1, 1), (10, 5), (50, 3), (300, 13)])
-def test_sgns_matches_its_twin(instruction_set, size, n_negatives, lanes, frozen):
-    generator = np.random.default_rng(size)
-    inputs, outputs = generator.normal(0, size**-0.25, (2, 30, size))
-    contexts = np.repeat(generator.integers(30, size=20), generator.integers(1, 20, 20))
-    pairs = np.column_stack([generator.integers(30, size=len(contexts)), contexts]).astype(np.int32)
+def test_exact_sgns_matches_its_twin(instruction_set, size, n_negatives, frozen):
+    inputs, outputs, pairs = random_problem(size)
     noise = alias_table(1 / np.arange(1, 31))
     ours = [padded(side, stride_of(size)) for side in (inputs, outputs)]
-    learner = PairLearner(*ours, noise, n_negatives, lanes)
+    learner = PairLearner(*ours, noise, n_negatives)
     sampler = learning.Sampler(outputs, noise, n_negatives, 99, 0.02)
     learning.freeze(learner, sampler, frozen, frozen[::2])
 
     loss, n_examples = learner.train(pairs, 99, 0.02)
-    if lanes:
-        learning.sgns_tiles(sampler, inputs, pairs.tolist(), lanes)
-    else:
-        learning.sgns_exact(sampler, inputs, pairs.tolist())
+    learning.sgns_exact(sampler, inputs, pairs.tolist())
     np.testing.assert_allclose(ours, [padded(side, stride_of(size)) for side in (inputs, outputs)], atol=5e-5)
     assert (loss, n_examples) == (pytest.approx(sampler.loss, rel=1e-3), len(pairs))
+
+
+@pytest.mark.parametrize("frozen", [(), range(0, 30, 3)])
+@pytest.mark.parametrize(("size", "n_negatives"), [(1, 1), (10, 5), (50, 3), (300, 13)])
+def test_a_tile_of_the_grid_matches_its_twin(instruction_set, size, n_negatives, frozen):
+    inputs, outputs, pairs = random_problem(size)
+    parts, members = np.arange(30, dtype=np.uint8) % 2, np.r_[0:30:2, 1:30:2].astype(np.int32)
+    tables = [alias_table(1 / np.arange(1, 16)), alias_table(np.arange(1, 16))]
+    ours = [padded(side, stride_of(size)) for side in (inputs, outputs)]
+    learner = GridLearner(*ours, np.concatenate(tables), members, np.array([0, 15, 30]), n_negatives)
+    sampler = learning.Sampler(outputs, tables[1], n_negatives, 99, 0.02)
+    learning.freeze(learner, sampler, frozen, frozen[::3])
+    dealt = DealtPairs([deal(block, parts, parts, 2) for block in np.split(pairs, [150])])
+
+    loss, n_examples = learner.train(dealt, 1, 1, 99, 0.02)
+    in_tile = [(centre, context) for centre, context in pairs.tolist() if centre % 2 == 0 and context % 2]
+    learning.sgns_grid_tile(sampler, inputs, in_tile, members[15:].tolist())
+    np.testing.assert_allclose(ours, [padded(side, stride_of(size)) for side in (inputs, outputs)], atol=5e-5)
+    assert (loss, n_examples) == (pytest.approx(sampler.loss, rel=1e-3), len(in_tile))
 
 
 @pytest.mark.parametrize("size", [1, 20, 300])

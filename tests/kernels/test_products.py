@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from ngram2vec._kernels.sparse_products import add_times_sparse, add_transposed_times_panel, times_panel
+from ngram2vec._kernels.sparse_products import add_times_sparse, times_panel
 
 
 def sparse(shape, seed):
@@ -13,13 +13,10 @@ def sparse(shape, seed):
 
 
 def test_products_with_a_panel(instruction_set):
-    (dense, parts), (right, _), (left, _) = sparse((20, 30), 0), sparse((30, 64), 1), sparse((20, 64), 2)
-    product, transposed = np.ones((20, 64), np.float32), np.zeros((30, 64), np.float32)
+    (dense, parts), (right, _) = sparse((20, 30), 0), sparse((30, 64), 1)
+    product = np.ones((20, 64), np.float32)
     times_panel(*parts, right, product)
-    for lo, hi in [(0, 11), (11, 30)]:
-        add_transposed_times_panel(*parts, left, transposed, lo, hi)
     np.testing.assert_allclose(product, dense @ right, atol=1e-5)
-    np.testing.assert_allclose(transposed, dense.T @ left, atol=1e-5)
 
 
 def test_product_of_two_sparse_matrices():

@@ -12,7 +12,7 @@ import ngram2vec
 from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens
 from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.models.training_text import drop_unknown
-from ngram2vec.models.windowed import write_back_gains
+from ngram2vec.models.windowed import parts_of
 from ngram2vec.training.aids import TrainingAids
 from ngram2vec.training.loop import Schedule, Trainee, run_training
 
@@ -103,8 +103,11 @@ def test_tokens_that_repeat_their_character_ngrams_train_stably(run):
 
 
 def test_a_held_mean_gains_what_is_written_back():
-    gains = write_back_gains(np.array([0, 0, 2, 6]), np.int32([1, 2, 2, 7, 7, 7]))
-    assert gains.tolist() == pytest.approx([0, 1, 4 / (1 + 3**2)])
+    """Word 1 has two rows, and word 2 has row 7 three times."""
+    indptr, parts = parts_of(np.repeat([1, 2], [2, 4]), np.int32([1, 2, 2, 7, 7, 7]), np.ones(8), 3, False)
+    assert (indptr.tolist(), parts["row"].tolist()) == ([0, 0, 2, 4], [1, 2, 2, 7])
+    assert parts["share"].tolist() == [0.5, 0.5, 0.25, 0.75]
+    assert parts["gain"].tolist() == pytest.approx([1, 1, 0.4, 1.2])
 
 
 @pytest.mark.parametrize(

@@ -77,16 +77,6 @@ def pairs(text, counts, window, sub=0, seed=7, epoch=0, kind="window", character
     return found
 
 
-def grouped_by_context(pairs, reach):
-    result = []
-    for start in range(0, len(pairs), reach):
-        groups = {}
-        for pair in pairs[start : start + reach]:
-            groups.setdefault(pair[1], []).append(pair)
-        result += [pair for group in groups.values() for pair in group]
-    return result
-
-
 def ppmi(counts, cds, neg):
     counts = counts.astype(float)
     smoothed = counts.sum(axis=0) ** cds

@@ -43,9 +43,10 @@ class Sampler:
         self.loss += np.logaddexp(0, -score if label else score)
         return self.rate * (label - 1 / (1 + np.exp(-score)))
 
-    def exact_step(self, hidden, target):
+    def exact_step(self, hidden, target, renew=True):
         """word2vec's update. Returns the gradient for `hidden`."""
-        self.renew()
+        if renew:
+            self.renew()
         gradient = np.zeros_like(hidden)
         for output, label in self.targets(target):
             g = self.step_size(self.outputs[output] @ hidden, label)
@@ -81,17 +82,29 @@ def sgns_exact(sampler, inputs, pairs):
         sampler.move_inputs(inputs, [centre], sampler.exact_step(inputs[centre].copy(), context))
 
 
-def sgns_tiles(sampler, inputs, pairs, lanes):
-    tiles = []
-    for centre, context in pairs:
-        if not tiles or tiles[-1][1] != context or len(tiles[-1][0]) == 16:
-            tiles.append(([], context))
-        tiles[-1][0].append(centre)
-    n_turns = -(-len(tiles) // lanes)
+def sgns_grid_tile(sampler, inputs, pairs, members):
+    """`sampler` draws places among the `members`. Up to 16 pairs share a turn's negatives, five at a time."""
+    n_turns = -(-len(pairs) // 16)
     for turn in range(n_turns):
         sampler.renew()
-        for centres, context in tiles[turn::n_turns]:
-            sampler.tile_step(inputs, centres, context)
+        negatives = [members[place] for place in sampler.negatives]
+        for first in range(0, len(negatives), 5):
+            _pairs_step(sampler, inputs, pairs[turn::n_turns], negatives[first : first + 5], first == 0)
+
+
+def _pairs_step(sampler, inputs, pairs, negatives, with_contexts):
+    """All scores are taken first. Then the pairs step in turn, and then the negatives."""
+    outputs = sampler.outputs
+    steps = [[sampler.step_size(inputs[centre] @ outputs[n], 0) for n in negatives] for centre, _ in pairs]
+    own_steps = [sampler.step_size(inputs[a] @ outputs[b], 1) if with_contexts else 0 for a, b in pairs]
+    before, gains = outputs[negatives], 0
+    for (centre, context), row, own_step in zip(pairs, np.array(steps), own_steps, strict=True):
+        centre_row = inputs[centre].copy()
+        sampler.move_inputs(inputs, [centre], row @ before + own_step * outputs[context])
+        sampler.move_output(context, own_step * centre_row)
+        gains += np.outer(row, centre_row)
+    for negative, gain in zip(negatives, gains, strict=True):
+        sampler.move_output(negative, gain)
 
 
 def glove(cells, words, contexts, rate):

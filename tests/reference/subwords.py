@@ -45,26 +45,47 @@ def context_ngrams(sampler, words, target, order, n_buckets, dropout, dropped=No
     return masked, ngram_rows(masked, order, len(sampler.outputs), n_buckets, dropped)
 
 
-def sent2vec(sampler, inputs, sentence, is_target, order, n_buckets, dropout, exact):
-    dropped = None if exact else dropped_positions(sampler, sentence, order, dropout)
-    for position, word in enumerate(sentence):
-        if is_target[position] and len(sentence) > 1:
+def sent2vec(sampler, inputs, sentences, order, n_buckets, dropout, n_lanes):
+    """A sentence is its words, and which of them are targets. 0 lanes give the exact steps."""
+
+    def steps(sentence, is_target):
+        dropped = dropped_positions(sampler, sentence, order, dropout) if n_lanes else None
+        for position in np.flatnonzero(is_target):
             masked, ngrams = context_ngrams(sampler, sentence, position, order, n_buckets, dropout, dropped)
             rows = masked + ngrams
-            sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), word) / len(rows))
+            gradient = sampler.exact_step(inputs[rows].mean(axis=0), sentence[position], renew=not n_lanes)
+            sampler.move_inputs(inputs, rows, gradient / len(rows))
+            yield True
+
+    waiting = (steps(*sentence) for sentence in sentences if len(sentence[0]) > 1)
+    lanes = [(step for sentence in waiting for step in sentence) for _ in range(n_lanes or 1)]
+    while lanes:
+        if n_lanes:
+            sampler.renew()
+        lanes = [lane for lane in lanes if next(lane, False)]
+
+
+def in_turns(sampler, n_targets, n_lanes):
+    """The order of the targets. Each turn has its negatives."""
+    n_turns = -(-n_targets // n_lanes)
+    for turn in range(n_turns):
+        sampler.renew()
+        yield from range(turn, n_targets, n_turns)
 
 
 def neighbours(i, radius, lines):
     return [j for j in range(len(lines)) if 0 < abs(j - i) <= radius and lines[j] == lines[i]]
 
 
-def cbow(sampler, inputs, rows_of, words, at, lines, radii, *ngram_settings):
-    for i, position in enumerate(at):
+def cbow(sampler, inputs, rows_of, words, at, lines, radii, n_lanes, *ngram_settings):
+    for i in in_turns(sampler, len(at), n_lanes) if n_lanes else range(len(at)):
+        position = at[i]
         if near := neighbours(i, radii[i], lines):
             first, last = at[min(i, *near)], at[max(i, *near)]
             _, rows = context_ngrams(sampler, words[first : last + 1], position - first, *ngram_settings)
             rows += [row for j in near for row in rows_of[words[at[j]]]]
-            sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[position]))
+            gradient = sampler.exact_step(inputs[rows].mean(axis=0), words[position], renew=not n_lanes)
+            sampler.move_inputs(inputs, rows, gradient)
 
 
 def skipgram(sampler, inputs, rows_of, words, at, lines, radii):
@@ -74,14 +95,13 @@ def skipgram(sampler, inputs, rows_of, words, at, lines, radii):
             sampler.move_inputs(inputs, rows, sampler.exact_step(inputs[rows].mean(axis=0), words[at[j]]))
 
 
-def skipgram_tiles(sampler, inputs, rows_of, words, at, lines, radii):
-    """Holds only where no two tokens share a row, so that a mean can be trained apart from its rows."""
-    means = np.array([inputs[rows_of[words[position]]].mean(axis=0) for position in at])
+def skipgram_tiles(sampler, inputs, rows_of, words, at, lines, radii, n_lanes):
+    """Holds only where no two words share a row, so that a mean can be trained apart from its rows."""
+    means = np.array([inputs[rows].mean(axis=0) for rows in rows_of])
     before = means.copy()
-    for i, position in enumerate(at):
-        centres = [j for j in range(len(at)) if i in neighbours(j, radii[j], lines)]
+    for i in in_turns(sampler, len(at), n_lanes):
+        centres = [words[at[j]] for j in range(len(at)) if i in neighbours(j, radii[j], lines)]
         for start in range(0, len(centres), 16):
-            sampler.renew()
-            sampler.tile_step(means, centres[start : start + 16], words[position])
-    for position, gain in zip(at, means - before, strict=True):
-        inputs[rows_of[words[position]]] += gain
+            sampler.tile_step(means, centres[start : start + 16], words[at[i]])
+    for rows, gain in zip(rows_of, means - before, strict=True):
+        inputs[rows] += gain

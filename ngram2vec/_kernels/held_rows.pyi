@@ -1,0 +1,4 @@
+from ngram2vec._kernels import Floats
+
+class HeldRows:
+    def __init__(self, matrix: Floats, n_slots: int) -> None: ...

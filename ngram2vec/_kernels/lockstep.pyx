@@ -1,0 +1,82 @@
+"""Several learners in lockstep, so that the result does not depend on the threads that run them.
+
+A round has two phases. First each learner trains on a piece of its block, reading the shared rows and keeping
+its updates. Then the updates are added, learner after learner, by threads that each own a share of the rows.
+"""
+
+cimport cython
+from cpython.ref cimport PyObject
+from libc.stdint cimport int64_t
+
+from .bags cimport BagLearner
+
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
+
+cdef extern from * nogil:
+    int64_t fetch_and_add "__atomic_fetch_add"(int64_t* number, int64_t amount, int order)
+    int64_t load "__atomic_load_n"(int64_t* number, int order)
+    int IN_ORDER "__ATOMIC_SEQ_CST"
+
+cdef enum:
+    MAX_LEARNERS = 64
+    PATIENCE = 2000  # looks at the counter, before a waiting thread offers its core
+
+
+@cython.final
+cdef class Lockstep:
+    """The learners have deferred their updates and started their blocks. Any number of threads call `work`,
+    and draw the tasks of all rounds in order, so none waits for a thread that has not come."""
+
+    cdef list owned
+    cdef PyObject* learners[MAX_LEARNERS]
+    cdef int n_learners, n_owners
+    cdef int64_t n_drawn, n_done
+    cdef int64_t last_round[MAX_LEARNERS]  # of each learner, or −1 while it goes on
+
+    def __init__(self, list learners, int n_owners):
+        self.owned, self.n_learners, self.n_owners = list(learners), len(learners), n_owners
+        for i, learner in enumerate(learners):
+            self.learners[i], self.last_round[i] = <PyObject*><BagLearner?>learner, -1
+
+    def work(self):
+        with nogil:
+            while self.do_next_task():
+                pass
+        for learner in self.owned:
+            if (<BagLearner>learner).updates.out_of_memory:
+                raise MemoryError
+
+    cdef bint do_next_task(self) noexcept nogil:
+        """Says whether there are more."""
+        cdef int64_t task = fetch_and_add(&self.n_drawn, 1, IN_ORDER)
+        cdef int64_t this_round = task // (self.n_learners + self.n_owners)
+        cdef int i, place = task % (self.n_learners + self.n_owners)
+        cdef int owner = place - self.n_learners
+        self.wait_for(task - (place if owner < 0 else owner))
+        cdef bint is_over = self.have_all_ended_before(this_round)
+        if owner >= 0:
+            for i in range(self.n_learners):
+                if not 0 <= self.last_round[i] < this_round:
+                    (<BagLearner>self.learners[i]).updates.apply(owner, self.n_owners)
+                    (<BagLearner>self.learners[i]).held_outputs.apply(owner, self.n_owners)
+        elif self.last_round[place] < 0 and not (<BagLearner>self.learners[place]).advance_a_piece():
+            self.last_round[place] = this_round
+        fetch_and_add(&self.n_done, 1, IN_ORDER)
+        return not is_over
+
+    cdef bint have_all_ended_before(self, int64_t this_round) noexcept nogil:
+        cdef int i
+        for i in range(self.n_learners):
+            if not 0 <= load(&self.last_round[i], IN_ORDER) < this_round:
+                return False
+        return True
+
+    cdef void wait_for(self, int64_t n_tasks) noexcept nogil:
+        """A phase takes a fraction of a millisecond, too little to sleep."""
+        cdef int n_looks = 0
+        while load(&self.n_done, IN_ORDER) < n_tasks:
+            n_looks += 1
+            if n_looks % PATIENCE == 0:
+                sched_yield()
