@@ -1,5 +1,6 @@
 """What many tests share: small corpora, and plain readers of the text formats."""
 
+import json
 import lzma
 import os
 import signal
@@ -112,3 +113,10 @@ def prepare_training(run, text):
     run("corpus2vocab --corpus_file corpus --vocab_file vocab --min_count 5")
     run("corpus2pairs --corpus_file corpus --vocab_file vocab --sub 0 --pairs_file pairs.n2v")
     run("pairs2counts --pairs_file pairs.n2v --counts_file counts.n2v")
+
+
+def turns_saved():
+    try:
+        return json.loads(Path("state/checkpoint.n2v/meta.json").read_text())["settings"]["turn"]
+    except FileNotFoundError:
+        return 0

@@ -20,7 +20,7 @@ CASES = {
     "window": (f"{line_of('corpus2counts')} --win 256", b"", "at most 255"),
     "size": ("pairs2sgns --pairs_file pairs --input_vector_file out --size 10001", b"", "at most 10,000"),
     "buckets": (
-        "corpus2cbow --corpus_file corpus --model_file m.n2v --char_buckets 2000000000",
+        "corpus2cbow --corpus_file corpus --model_file m.n2v --char_buckets 3000000000",
         b"",
         "--char_buckets",
     ),

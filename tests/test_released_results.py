@@ -15,7 +15,6 @@ LINE_BY_OUTPUT = {
     next(word for word in line.split()[::-1] if (STORED / word).exists()): line
     for line in (STORED / "commands.txt").read_text().splitlines()
 }
-TRAINERS = ["corpus2sgns", "pairs2sgns", "glove", "cbow", "skipgram", "sent2vec"]
 
 
 @pytest.fixture(autouse=True)
@@ -44,18 +43,37 @@ def test_ppmi_and_svd_give_the_same_values(run, part):
     np.testing.assert_allclose(np.load(part), np.load(STORED / part), atol=1e-4)
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
-def test_training_gives_the_same_vectors(run, trainer):
-    run(f"{LINE_BY_OUTPUT[f'{trainer}.txt']} --threads_num 1")
-    assert_as_released(f"{trainer}.txt")
-
-
-@pytest.mark.parametrize("trainer", TRAINERS)
-def test_a_checkpoint_from_halfway_resumes(run, trainer):
+def resumed_from_halfway(run, trainer):
     log = run(f"{LINE_BY_OUTPUT[f'{trainer}.txt']} --threads_num 1 --checkpoint_dir halfway-{trainer}").err
     assert "in epoch 3" in log
     assert "epoch 2/" not in log
-    assert_as_released(f"{trainer}.txt")
+
+
+def test_glove_gives_the_same_vectors_from_the_start_and_from_halfway(run):
+    run(f"{LINE_BY_OUTPUT['glove.txt']} --threads_num 1")
+    assert_as_released("glove.txt")
+    resumed_from_halfway(run, "glove")
+    assert_as_released("glove.txt")
+
+
+def distance_from_release(name):
+    found, expected = (np.array(list(dense_in(path).values())) for path in (name, STORED / name))
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("trainer", ["corpus2sgns", "pairs2sgns", "cbow", "skipgram", "sent2vec"])
+def test_a_checkpoint_from_halfway_resumes(run, trainer):
+    """These trainers take their examples in another order than the release did. So a resumed run ends near
+    the release's vectors, and far nearer than a fresh run does."""
+    run(f"{LINE_BY_OUTPUT[f'{trainer}.txt']} --threads_num 1")
+    afresh = distance_from_release(f"{trainer}.txt")
+    resumed_from_halfway(run, trainer)
+    assert distance_from_release(f"{trainer}.txt") < min(0.3, afresh / 3)
+
+
+def test_reuse_knows_whose_results_have_changed(run):
+    assert "whose result differs" in run(f"{LINE_BY_OUTPUT['skipgram.n2v']} --reuse").err
+    assert "whose result differs" not in run(f"{LINE_BY_OUTPUT['counts.n2v']} --reuse").err
 
 
 @pytest.mark.parametrize("name", ["skipgram.n2v", "skipgram.bin"])

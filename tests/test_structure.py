@@ -49,7 +49,8 @@ def test_every_flag_is_read():
 
 def parameters_in_stub(function):
     given = function.args
-    return [one.arg for one in (*given.args, given.vararg, *given.kwonlyargs) if one and one.arg != "self"]
+    listed = (*given.args, given.vararg, *given.kwonlyargs, given.kwarg)
+    return [one.arg for one in listed if one and one.arg != "self"]
 
 
 def parameters_in_module(thing):

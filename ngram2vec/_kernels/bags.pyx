@@ -22,9 +22,12 @@ cdef class BagLearner(Learner):
     `exact`, each step has its own negatives.
     """
 
-    def __init__(self, inputs, outputs, noise, ngram_rows, finder, *, n_negatives, order, dropout, n_lanes, exact):
+    def __init__(
+        self, inputs, outputs, noise, ngram_rows, finder, *, n_negatives, order, dropout, n_lanes, exact
+    ):
         super().__init__(outputs, noise, n_negatives, redraw=True)
-        self.inputs, self.order, self.dropout, self.n_lanes, self.exact = inputs, order, dropout, n_lanes, exact
+        self.inputs, self.order, self.dropout = inputs, order, dropout
+        self.n_lanes, self.exact = n_lanes, exact
         self.ngram_rows, self.finder = ngram_rows.view(np.uint8), finder
         self.ngrams_are_packed = ngram_rows.dtype != np.float32
         self.updates = Updates(self.stride, defers=False)
@@ -58,8 +61,12 @@ cdef class BagLearner(Learner):
         """Makes room for any bag that a text of so many words can give."""
         room = (n_words + self.order) * self.order + 3
         self.bag_rows, self.bag_weights = np.empty((2, room), np.uintp), np.empty((2, 2, room), np.float32)
-        self.floats = Bag(<void**>&self.bag_rows[0, 0], &self.bag_weights[0, 0, 0], &self.bag_weights[0, 1, 0], 0)
-        self.packed = Bag(<void**>&self.bag_rows[1, 0], &self.bag_weights[1, 0, 0], &self.bag_weights[1, 1, 0], 0)
+        self.floats = Bag(
+            <void**>&self.bag_rows[0, 0], &self.bag_weights[0, 0, 0], &self.bag_weights[0, 1, 0], 0
+        )
+        self.packed = Bag(
+            <void**>&self.bag_rows[1, 0], &self.bag_weights[1, 0, 0], &self.bag_weights[1, 1, 0], 0
+        )
         self.is_dropped = np.zeros(n_words + 1, np.uint8)
 
     cdef void drop_positions(self, int first, int stop) noexcept nogil:
@@ -96,7 +103,9 @@ cdef class BagLearner(Learner):
             self.floats.shares[i] *= scale
         for i in range(self.packed.n_rows):
             self.packed.shares[i] *= scale
-        self.loops.gather(total, <float**>self.floats.rows, self.floats.shares, self.floats.n_rows, self.stride)
+        self.loops.gather(
+            total, <float**>self.floats.rows, self.floats.shares, self.floats.n_rows, self.stride
+        )
         self.loops.gather_packed(
             total, <uint32_t**>self.packed.rows, self.packed.shares, self.packed.n_rows, self.stride
         )
@@ -112,10 +121,13 @@ cdef class BagLearner(Learner):
             self.packed.gains[i] *= scale
         if n_shared:
             self.updates.add(gradient, rows, gains, n_shared)
-        self.loops.scatter(gradient, rows + n_shared, gains + n_shared, self.floats.n_rows - n_shared, self.stride)
+        self.loops.scatter(
+            gradient, rows + n_shared, gains + n_shared, self.floats.n_rows - n_shared, self.stride
+        )
         if self.packed.n_rows:
             self.updates.add_packed(
-                gradient, <uint32_t**>self.packed.rows, self.packed.gains, self.packed.n_rows, Learner.random(self)
+                gradient, <uint32_t**>self.packed.rows, self.packed.gains, self.packed.n_rows,
+                Learner.random(self)
             )
         self.floats.n_rows = self.packed.n_rows = self.n_shared = 0
 

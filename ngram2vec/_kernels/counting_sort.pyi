@@ -1,3 +1,7 @@
-from ngram2vec._kernels import Ids, Longs, Structs
+from typing import Any
 
-def sort_into_groups(records: Structs, groups: Ids, n_groups: int) -> tuple[Structs, Longs]: ...
+from numpy.typing import NDArray
+
+from ngram2vec._kernels import Ids, Longs
+
+def sort_into_groups(records: NDArray[Any], groups: Ids, n_groups: int) -> tuple[NDArray[Any], Longs]: ...

@@ -4,6 +4,7 @@ from ngram2vec._kernels import Floats, Longs, Structs
 from ngram2vec._kernels.updates import Updates
 
 PART: np.dtype[np.void]
+SLOT: np.dtype[np.void]
 
 class HeldMeans:
     def __init__(

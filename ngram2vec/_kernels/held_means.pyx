@@ -60,7 +60,8 @@ cdef class HeldMeans:
         cdef float* mean = &self.means[slot, 0, 0]
         cdef int i, n = self.indptr[word + 1] - self.indptr[word]
         for i in range(n):
-            self.listed_rows[i], self.listed_weights[i] = <size_t>&self.matrix[parts[i].row, 0], parts[i].share
+            self.listed_rows[i] = <size_t>&self.matrix[parts[i].row, 0]
+            self.listed_weights[i] = parts[i].share
         if n == 1:
             memcpy(mean, <float*>self.listed_rows[0], self.stride * sizeof(float))
         else:
@@ -86,7 +87,8 @@ cdef class HeldMeans:
         cdef int i, n = self.indptr[word + 1] - self.indptr[word]
         self.loops.scatter(mean, &taken, &minus_one, 1, self.stride)  # it is now the gain's negative
         for i in range(n):
-            self.listed_rows[i], self.listed_weights[i] = <size_t>&self.matrix[parts[i].row, 0], -parts[i].gain
+            self.listed_rows[i] = <size_t>&self.matrix[parts[i].row, 0]
+            self.listed_weights[i] = -parts[i].gain
         self.updates.add(taken, <float**>&self.listed_rows[0], &self.listed_weights[0], n)
         self.slots[slot].is_changed = False
 

@@ -84,12 +84,16 @@ cdef class GridLearner(Learner):
         cdef Py_ssize_t turn, i
         for turn in range(drawn.shape[0]):
             for i in range(drawn.shape[1]):
-                drawn[turn, i] = self.members[first + drawn_from(&self.noise[first], n_members, self.random())]
+                drawn[turn, i] = self.members[
+                    first + drawn_from(&self.noise[first], n_members, self.random())
+                ]
 
     cdef void renew_negatives(self) noexcept nogil:
         pass  # `draw_all` has done it
 
-    cdef void take_turn(self, const int32_t[:, ::1] pairs, Py_ssize_t turn, Py_ssize_t n_turns) noexcept nogil:
+    cdef void take_turn(
+        self, const int32_t[:, ::1] pairs, Py_ssize_t turn, Py_ssize_t n_turns
+    ) noexcept nogil:
         cdef float* centres[LANES]
         cdef float* gaining[LANES]
         cdef float* contexts[LANES]
@@ -120,7 +124,9 @@ cdef class GridLearner(Learner):
         self.n_examples += n
 
 
-def deal(const int32_t[:, ::1] pairs, const uint8_t[::1] centre_parts, const uint8_t[::1] context_parts, int side):
+def deal(
+    const int32_t[:, ::1] pairs, const uint8_t[::1] centre_parts, const uint8_t[::1] context_parts, int side
+):
     """The pairs in the order of their tiles, and where each tile starts. Tile (i, j) has the number side · i
     + j."""
     tiles = np.empty(pairs.shape[0], np.int32)

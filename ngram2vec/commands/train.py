@@ -21,7 +21,7 @@ from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, MODEL_FILE, SIZE, SeedFlags
+from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE, SeedFlags
 from ngram2vec.job.resources import MemoryFlags
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.folders import is_native
@@ -51,6 +51,7 @@ class TrainFlags(SourceFlags, CleaningFlags, SeedFlags, MemoryFlags):
     model_file: Annotated[Written | None, MODEL_FILE] = None
     min_count: Annotated[int | None, MIN_COUNT] = None
     size: Annotated[int | None, SIZE] = None
+    repeatable: Annotated[bool, REPEATABLE] = False
     dry_run: Annotated[bool, DRY_RUN] = False
 
     def check(self) -> None:
@@ -143,7 +144,7 @@ def _prepared(flags: TrainFlags, job: Job, work: WorkFolder, model: Path) -> Pla
 
 def _planner(flags: TrainFlags, folder: Path) -> Planner:
     resources = {"threads_num": flags.threads_num, "memory_size": flags.memory_size}
-    return Planner(folder, {"seed": flags.seed, "reuse": True, **resources})
+    return Planner(folder, {"seed": flags.seed, "reuse": True, "repeatable": flags.repeatable, **resources})
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,8 @@ class WordNgrams:
         counts, rows = np.bincount(owners[rows >= 0], minlength=n_owners), rows[rows >= 0]
         matrix = self.rows
         if self.is_packed:
-            used, rows = np.unique(rows, return_inverse=True)
-            matrix = unpacked(matrix[used])
+            used = np.unique(rows)
+            matrix, rows = unpacked(matrix[used]), np.searchsorted(used, rows).astype(np.int32)
         return sum_rows(matrix.view(np.uint8), size, offsets_of(counts), rows.astype(np.int32)), counts
 
 

@@ -11,7 +11,7 @@ from ngram2vec.storage.arrays import Array, ranges
 
 log = logging.getLogger(__name__)
 
-MAX_RESTARTS = 100
+MAX_RESTARTS, MOST_PASSES = 100, 4
 CHUNK_ROWS = 2048
 NOISE = 1e-6  # float32 rounding in the operator's result, relative to its largest eigenvalue
 
@@ -70,10 +70,15 @@ class Basis:
         return result
 
     def next_panel(self, remainder: Array, floor: float) -> Array:
-        """Orthonormal, and orthogonal to the basis. The second pass removes what rounding left."""
+        """Orthonormal, and orthogonal to the basis. A direction that is mere rounding may lie almost wholly
+        in the basis, and then what is left of it needs another pass."""
         panel = self.orthonormal(remainder, floor)
-        self.project_out(panel)
-        return self.orthonormal(panel, 0)
+        for _ in range(MOST_PASSES):
+            removed = np.linalg.norm(self.project_out(panel), 2)
+            panel = self.orthonormal(panel, NOISE**0.5)
+            if removed < 0.5:
+                break
+        return panel
 
     def rotate(self, rotation: Array) -> None:
         rotation = rotation.astype(np.float32)

@@ -52,7 +52,8 @@ def first_model(
     """Also returns its outputs with a first row for the placeholder, if it has one. The buckets of a warm
     start's model carry over where they are hashed alike."""
     check_layout(layout, len(words))
-    old, size, stride = warm and warm.model, flags.size, stride_of(flags.size)
+    old = warm.model if warm else None
+    size, stride = flags.size, stride_of(flags.size)
     n_own = layout.first_word + len(words)
     old_buckets, old_ngrams = _carried_over(old, layout)
     if warm or flags.exact:
@@ -61,10 +62,8 @@ def first_model(
         held = merged_buckets(words, layout)
     n_inputs = max(n_own, int(held.rows.max(initial=0)) + 1)
     keys = _ngram_keys(spool, n_own, layout, flags, old_ngrams, workspace)
-    n_ngrams, ngram_width = (
-        layout.ngram_buckets if keys is None else len(keys),
-        stride if flags.exact else stride // 2,
-    )
+    n_ngrams = layout.ngram_buckets if keys is None else len(keys)
+    ngram_width = stride if flags.exact else stride // 2
     require_memory(4 * (stride * (n_inputs + n_own) + ngram_width * n_ngrams), "the model", _remedy(layout))
 
     inputs = randomise(zero_matrix(n_inputs, stride), size, 1 / size, flags.seed, 0, workspace.threads)
@@ -73,14 +72,14 @@ def first_model(
         randomise(ngram_rows, size, 1 / size, flags.seed, 1, workspace.threads)
     ngrams = WordNgrams(ngram_rows if flags.exact else ngram_rows.view(np.uint32), layout.ngram_buckets, keys)
     model = SubwordModel(words, layout, record, size, inputs, outputs[layout.first_word :], held, ngrams)
-    if old:
+    if old and len(old_buckets.buckets):
+        inputs[n_own:] = 0  # as are those that the old model did not train
         for lo, hi in ranges(len(old_buckets.buckets), BLOCK_VALUES // size):
-            inputs[held.rows_of(old_buckets.buckets[lo:hi]), :size] = old.inputs[
-                old_buckets.rows[lo:hi], :size
-            ]
-        if old_ngrams:
-            inputs[: layout.first_word, :size] = old.inputs[: layout.first_word, :size]
-            _copy_ngrams(old_ngrams, model)
+            rows = held.rows_of(old_buckets.buckets[lo:hi])
+            inputs[rows, :size] = old.inputs[old_buckets.rows[lo:hi], :size]
+    if old and old_ngrams:
+        inputs[: layout.first_word, :size] = old.inputs[: layout.first_word, :size]
+        _copy_ngrams(old_ngrams, model)
     return model, outputs
 
 

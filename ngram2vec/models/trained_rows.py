@@ -13,9 +13,8 @@ from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array, DiskArray, ranges
 
 SCAN_TOKENS = 1 << 18
-FULL_SHARE = (
-    0.9  # of the buckets of word n-grams; once so many are used, finding them costs more than it saves
-)
+# Once this share of the buckets of word n-grams is used, finding their rows costs more than it saves.
+FULL_SHARE = 0.9
 
 
 def _buckets_by_word(words: Vocabulary, layout: Layout) -> tuple[Array, Array]:

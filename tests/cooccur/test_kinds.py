@@ -54,7 +54,7 @@ def test_every_model_learns_from_each_kind(run, kind):
     Path("corpus").write_text(topic_text() + mixed_text())
     run(f"corpus2vocab {FILES}")
     pairs = f"{FILES} --sub 0 --context {kind}" + " --minn 2" * (kind == "character")
-    run(f"corpus2sgns {pairs} --input_vector_file sgns --size 20 --iter 2")
+    run(f"corpus2sgns {pairs} --input_vector_file sgns --size 20 --iter 3")
     run(f"corpus2counts {pairs} --counts_file counts.n2v")
     run("counts2glove --counts_file counts.n2v --input_vector_file glove --size 20 --iter 100")
     run("counts2ppmi --counts_file counts.n2v --ppmi_file ppmi.n2v")

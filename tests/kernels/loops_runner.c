@@ -5,7 +5,7 @@
 
 #include "loops.h"
 
-enum { N_ROWS = 40, N_INPUTS = 7, N_WEIGHTS = 9 };
+enum { N_ROWS = 56, N_INPUTS = 7, N_WEIGHTS = 9 };
 static float rows[N_ROWS][PANEL], weights[N_WEIGHTS];
 
 static void list_rows(float **list, int first, int n) {
@@ -30,7 +30,6 @@ int main(void) {
 
     const int32_t columns[] = {24, 26, 27};
     loops->sparse_gather(rows[28], rows[0], columns, weights, 3);
-    loops->sparse_scatter(rows[29], rows[0], columns, weights, 3);
 
     list_rows(inputs, 30, 2);
     loops->adagrad(rows[30], rows[31], 0.3f, PANEL / 2, inputs);
@@ -39,5 +38,15 @@ int main(void) {
     loops->analogy(rows[32], rows[33], rows[34], PANEL, 0, 0.01f, best);
     rows[35][0] = best[0].column, rows[35][1] = best[1].column;
     rows[35][2] = loops->dot(rows[36], rows[37], PANEL);
+
+    float *own[] = {rows[46], rows[47], rows[48]};
+    list_rows(inputs, 43, 3);
+    list_rows(targets, 49, TILE_TARGETS);
+    tile.n_inputs = 3;
+    loops->pair_tile(&tile, own);
+
+    uint32_t *packed[] = {(uint32_t *)rows[38], (uint32_t *)rows[39]};
+    loops->gather_packed(rows[40], packed, weights, 2, PANEL);
+    loops->scatter_packed(rows[41], packed, weights, 2, PANEL, 12345);
     return !fwrite(rows, sizeof rows, 1, stdout);
 }

@@ -184,7 +184,7 @@ def test_packed_rows_gain_what_floats_gain_on_average(instruction_set):
     most."""
     start = unpacked(packed(np.random.default_rng(2).normal(0, 0.4, (N_BUCKETS, 32)).astype(np.float32)))
     gains = np.zeros((2, *start.shape))
-    for key in range(400):
+    for key in range(2500):
         floats, halves = start.copy(), packed(start)
         cbow_with_ngrams(floats, key, 1e-4), cbow_with_ngrams(halves, key, 1e-4)
         gains += floats - start, unpacked(halves) - start

@@ -4,17 +4,10 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import TRAINERS, contents, prepare_training, start, topic_text, zipf_text
+from helpers import TRAINERS, contents, prepare_training, start, topic_text, turns_saved, zipf_text
 
 each_trainer = pytest.mark.parametrize("name", TRAINERS)
 SGNS = f"{TRAINERS['pairs2sgns']} --input_vector_file out.n2v --size 8 --threads_num 1"
-
-
-def turns_saved():
-    try:
-        return json.loads(Path("state/checkpoint.n2v/meta.json").read_text())["settings"]["turn"]
-    except FileNotFoundError:
-        return 0
 
 
 @each_trainer

@@ -61,21 +61,23 @@ def test_each_trainer_reaches_its_floor(run, shared_data, folder, line, floor):
 
 
 @pytest.mark.parametrize(
-    ("model", "agreement"),
+    "model",
     [
-        ("corpus2cbow --char_buckets 100000 --lr 0.2", 0.99),
-        ("corpus2skipgram --char_buckets 100000 --win 3", 0.9),
-        ("corpus2sent2vec --order 2 --ngram_buckets 100000 --lr 0.5 --negative 5", 0.9),
+        "corpus2cbow --char_buckets 100000 --lr 0.2",
+        "corpus2skipgram --char_buckets 100000 --win 3",
+        "corpus2sent2vec --order 2 --ngram_buckets 100000 --lr 0.5 --negative 5",
     ],
 )
-def test_the_fast_path_learns_what_the_exact_one_does(run, folder, model, agreement):
-    """The two draw other negatives, so their cosines are compared, among the most frequent words."""
+def test_the_fast_path_learns_what_the_exact_one_does(run, folder, model):
+    """The two draw other first weights and other negatives. So the cosines among the most frequent words
+    must agree about as well as those of two exact runs with different seeds."""
     losses, cosines = [], []
-    for flag in ("", "--exact"):
+    for flag in ("--exact", "", "--exact --seed 1"):
         log = run(f"{model} {SUBWORDS.format(folder=folder)} --iter 2 --input_vector_file out.n2v {flag}").err
         losses.append(float(re.findall(r"loss ([\d.]+)", log)[-1]))
         matrix = np.load("out.n2v/vectors.npy")[:1000]
         rows = unit_rows(matrix - matrix.mean(axis=0))
         cosines.append((rows @ rows.T).ravel())
-    assert losses[0] == pytest.approx(losses[1], rel=0.02)
-    assert np.corrcoef(cosines)[0, 1] > agreement
+    assert losses[1] == pytest.approx(losses[0], rel=0.02)
+    _, with_fast, with_other_seed = np.corrcoef(cosines)[0]
+    assert with_fast > 0.95 * with_other_seed

@@ -113,7 +113,7 @@ def test_a_held_mean_gains_what_is_written_back():
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("corpus2cbow --model_file m.n2v --char_buckets 2000000000 --size 9999", 1, "lower --char_buckets"),
+        ("corpus2cbow --model_file m.n2v --char_buckets 3000000000", 1, "lower --char_buckets"),
         (
             "corpus2sent2vec --model_file m.n2v --order 2 --ngram_buckets 999999999999",
             1,
@@ -122,7 +122,6 @@ def test_a_held_mean_gains_what_is_written_back():
         ("corpus2sent2vec --model_file m.n2v --win 5", 2, "takes no --win"),
         ("corpus2sent2vec --model_file m.n2v --maxn 0", 2, "takes no --maxn"),
         ("corpus2sent2vec --model_file m.n2v --dropout 4", 2, "without --order"),
-        ("corpus2sent2vec --model_file m.n2v --exact", 2, "exact already"),
         ("corpus2sent2vec --model_file m.bin", 2, "*.n2v"),
         ("corpus2skipgram --model_file m.n2v --order 2", 2, "takes no --order"),
         ("corpus2skipgram --model_file m.n2v --preset cbow", 2, "skipgram, skipgram-char"),
@@ -199,8 +198,8 @@ def test_unknown_words_vanish_and_long_lines_are_cut(workspace, monkeypatch, lin
 def test_an_unshuffled_epoch_visits_each_block_once(threads):
     visited = []
 
-    def step(block, epoch, key, rate):
-        visited.append((epoch, block))
+    def step(turns):
+        visited.extend((turn.epoch, turn.block) for turn in turns)
         return 1, 1
 
     run_training(
