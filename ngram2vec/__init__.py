@@ -15,6 +15,7 @@ __all__ = [
     "UsageError",
     "Vectors",
     "analogy_eval",
+    "change",
     "clean",
     "combine",
     "compare",
@@ -50,6 +51,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
     from ngram2vec.api import Vectors, load
+    from ngram2vec.commands.change import change
     from ngram2vec.commands.clean import clean
     from ngram2vec.commands.combine import combine
     from ngram2vec.commands.compare import compare

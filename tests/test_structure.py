@@ -69,7 +69,10 @@ def assert_stub_matches(nodes, owner, members):
             assert_stub_matches(body, getattr(owner, name), vars(getattr(owner, name)))
         elif isinstance(node, ast.FunctionDef) and not node.decorator_list:
             built = owner if name == "__init__" else getattr(owner, name)
-            assert parameters_in_stub(node) == parameters_in_module(built), (owner, name)
+            in_stub, in_module = parameters_in_stub(node), parameters_in_module(built)
+            if node.args.vararg:  # Cython's signature then lists the first keyword too early
+                in_stub, in_module = sorted(in_stub), sorted(in_module)
+            assert in_stub == in_module, (owner, name)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in PACKAGE.glob("_kernels/*.pyx")))

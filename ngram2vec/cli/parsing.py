@@ -27,7 +27,7 @@ def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, An
     for word in remaining:
         if positional and (word == "-" or not word.startswith("-")):
             _store(given, positional, word)
-        elif last_flag and last_flag.takes_wildcards and not word.startswith("-"):
+        elif last_flag and last_flag.takes_several and not word.startswith("-"):
             _store(given, last_flag, word)
         else:
             name, equals, value = word.partition("=")

@@ -21,13 +21,26 @@ class Entry(NamedTuple):
 
 
 GROUPS = {
-    "From raw text": [
-        Entry("train", "train", "good vectors from your text, in one command", also_needs="model_file")
-    ],
-    "Text and counts": [
+    "Start from raw text": [
+        Entry("train", "train", "good vectors from your text, in one command", also_needs="model_file"),
+        Entry("change", "change", "which words are used differently in two corpora"),
         Entry("clean", "clean", "raw text to lower-case tokens, a sentence a line"),
-        Entry("corpus2vocab", "corpus2vocab", "count words and n-grams"),
         Entry("phrases", "phrases", "find phrases, and join them in the corpus"),
+    ],
+    "Use vectors": [
+        Entry("distance", "distance", "list neighbours", prints_json=True, prompts_for="query"),
+        Entry("search", "search", "find the lines nearest to a query", prints_json=True, prompts_for="query"),
+        Entry("embed", "embed", "vectors for sentences or unknown words"),
+    ],
+    "Score vectors": [
+        Entry("similarity_eval", "word_evals", "score on word similarity", prints_json=True),
+        Entry("analogy_eval", "word_evals", "score on analogies", prints_json=True),
+        Entry("sentence_eval", "sentence_eval", "score on sentence similarity", prints_json=True),
+        Entry("compare", "compare", "score several models, and say which differences are real"),
+        Entry("data", "fetch_data", "list or fetch the test sets and text8", python_name="fetch_data"),
+    ],
+    "Count, a stage at a time": [
+        Entry("corpus2vocab", "corpus2vocab", "count words and n-grams"),
         Entry("corpus2pairs", "corpus2pairs", "write (centre, context) pairs"),
         Entry("preview", "preview", "print the pairs of one sentence"),
         Entry("pairs2vocab", "pairs2vocab", "count the pairs' centres and contexts"),
@@ -35,7 +48,7 @@ GROUPS = {
         Entry("corpus2counts", "to_counts", "the same matrix, with no pairs file"),
         Entry("shuffle", "shuffle", "shuffle a file's lines or records"),
     ],
-    "Models": [
+    "Train one model": [
         Entry("pairs2sgns", "to_sgns", "skip-gram with negative sampling"),
         Entry("corpus2sgns", "to_sgns", "the same, with no pairs file"),
         Entry("counts2glove", "counts2glove", "GloVe"),
@@ -45,18 +58,10 @@ GROUPS = {
         Entry("corpus2skipgram", "to_subwords", "skip-gram, with character n-grams"),
         Entry("corpus2sent2vec", "to_subwords", "Sent2Vec, with word n-grams"),
     ],
-    "Using vectors": [
-        Entry("similarity_eval", "word_evals", "score on word similarity", prints_json=True),
-        Entry("analogy_eval", "word_evals", "score on analogies", prints_json=True),
-        Entry("sentence_eval", "sentence_eval", "score on sentence similarity", prints_json=True),
-        Entry("compare", "compare", "score several models, and say which differences are real"),
-        Entry("distance", "distance", "list neighbours", prints_json=True, prompts_for="query"),
-        Entry("embed", "embed", "vectors for sentences or unknown words"),
-        Entry("search", "search", "find the lines nearest to a query", prints_json=True, prompts_for="query"),
-        Entry("convert", "convert", "between the formats of vectors and models"),
+    "Manage files": [
+        Entry("convert", "convert", "change a file's format, shrink it, or align it with another"),
         Entry("combine", "combine", "merge several models' vectors into one set"),
         Entry("info", "info", "what a file is, and how it was made", prints_json=True),
-        Entry("data", "fetch_data", "list or fetch the test sets and text8", python_name="fetch_data"),
     ],
 }
 COMMANDS = {entry.name: entry for group in GROUPS.values() for entry in group}

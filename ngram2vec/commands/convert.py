@@ -27,6 +27,7 @@ from ngram2vec.job.flags import About, Read, Written
 from ngram2vec.job.job import Job
 from ngram2vec.job.meanings import INPUT_FILE, MAX_VOCAB, NGRAM_JOINER, OUTPUT_FILE
 from ngram2vec.job.resources import ReuseFlags
+from ngram2vec.models.aligning import aligned_with
 from ngram2vec.models.spelling_fit import with_fitted_spelling
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.folders import is_native
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 
 NO_HEADER = About("Write text with no header line, as GloVe does.")
 DTYPE = About("Of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
+ALIGN_TO = About("vectors to rotate these onto, so that a word can be compared between the two.")
 VECTORS_ONLY = About("Write only the word vectors, so that *.bin is word2vec's format.")
 
 
@@ -48,6 +50,7 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     dtype: Annotated[str, DTYPE] = "float32"
     joiner: Annotated[str | None, NGRAM_JOINER] = None
+    align_to: Annotated[Read | None, ALIGN_TO] = None
 
     revision: ClassVar[int] = 2
 
@@ -59,15 +62,16 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
             raise UsageError(f"only *.n2v can hold {self.dtype}; name the output so, or leave out --dtype")
 
     @property
-    def shrinks(self) -> bool:
-        return self.max_vocab is not None or self.dtype != "float32"
+    def changes_vectors(self) -> bool:
+        """A subword model then becomes its word vectors, with a spelling fitted to them."""
+        return self.max_vocab is not None or self.dtype != "float32" or self.align_to is not None
 
 
 @command(ConvertFlags)
 def convert(flags: ConvertFlags, job: Job) -> None:
     """Converts vectors or a model. The output's name picks its format: *.n2v is native; *.bin is fastText's
     for a model and word2vec's for vectors; anything else is text, which holds a model's word vectors.
-    --max_vocab and --dtype make a small model to share.
+    --max_vocab and --dtype make a small model to share. --align_to rotates it onto another.
 
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
@@ -77,11 +81,11 @@ def convert(flags: ConvertFlags, job: Job) -> None:
     if flags.no_header and (not as_text or isinstance(found, SparseVectors)):
         raise UsageError("--no_header is only for dense vectors as text")
     if isinstance(found, SubwordModel):
-        if not (as_text or flags.vectors_only or flags.ensemble != "input" or flags.shrinks):
+        if not (as_text or flags.vectors_only or flags.ensemble != "input" or flags.changes_vectors):
             found.check_finite()
             write_model(output, found, workspace)
             return
-        if flags.shrinks and found.layout.first_word and output.is_native:
+        if flags.changes_vectors and found.layout.first_word and output.is_native:
             log.warning(
                 "%s gets the word vectors, but no word n-grams, and so other sentence vectors", output.path
             )
@@ -91,8 +95,17 @@ def convert(flags: ConvertFlags, job: Job) -> None:
         vectors = _rejoined(vectors, flags.joiner, path)
     if isinstance(vectors, SparseVectors):
         _write_sparse(output, vectors, flags, workspace)
-    else:
-        _write_dense(output, vectors, flags, workspace)
+        return
+    if flags.align_to:
+        vectors = aligned_with(vectors, _dense_in(Path(flags.align_to), workspace))
+    _write_dense(output, vectors, flags, workspace)
+
+
+def _dense_in(path: Path, workspace: Workspace) -> DenseVectors:
+    found = read_model_or_vectors(path, workspace)
+    if isinstance(found, SparseVectors):
+        raise InputError(f"{path}: has sparse vectors; --align_to takes dense ones")
+    return found.vectors() if isinstance(found, SubwordModel) else found
 
 
 def _rejoined(vectors: AnyVectors, joiner: str, path: Path) -> AnyVectors:
@@ -107,8 +120,8 @@ def _rejoined(vectors: AnyVectors, joiner: str, path: Path) -> AnyVectors:
 
 def _write_sparse(output: Output, vectors: SparseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
     check_takes_sparse(output)
-    if flags.shrinks:
-        raise UsageError("--max_vocab and --dtype are only for dense vectors")
+    if flags.changes_vectors:
+        raise UsageError("--max_vocab, --dtype and --align_to are only for dense vectors")
     blocks = (vectors.matrix.rows(*span) for span in vectors.matrix.ranges(BLOCK_VALUES))
     write_sparse(output, vectors.tokens, vectors.matrix.n_columns, vectors.contexts, blocks, workspace)
 
@@ -122,7 +135,7 @@ def _write_dense(output: Output, vectors: DenseVectors, flags: ConvertFlags, wor
     if not output.is_native:
         write_dense(output, vectors, workspace, header=not flags.no_header)
         return
-    if flags.shrinks and vectors.from_characters and not vectors.spelling:
+    if flags.changes_vectors and vectors.from_characters and not vectors.spelling:
         vectors = with_fitted_spelling(vectors, workspace.threads)
     with NativeWriter(output, "dense vectors") as writer:
         save_dense(writer, vectors, workspace, flags.dtype)

@@ -77,10 +77,8 @@ class Planner:
         calls, weights = self._models(corpus, recipe, n_tokens)
         return [*calls, self._merging(weights, recipe, rules, model)]
 
-    def _models(
-        self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int
-    ) -> tuple[list[StageCall], dict[Path, float]]:
-        """The calls, and the files of vectors that they make with their weights."""
+    def factorising(self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int) -> list[StageCall]:
+        """From the vocabulary to svd.n2v."""
         vocabulary, counts, ppmi, svd = (
             self.folder / f"{name}.n2v" for name in ("vocab", "counts", "ppmi", "svd")
         )
@@ -88,27 +86,25 @@ class Planner:
         window: dict[str, Any] = {"win": recipe.win, "sub": sub, "dirty": True, "distance_weight": True}
         if recipe.order > 1:
             window |= {"cooccur": "ngram_ngram", "input_order": recipe.order, "output_order": 1}
-        calls = [
+        solving = {"size": recipe.size, "eig": 0.5, "tolerance": 0.1, "fold_in": True}
+        return [
             self.call("corpus2counts", **corpus, vocab_file=vocabulary, counts_file=counts, **window),
             self.call("counts2ppmi", counts_file=counts, ppmi_file=ppmi, cds=0.75, neg=recipe.neg),
-            self.call(
-                "ppmi2svd",
-                ppmi_file=ppmi,
-                svd_file=svd,
-                size=recipe.size,
-                eig=0.5,
-                tolerance=0.1,
-                fold_in=True,
-            ),
+            self.call("ppmi2svd", ppmi_file=ppmi, svd_file=svd, **solving),
         ]
-        weights = {svd: 1.0}
+
+    def _models(
+        self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int
+    ) -> tuple[list[StageCall], dict[Path, float]]:
+        """The calls, and the files of vectors that they make with their weights."""
+        calls, weights = self.factorising(corpus, recipe, n_tokens), {self.folder / "svd.n2v": 1.0}
         for part in recipe.parts:
             words, contexts = self.folder / f"{part.model}.n2v", self.folder / f"{part.model}-contexts.n2v"
             settings = {
                 "size": recipe.size,
                 "min_count": recipe.min_count,
                 "win": part.win,
-                "sub": sub / 2,
+                "sub": suitable_threshold(n_tokens) / 2,
                 "iter": part.iter,
                 "lr": part.lr,
             }

@@ -3,36 +3,33 @@ own."""
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from ngram2vec.api import Vectors, load
-from ngram2vec.commands.plans import Plan, Planner, StageCall
+from ngram2vec.commands.plans import Plan, Planner
 from ngram2vec.commands.recipes import Recipe, recipe_for
+from ngram2vec.commands.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
 from ngram2vec.commands.work_folder import WorkFolder, work_folder_for
 from ngram2vec.data.cleaning_rules import CleaningRules
-from ngram2vec.errors import ADVICE_LOGGER, Error, InputError, UsageError
+from ngram2vec.errors import Error, InputError, UsageError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE, SeedFlags
-from ngram2vec.job.resources import MemoryFlags
+from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.folders import is_native
 from ngram2vec.storage.outputs import staging
-from ngram2vec.text.cleaning import CleaningFlags
-from ngram2vec.text.corpus import Corpus, read_corpus
-from ngram2vec.text.raw_sources import RawFile, SourceFlags, raw_files, write_texts
+from ngram2vec.text.raw_sources import write_texts
 
 log = logging.getLogger(__name__)
 
-FEWEST_TOKENS, FEW_TOKENS, FEWEST_WORDS = 10_000, 100_000, 20
+FEW_TOKENS, FEWEST_WORDS = 100_000, 20
 TEXTS = About(
     "In place of corpus_file: any iterable of strings, or of lists of tokens.",
     changes_result=False,
@@ -45,7 +42,7 @@ DRY_RUN = About(
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainFlags(SourceFlags, CleaningFlags, SeedFlags, MemoryFlags):
+class TrainFlags(RawTextFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
     texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
     model_file: Annotated[Written | None, MODEL_FILE] = None
@@ -82,11 +79,11 @@ def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
         model = Path("model.n2v") if flags.dry_run else job.workspace.folder / "model.n2v"
     folder = work_folder_for(model, flags.temp_dir if flags.model_file else None)
     if flags.dry_run:
-        with _quiet_stages():
+        with quiet_stages():
             return _dry_run(flags, job, folder, model)
 
     work = WorkFolder(folder, job)
-    with _quiet_stages():
+    with quiet_stages():
         try:
             plan = _prepared(flags, job, work, model)
         except Error:
@@ -100,17 +97,6 @@ def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
             call.run()
     work.remove()
     return load(model, threads_num=flags.threads_num)
-
-
-@contextmanager
-def _quiet_stages() -> Iterator[None]:
-    """Their advice names flags that `train` does not have."""
-    advice = logging.getLogger(ADVICE_LOGGER)
-    was_disabled, advice.disabled = advice.disabled, True
-    try:
-        yield
-    finally:
-        advice.disabled = was_disabled
 
 
 def _dry_run(flags: TrainFlags, job: Job, folder: Path, model: Path) -> Plan:
@@ -143,66 +129,23 @@ def _prepared(flags: TrainFlags, job: Job, work: WorkFolder, model: Path) -> Pla
 
 
 def _planner(flags: TrainFlags, folder: Path) -> Planner:
-    resources = {"threads_num": flags.threads_num, "memory_size": flags.memory_size}
-    return Planner(folder, {"seed": flags.seed, "reuse": True, "repeatable": flags.repeatable, **resources})
-
-
-@dataclass(frozen=True)
-class Source:
-    """The text, with the flags of `clean` if it has to go through that. `decoding` has --encoding and
-    --errors."""
-
-    paths: list[Path]
-    rules: CleaningRules
-    decoding: dict[str, Any]
-    cleaning: dict[str, Any] | None
-
-    def cleaning_call(self, planner: Planner) -> StageCall:
-        files = {"input_file": self.paths, "output_file": planner.folder / "corpus.txt"}
-        return planner.call("clean", **files, **(self.cleaning or {}), **self.decoding)
-
-    def corpus(self, planner: Planner) -> dict[str, Any]:
-        if self.cleaning:
-            return {"corpus_file": [planner.folder / "corpus.txt"]}
-        return {"corpus_file": self.paths, **self.decoding}
+    return flags.planner(folder, reuse=True, repeatable=flags.repeatable)
 
 
 def _source(flags: TrainFlags, folder: Path, workspace: Workspace) -> Source:
-    if flags.texts is not None:
-        path = folder / "texts.txt"
-        are_tokens = write_texts(flags.texts, path)
-        rules = CleaningRules(tokenized=True) if are_tokens else flags.rules
-        return Source(
-            [path], rules, {}, {**asdict(rules), "text_column": "text", "paragraphs": flags.paragraphs}
-        )
-    paths, paragraphs = paths_in(flags.corpus_file), flags.paragraphs
-    files = raw_files(paths)
-    if not (paragraphs or flags.tokenized or flags.text_columns):
-        sample = [path for path in files[:: 1 + len(files) // 10] if path.is_file()]
-        paragraphs = 2 * sum(RawFile(path, workspace).looks_wrapped for path in sample) > len(sample)
-        if paragraphs:
-            log.info("the lines look hard-wrapped, and are joined as by --paragraphs")
-    cleaning = {**asdict(flags.rules), "text_column": flags.text_columns or None, "paragraphs": paragraphs}
-    is_corpus = (
-        flags.tokenized
-        and not (paragraphs or flags.text_columns)
-        and all(path.is_file() and RawFile(path, workspace).is_plain_prose for path in paths)
-    )
-    return Source(
-        paths,
-        flags.rules,
-        {"encoding": flags.encoding, "errors": flags.errors},
-        None if is_corpus else cleaning,
-    )
+    if flags.texts is None:
+        return Source.of_files(paths_in(flags.corpus_file), flags, workspace)
+    path = folder / "texts.txt"
+    are_tokens = write_texts(flags.texts, path)
+    rules = CleaningRules(tokenized=True) if are_tokens else flags.rules
+    return Source([path], rules, {}, {**asdict(rules), "text_column": "text", "paragraphs": flags.paragraphs})
 
 
 def _measured(
     flags: TrainFlags, source: Source, planner: Planner, workspace: Workspace
 ) -> tuple[Recipe, int, int]:
     """The recipe, and the numbers of tokens and of words. It makes the vocabulary."""
-    corpus = source.corpus(planner)
-    n_tokens = sum(len(batch.tokens) for batch in read_corpus(Corpus.of(corpus["corpus_file"]), workspace))
-
+    corpus, n_tokens = source.corpus(planner), source.count_tokens(planner, workspace)
     if n_tokens < FEWEST_TOKENS:
         raise InputError(
             f"the text has {n_tokens:,} words, which is too little to learn from; it takes "

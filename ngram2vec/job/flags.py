@@ -33,6 +33,7 @@ class About:
     changes_result: bool = True  # if not, --reuse and checkpoints ignore it
     is_corpus: bool = False  # a command that has such a file applies --encoding to no other
     takes_numbers: bool = False  # though it is text
+    takes_several: bool = False  # values after the one flag
     is_positional: bool = False
     is_python_only: bool = False  # its value is any object, which is handed on as it is
 
@@ -120,9 +121,9 @@ class Flag:
         return self._mentions(Sequence) or self._mentions(Iterable)
 
     @property
-    def takes_wildcards(self) -> bool:
+    def takes_several(self) -> bool:
         """Whether several values may follow the flag, as a shell's wildcard gives them."""
-        return self.repeats and self._mentions(os.PathLike)
+        return self.about.takes_several or (self.repeats and self._mentions(os.PathLike))
 
     @property
     def type(self) -> type:

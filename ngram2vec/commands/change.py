@@ -1,0 +1,160 @@
+"""Two corpora to the words that are used differently in them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+
+from ngram2vec.commands.plans import Planner
+from ngram2vec.commands.recipes import Recipe, recipe_for
+from ngram2vec.commands.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
+from ngram2vec.contrast.change_table import Change, ChangeTable, changes, require_shared
+from ngram2vec.contrast.pair_shifts import PairShift, pair_shift
+from ngram2vec.contrast.pooled_text import PooledText
+from ngram2vec.contrast.redealing import FEWEST_BLOCKS_WITH_WORD
+from ngram2vec.contrast.surroundings import Surroundings
+from ngram2vec.data.tokens import Tokens, as_token, spelt_with_blanks
+from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.errors import InputError, UsageError, shown
+from ngram2vec.evaluation.figures import PlotFlags, write_plot
+from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
+from ngram2vec.formats.vector_files import read_model_or_vectors
+from ngram2vec.formats.vocabulary_files import read_vocabulary
+from ngram2vec.job.calls import command
+from ngram2vec.job.flags import About, ReadMany, Written, paths_in, texts_in
+from ngram2vec.job.job import Job
+from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.storage.arrays import Array
+from ngram2vec.text.corpus import Corpus
+
+log = logging.getLogger(__name__)
+
+OTHER_FILE = About("the corpus to compare it with, in the same form.", is_corpus=True)
+PAIR = About(
+    "Two words, as in --pair war peace: gives their similarity in each corpus. May be repeated.",
+    takes_several=True,
+)
+MOST_TIMES_LARGER = 1000
+LEAST_SHARED = 0.1  # of each corpus's tokens
+CONTEXT_SIZE, CONTEXT_WINDOW = 100, 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeFlags(RawTextFlags, PlotFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    other_file: Annotated[ReadMany, OTHER_FILE]
+    output_file: Annotated[Written | None, OUTPUT_FILE] = None
+    pair: Annotated[Sequence[str], PAIR] = ()
+    min_count: Annotated[int, MIN_COUNT] = 20
+
+    def check(self) -> None:
+        if len(self.pair) % 2:
+            raise UsageError("--pair takes two words, as in --pair war peace; put a phrase in quotes")
+        if self.min_count < FEWEST_BLOCKS_WITH_WORD:
+            raise UsageError(f"a test needs a --min_count of {FEWEST_BLOCKS_WITH_WORD} or more")
+
+
+@command(ChangeFlags)
+def change(flags: ChangeFlags, job: Job) -> ChangeTable:
+    """Finds the words and phrases that are used differently in two corpora, and tests each against chance by
+    dealing the pooled text again. It takes raw text as train does, and prints the most changed. --output_file
+    gets all that are used --min_count times in both, as CSV if it is named so, and otherwise with tabs. Of
+    the rows with q < 0.05, about one in twenty is expected to be chance.
+
+    Example: ngram2vec change --corpus_file 1990s/ --other_file 2020s/ --output_file changes.csv
+    """
+    table_output = job.plain_output(flags.output_file, SPREADSHEET_SUFFIXES) if flags.output_file else None
+    plot_output, workspace = job.optional_output(flags.plot_file), job.workspace
+    planner = flags.planner(workspace.folder)
+    with quiet_stages():
+        corpora, corpus_flags, n_tokens = _cleaned(flags, planner, workspace)
+        min_count = min(flags.min_count, recipe_for(n_tokens).min_count)
+        recipe = Recipe(CONTEXT_SIZE, min_count, CONTEXT_WINDOW, spelling=0, order=1)
+        planner.vocabulary(corpus_flags, recipe).run()
+        tokens = read_vocabulary(planner.folder / "vocab.n2v", workspace).tokens
+        text = PooledText.of(corpora, tokens, workspace)
+        counts = text.counts(workspace.threads)
+        _check_shared(text, counts, flags.min_count)
+        pairs = _pair_ids(flags, tokens, counts)
+        size = min(recipe.size, np.count_nonzero(tokens.are_words) // 4)
+        for call in planner.factorising(corpus_flags, replace(recipe, size=int(size)), n_tokens):
+            call.run()
+    vectors = read_model_or_vectors(planner.folder / "svd.n2v", workspace)
+    assert isinstance(vectors, DenseVectors)
+
+    log.info("testing each word against chance")
+    places = text.sampled_places(counts, flags.min_count, flags.seed, workspace.threads)
+    surroundings = Surroundings.of(text, counts.sum(axis=1), vectors, *places)
+    shifts = [_shift_of(ids, surroundings) for ids in pairs]
+    table = ChangeTable(changes(surroundings, counts, flags.min_count, flags.seed, workspace.threads), shifts)
+    if table_output:
+        write_table(table_output, Change._fields, [row.cells() for row in table])
+    if plot_output:
+        write_plot(plot_output, table.plot())
+    return table
+
+
+def _cleaned(
+    flags: ChangeFlags, planner: Planner, workspace: Workspace
+) -> tuple[list[Corpus], dict[str, Any], int]:
+    """The two corpora, the flags that give both to a stage, and their number of tokens."""
+    sources = [
+        replace(Source.of_files(paths_in(files), flags, workspace), name=name)
+        for files, name in [(flags.corpus_file, "corpus.txt"), (flags.other_file, "other.txt")]
+    ]
+    if bool(sources[0].cleaning) != bool(sources[1].cleaning):  # a stage reads both in one encoding
+        cleaning = sources[0].cleaning or sources[1].cleaning
+        sources = [replace(source, cleaning=cleaning) for source in sources]
+    sizes = []
+    for source in sources:
+        if source.cleaning:
+            source.cleaning_call(planner).run()
+        sizes.append(source.count_tokens(planner, workspace))
+        if sizes[-1] < FEWEST_TOKENS:
+            raise InputError(
+                f"{source.paths[0]}: has {sizes[-1]:,} words, which is too little text to compare; each "
+                f"corpus needs {FEWEST_TOKENS:,} at the least"
+            )
+    if max(sizes) > MOST_TIMES_LARGER * min(sizes):
+        raise InputError(
+            f"one corpus is over {MOST_TIMES_LARGER:,} times as large as the other; compare a sample of it"
+        )
+    first, other = (source.corpus(planner) for source in sources)
+    both = first | {"corpus_file": first["corpus_file"] + other["corpus_file"]}
+    return [Corpus.of(first["corpus_file"]), Corpus.of(other["corpus_file"])], both, sum(sizes)
+
+
+def _check_shared(text: PooledText, counts: Array, min_count: int) -> None:
+    shared = counts[(counts.min(axis=1) >= min_count) & text.tokens.are_words]
+    sizes = [text.first_length, len(text.ids) - text.first_length]
+    if (share := (shared.sum(axis=0) / sizes).min()) < LEAST_SHARED:
+        raise InputError(
+            f"the corpora share too little vocabulary: the words that both use {min_count} times are "
+            f"{share:.0%} of one's text; check that they are in one language, or lower --min_count"
+        )
+    require_shared(len(shared), min_count)
+
+
+def _pair_ids(flags: ChangeFlags, tokens: Tokens, counts: Array) -> Array:
+    """A row for each pair."""
+    ids = []
+    for word in texts_in(flags.pair):
+        token = as_token(word.lower() if flags.rules.lowers else word)
+        found = int(tokens.find(Tokens.of([token]))[0]) if token else -1
+        if found < 0 or counts[found].min() < flags.min_count:
+            seen = "is rare, or no phrase" if found < 0 else "is used {} and {} times".format(*counts[found])
+            raise InputError(f"--pair: {shown(word)} {seen}; it needs {flags.min_count} uses in each corpus")
+        ids.append(found)
+    return np.array(ids, np.int64).reshape(-1, 2)
+
+
+def _shift_of(ids: Array, surroundings: Surroundings) -> PairShift:
+    words = list(map(spelt_with_blanks, surroundings.text.tokens.take(ids).tolist()))
+    sums, in_first = [surroundings.sums(token)[0] for token in ids[:, None]], surroundings.text.in_first
+    for word, own in zip(words, sums, strict=True):
+        if np.bincount(in_first[own.blocks], minlength=2).min() < FEWEST_BLOCKS_WITH_WORD:
+            raise InputError(f"--pair: {shown(word)} is used in too few places of one corpus for an interval")
+    return pair_shift((words[0], words[1]), sums[0], sums[1], in_first)

@@ -1,0 +1,87 @@
+"""Raw text on its way to a corpus, for the commands that call the stages themselves."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ngram2vec.commands.plans import Planner, StageCall
+from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.errors import ADVICE_LOGGER
+from ngram2vec.job.meanings import SeedFlags
+from ngram2vec.job.resources import MemoryFlags
+from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.text.cleaning import CleaningFlags
+from ngram2vec.text.corpus import Corpus, read_corpus
+from ngram2vec.text.raw_sources import RawFile, SourceFlags, raw_files
+
+log = logging.getLogger(__name__)
+
+FEWEST_TOKENS = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RawTextFlags(SourceFlags, CleaningFlags, SeedFlags, MemoryFlags):
+    def planner(self, folder: Path, **shared: Any) -> Planner:
+        resources = {"threads_num": self.threads_num, "memory_size": self.memory_size}
+        return Planner(folder, {"seed": self.seed, **shared, **resources})
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text, with the flags of `clean` if it has to go through that. `decoding` has --encoding and
+    --errors, and `name` is the cleaned file's."""
+
+    paths: list[Path]
+    rules: CleaningRules
+    decoding: dict[str, Any]
+    cleaning: dict[str, Any] | None
+    name: str = "corpus.txt"
+
+    @classmethod
+    def of_files(cls, paths: list[Path], flags: RawTextFlags, workspace: Workspace) -> "Source":
+        files, paragraphs = raw_files(paths), flags.paragraphs
+        if not (paragraphs or flags.tokenized or flags.text_columns):
+            sample = [path for path in files[:: 1 + len(files) // 10] if path.is_file()]
+            paragraphs = 2 * sum(RawFile(path, workspace).looks_wrapped for path in sample) > len(sample)
+            if paragraphs:
+                log.info("the lines look hard-wrapped, and are joined as by --paragraphs")
+        cleaning = {
+            **asdict(flags.rules),
+            "text_column": flags.text_columns or None,
+            "paragraphs": paragraphs,
+        }
+        is_corpus = (
+            flags.tokenized
+            and not (paragraphs or flags.text_columns)
+            and all(path.is_file() and RawFile(path, workspace).is_plain_prose for path in paths)
+        )
+        decoding = {"encoding": flags.encoding, "errors": flags.errors}
+        return cls(paths, flags.rules, decoding, None if is_corpus else cleaning)
+
+    def cleaning_call(self, planner: Planner) -> StageCall:
+        files = {"input_file": self.paths, "output_file": planner.folder / self.name}
+        return planner.call("clean", **files, **(self.cleaning or {}), **self.decoding)
+
+    def corpus(self, planner: Planner) -> dict[str, Any]:
+        if self.cleaning:
+            return {"corpus_file": [planner.folder / self.name]}
+        return {"corpus_file": self.paths, **self.decoding}
+
+    def count_tokens(self, planner: Planner, workspace: Workspace) -> int:
+        """Once it is cleaned."""
+        corpus = Corpus.of(self.corpus(planner)["corpus_file"])
+        return sum(len(batch.tokens) for batch in read_corpus(corpus, workspace))
+
+
+@contextmanager
+def quiet_stages() -> Iterator[None]:
+    """Their advice names flags that the calling command does not have."""
+    advice = logging.getLogger(ADVICE_LOGGER)
+    was_disabled, advice.disabled = advice.disabled, True
+    try:
+        yield
+    finally:
+        advice.disabled = was_disabled
