@@ -32,6 +32,7 @@ WRITERS = {
 }
 assert set(COMMANDS) - set(WRITERS) == {
     "analogy_eval",
+    "change",  # it needs more text than these tests have, and has its own
     "data",
     "distance",
     "info",

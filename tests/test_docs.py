@@ -63,9 +63,10 @@ def run_in_shell(script):
 @pytest.mark.parametrize(
     ("page", "indices", "result"),
     [
-        ("README.md", [0, 1], "vectors.txt"),
+        ("README.md", [0, 1, 2], "vectors.txt"),
         ("docs/train.md", [0], "map.svg"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
+        ("docs/change.md", [0, 1], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
@@ -95,6 +96,11 @@ def test_python_examples():
     exec("".join(examples("README.md", "python") + examples("docs/python.md", "python")), names := {})
     assert names["sentences"].shape == (2, 8)
     assert len(names["keyed"]) == len(names["matrix"])
+
+
+def test_the_example_for_change():
+    exec(examples("docs/change.md", "python")[0], names := {})
+    assert (len(names["table"]), len(names["table"].pairs)) == (32, 1)
 
 
 def test_the_example_for_scikit_learn():

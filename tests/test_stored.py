@@ -68,3 +68,18 @@ def test_a_newer_format_is_named(refused):
         assert "upgrade ngram2vec" in refused(f"info {path.parent}")
     assert "upgrade ngram2vec" in refused("distance --vector_file svd.n2v --query the")
     assert "upgrade ngram2vec" in refused(f"{RESUMED} --input_vector_file found")
+
+
+@pytest.mark.parametrize("name", ["float16", "cbow", "sent2vec"])
+def test_version_2_has_its_vectors_for_words_and_sentences(run, name):
+    folder = STORED / "version2"
+    assert "version 2" in run(f"info {folder}/{name}.n2v --verify").out
+    run(f"embed --model_file {folder}/{name}.n2v --corpus_file {folder}/lines.txt --vector_file found")
+    np.testing.assert_allclose(np.loadtxt("found"), np.loadtxt(folder / f"{name}-lines.txt"), atol=1e-4)
+
+
+def test_a_checkpoint_of_version_2_resumes(run):
+    shutil.copytree(STORED / "version2/state", "state2")
+    line = (STORED / "version2/commands.txt").read_text().splitlines()[-1]
+    assert "resuming" in run(f"{line} --checkpoint_dir state2 --input_vector_file found").err
+    assert_same_vectors("found", STORED / "version2/resumed.txt")

@@ -20,7 +20,7 @@ from ngram2vec.data.vectors import DenseVectors
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.evaluation.figures import PlotFlags, write_plot
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
-from ngram2vec.formats.vector_files import read_model_or_vectors
+from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.job.calls import command
 from ngram2vec.job.flags import About, ReadMany, Written, paths_in, texts_in
@@ -79,10 +79,10 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
         counts = text.counts(workspace.threads)
         _check_shared(text, counts, flags.min_count)
         pairs = _pair_ids(flags, tokens, counts)
-        size = min(recipe.size, np.count_nonzero(tokens.are_words) // 4)
-        for call in planner.factorising(corpus_flags, replace(recipe, size=int(size)), n_tokens):
+        size = min(recipe.size, int(np.count_nonzero(tokens.are_words)) // 4)
+        for call in planner.factorising(corpus_flags, replace(recipe, size=size), n_tokens):
             call.run()
-    vectors = read_model_or_vectors(planner.folder / "svd.n2v", workspace)
+    vectors = read_vectors(planner.folder / "svd.n2v", workspace)
     assert isinstance(vectors, DenseVectors)
 
     log.info("testing each word against chance")

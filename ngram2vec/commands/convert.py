@@ -18,6 +18,7 @@ from ngram2vec.formats.native_vectors import save_dense
 from ngram2vec.formats.vector_files import (
     check_takes_sparse,
     read_model_or_vectors,
+    read_vectors,
     write_dense,
     write_model,
     write_sparse,
@@ -102,10 +103,10 @@ def convert(flags: ConvertFlags, job: Job) -> None:
 
 
 def _dense_in(path: Path, workspace: Workspace) -> DenseVectors:
-    found = read_model_or_vectors(path, workspace)
+    found = read_vectors(path, workspace)
     if isinstance(found, SparseVectors):
         raise InputError(f"{path}: has sparse vectors; --align_to takes dense ones")
-    return found.vectors() if isinstance(found, SubwordModel) else found
+    return found
 
 
 def _rejoined(vectors: AnyVectors, joiner: str, path: Path) -> AnyVectors:

@@ -63,8 +63,10 @@ class Surroundings:
             mean = np.average(rows, axis=0, weights=weights * counts)
             return ((rows - mean) * weights[:, None]).astype(np.float32)
 
-        topic_weights = has_vector * np.minimum(1, np.sqrt(FREQUENT * len(text.ids) / np.maximum(1, counts)))
-        return cls(text, places, indptr, centred(topic_weights), centred(has_vector * ADJACENT_WEIGHT))
+        shares = np.maximum(counts / len(text.ids), FREQUENT)
+        topic_weights = np.where(has_vector, np.sqrt(FREQUENT / shares), 0)
+        adjacent_weights = np.where(has_vector, ADJACENT_WEIGHT, 0)
+        return cls(text, places, indptr, centred(topic_weights), centred(adjacent_weights))
 
     def batches(self, ids: Array) -> list[Array]:
         """The ids, in runs that suit `sums`."""

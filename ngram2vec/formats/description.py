@@ -120,7 +120,7 @@ def _commands(made_by: Provenance, name: str) -> list[str]:
     words = ["ngram2vec", made_by["command"]]
     for flag, entries in made_by["inputs"].items():
         for entry in entries:
-            is_positional = not flag.endswith("_file")
+            is_positional = flag == "vectors"
             words += [entry["name"]] if is_positional else [f"--{flag}", entry["name"]]
     words += [f"--{made_by['output']}", name]
     for flag, values in made_by["options"].items():

@@ -32,12 +32,8 @@ def store(path: Path, name: str, figures: Figures) -> None:
 
 class Benchmark:
     def __init__(self, given: argparse.Namespace) -> None:
-        self.threads, self.seeds, self.also, self.release = (
-            given.threads_num,
-            given.seeds,
-            given.also,
-            given.release,
-        )
+        self.threads, self.seeds, self.also = given.threads_num, given.seeds, given.also
+        self.release, self.release_seeds = given.release, given.release_seeds or given.seeds
         self.peers_file = Path(f"peers-{self.threads}-threads.json")
         self.peers = stored(self.peers_file) if given.reuse_peers else {}
 
@@ -51,8 +47,10 @@ class Benchmark:
             name, *settings = arguments.split()
             cost = run([PEERS, name, self.threads, *settings], OPENBLAS_NUM_THREADS=self.threads)
             vectors = "peer.bin" if name == "fasttext" else "peer.txt"
-            found = {"seconds": cost.seconds, "megabytes": cost.megabytes, "scores": scores(vectors)}
-            Path(vectors).unlink()
+            found = {"seconds": cost.seconds, "megabytes": cost.megabytes, "scores": []}
+            if Path(vectors).exists():
+                found["scores"] = scores(vectors)
+                Path(vectors).unlink()
             printed = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
             self.peers[arguments] = found | (printed[0] if printed else {})
             store(self.peers_file, arguments, self.peers[arguments])
@@ -80,6 +78,8 @@ class Benchmark:
         runs: dict[str, list[tuple[Cost, list[float]]]] = {self.release: [], sys.executable: []}
         for seed in range(1, self.seeds + 1):
             for python, own_runs in runs.items():
+                if python == self.release and seed > self.release_seeds:
+                    continue
                 self.ours(*work.before, python=python)
                 own_runs.append(
                     (self.our_run(work, seed, python=python), scores(work.vectors) if work.vectors else [])
@@ -179,6 +179,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--release", type=os.path.abspath, help="the Python of an earlier release, to time beside"
     )
+    parser.add_argument("--release_seeds", type=int, help="its runs of each workload, if fewer than ours")
     parser.add_argument("--no_peers", action="store_true", help="compare with --release alone")
     parser.add_argument(
         "--reuse_peers", action="store_true", help="take the peers' figures from the last run"
@@ -217,16 +218,16 @@ def main() -> None:
     benchmark, results = Benchmark(given), []
     for name in given.workloads or WORKLOADS:
         result = benchmark.measure(WORKLOADS[name])
-        if not given.no_peers:
+        if WORKLOADS[name].peer and not given.no_peers:
             benchmark.add_peer(WORKLOADS[name], result)
         print(f"{result['title']}: {spelt_times(result)} s", file=sys.stderr)
         store(Path("results.json"), name, result)
         results.append(result)
     if given.release:
         print_table([release_row(result) for result in results])
-    if not given.no_peers:
+    if with_peer := [result for result in results if "peer" in result]:
         from benchmark.chart import draw_chart
 
-        print_table([peer_row(result) for result in results])
-        draw_chart(results, Path("speed.svg"))
+        print_table([peer_row(result) for result in with_peer])
+        draw_chart(with_peer, Path("speed.svg"))
     print("Scores are similarity, Google and MSR. ≈ marks a recorded time, scaled by gensim's in this run.")

@@ -27,10 +27,16 @@ class Cost:
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float = 0
 
     def __add__(self, other: "Cost") -> "Cost":
         peak = max(self.megabytes, other.megabytes)
-        return Cost(self.seconds + other.seconds, peak, self.output + other.output)
+        return Cost(
+            self.seconds + other.seconds,
+            peak,
+            self.output + other.output,
+            self.cpu_seconds + other.cpu_seconds,
+        )
 
 
 def run(arguments: Sequence[str], python: str = sys.executable, **variables: str) -> Cost:
@@ -47,7 +53,7 @@ def run(arguments: Sequence[str], python: str = sys.executable, **variables: str
     if status:
         sys.exit(f"{shlex.join(arguments)} failed:\n{output}")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.monotonic() - began, peak_bytes / 1e6, output)
+    return Cost(time.monotonic() - began, peak_bytes / 1e6, output, usage.ru_utime + usage.ru_stime)
 
 
 def ngram2vec(*commands: str, python: str = sys.executable, **variables: str) -> Cost:

@@ -26,7 +26,8 @@ ANALOGIES = "analogy_eval --test_file google --input_vector_file"
 class Workload:
     """`target` is the wanted speed-up. The peer is the fastest of `peer_runs` (arguments of
     peers.py), or else is not run: then its time is `peer_in_g` times gensim's, a ratio measured on
-    another machine on the same corpus, and its scores are `recorded_scores` or those of `yardstick`."""
+    another machine on the same corpus, and its scores are `recorded_scores` or those of `yardstick`.
+    One with no peer is only compared with a release."""
 
     title: str
     peer: str
@@ -42,7 +43,7 @@ class Workload:
 
 WORKLOADS = {
     "sgns": Workload(
-        "Corpus to SGNS", "gensim", 10, (WORDS, SGNS), vectors="ours.n2v", peer_runs=("gensim",)
+        "Corpus to SGNS", "gensim", 15, (WORDS, SGNS), vectors="ours.n2v", peer_runs=("gensim",)
     ),
     "pairs2sgns": Workload(
         "SGNS on uni_bi pairs", "the original", 12, (PAIRS_SGNS,),
@@ -53,7 +54,7 @@ WORKLOADS = {
         "Corpus to uni_bi counts", "the original", 40, (BIGRAMS, BIGRAM_COUNTS), peer_in_g=167 / 164
     ),
     "word_counts": Workload(
-        "Corpus to word counts", "Stanford GloVe", 4, (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
+        "Corpus to word counts", "Stanford GloVe", 6, (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
     ),
     "phrases": Workload(
         "Phrases", "gensim", 20, ("phrases --corpus_file corpus.txt --output_file phrases.tsv",),
@@ -68,27 +69,31 @@ WORKLOADS = {
         "PPMI", "the original", 20, (PPMI,), before=(BIGRAMS, BIGRAM_COUNTS), peer_in_g=19 / 164
     ),
     "svd": Workload(
-        "SVD", "SciPy", 3, ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
+        "SVD", "SciPy", 8, ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
         before=(WORDS, WORD_COUNTS, WORD_PPMI),
         vectors="ours.n2v", peer_runs=("scipy propack", "scipy arpack"),
     ),
     "skipgram": Workload(
-        "Skip-gram with subwords", "fastText", 6, (f"corpus2skipgram {SUBWORD} --win 5",),
+        "Skip-gram with subwords", "fastText", 16, (f"corpus2skipgram {SUBWORD} --win 5",),
         vectors="ours.n2v", peer_runs=("fasttext skipgram 5",),
     ),
     "cbow": Workload(
-        "CBOW with subwords", "fastText", 4, (f"corpus2cbow {SUBWORD} --win 10",),
+        "CBOW with subwords", "fastText", 14, (f"corpus2cbow {SUBWORD} --win 10",),
         vectors="ours.n2v", peer_runs=("fasttext cbow 10",),
     ),
     "cbow_trigrams": Workload(
-        "CBOW with subwords and trigrams", "sent2vec", 4,
+        "CBOW with subwords and trigrams", "sent2vec", 8,
         (f"corpus2cbow {SUBWORD} --win 10 --order 3 --dropout 2",),
         vectors="ours.n2v", peer_in_g=348 / 164, recorded_scores=(0.454, 0.490, 0.758),
     ),
     "sent2vec": Workload(
-        "Sent2Vec with trigrams", "sent2vec", 5,
+        "Sent2Vec with trigrams", "sent2vec", 8,
         (f"corpus2sent2vec {SUBWORD} --order 3 --dropout 4 --negative 10 --lr 0.2",),
         vectors="ours.n2v", peer_in_g=221 / 164, recorded_scores=(0.438, 0.129, 0.183),
+    ),
+    "sent2vec_words": Workload(
+        "Sent2Vec with words alone", "", 0, (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",),
+        vectors="ours.n2v",
     ),
     "dense_analogies": Workload(
         "Analogies, dense", "the original", 8, (f"{ANALOGIES} ours.n2v",),

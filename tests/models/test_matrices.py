@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from helpers import contents, dense_in, sparse_in, zipf_text
 from reference import counting
+from scipy.sparse import csr_array
 
 import ngram2vec
+from ngram2vec.data.sparse import SparseMatrix
+from ngram2vec.models.transposing import transposed
 
 VOCABS = "--input_vocab_file rows --output_vocab_file columns"
 
@@ -85,3 +88,16 @@ def test_folding_in_projects_ngrams_onto_the_words_svd(run):
     matrix, are_words = ppmi.to_scipy().toarray(), ["@$" not in token for token in ppmi.tokens]
     expected = matrix @ np.linalg.svd(matrix[are_words])[2][:5].T
     np.testing.assert_allclose(abs(ngram2vec.load("svd.n2v").to_numpy()), abs(expected), atol=1e-2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_transpose_is_scipys(workspace, monkeypatch, seed):
+    monkeypatch.setattr("ngram2vec.models.transposing.BATCH_CELLS", 40)
+    generator = np.random.default_rng(seed)
+    dense = np.float32(generator.normal(size=(60, 45)) * (generator.random((60, 45)) < 0.02 + 0.1 * seed))
+    given, columns, values = csr_array(dense), workspace.array(np.int32), workspace.array(np.float32)
+    columns.append(given.indices)
+    values.append(given.data)
+    matrix = SparseMatrix(Path("m"), given.indptr.astype(np.int64), columns, values, 45)
+    rows = transposed(matrix, workspace).rows(0, 45)
+    assert np.array_equal(csr_array((rows.values, rows.columns, rows.indptr), (45, 60)).toarray(), dense.T)
