@@ -6,6 +6,7 @@ import pickle
 import shutil
 import signal
 import subprocess
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +166,17 @@ def test_every_reader_takes_the_model(run):
     assert np.load("lines.npy").any(axis=1).all()
     run("distance --vector_file model.n2v --query reda --query bluez --plot_file map.svg")
     assert "redb" in Path("map.svg").read_text()
+
+
+@pytest.mark.parametrize("width", [60, 400])
+def test_prose_with_empty_lines_is_joined_if_it_is_hard_wrapped(run, width):
+    paragraphs = textwrap.wrap(" ".join(topic_text().split()), 1000)
+    Path("book.txt").write_text("\n\n".join(textwrap.fill(paragraph, width) for paragraph in paragraphs))
+    assert ("--paragraphs" in run("train --corpus_file book.txt --dry_run").out) == (width == 60)
+
+
+def test_a_word_a_line_is_refused_unless_the_lines_are_joined(run, refused):
+    Path("words.txt").write_text(topic_text().replace("\n", "\n\n").replace(" ", "\n"))
+    line = "train --corpus_file words.txt --model_file m.n2v"
+    assert "--paragraphs" in refused(f"{line} --tokenized")
+    run(f"{line} --paragraphs")

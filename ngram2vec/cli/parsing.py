@@ -27,7 +27,7 @@ def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, An
     for word in remaining:
         if positional and (word == "-" or not word.startswith("-")):
             _store(given, positional, word)
-        elif last_flag and last_flag.takes_several and not word.startswith("-"):
+        elif last_flag and last_flag.takes_wildcards and not word.startswith("-"):
             _store(given, last_flag, word)
         else:
             name, equals, value = word.partition("=")
@@ -42,7 +42,15 @@ def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, An
                 if not value or value in flags:
                     raise UsageError(f"{name} needs a value")
             _store(given, last_flag, value)
+            if last_flag.about.takes_pairs:
+                _store(given, last_flag, _second_value(name, next(remaining, "")))
     return given
+
+
+def _second_value(name: str, word: str) -> str:
+    if not word or word.startswith("--"):
+        raise UsageError(f"{name} takes two words; put a phrase in quotes")
+    return word
 
 
 def _typed(flag: Flag, text: str) -> Any:

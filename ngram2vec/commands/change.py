@@ -23,11 +23,12 @@ from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.job.calls import command
-from ngram2vec.job.flags import About, ReadMany, Written, paths_in, texts_in
+from ngram2vec.job.flags import About, ReadMany, Written, paths_in
 from ngram2vec.job.job import Job
 from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
 from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.storage.arrays import Array
+from ngram2vec.storage.compression import STANDARD_INPUT
 from ngram2vec.text.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 OTHER_FILE = About("the corpus to compare it with, in the same form.", is_corpus=True)
 PAIR = About(
     "Two words, as in --pair war peace: gives their similarity in each corpus. May be repeated.",
-    takes_several=True,
+    takes_pairs=True,
 )
 MOST_TIMES_LARGER = 1000
 LEAST_SHARED = 0.1  # of each corpus's tokens
@@ -47,12 +48,14 @@ class ChangeFlags(RawTextFlags, PlotFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     other_file: Annotated[ReadMany, OTHER_FILE]
     output_file: Annotated[Written | None, OUTPUT_FILE] = None
-    pair: Annotated[Sequence[str], PAIR] = ()
+    pair: Annotated[Sequence[str] | Sequence[tuple[str, str]], PAIR] = ()
     min_count: Annotated[int, MIN_COUNT] = 20
 
     def check(self) -> None:
         if len(self.pair) % 2:
             raise UsageError("--pair takes two words, as in --pair war peace; put a phrase in quotes")
+        if STANDARD_INPUT in paths_in(self.corpus_file) and STANDARD_INPUT in paths_in(self.other_file):
+            raise UsageError("only one corpus can come from standard input")
         if self.min_count < FEWEST_BLOCKS_WITH_WORD:
             raise UsageError(f"a test needs a --min_count of {FEWEST_BLOCKS_WITH_WORD} or more")
 
@@ -80,6 +83,7 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
         _check_shared(text, counts, flags.min_count)
         pairs = _pair_ids(flags, tokens, counts)
         size = min(recipe.size, int(np.count_nonzero(tokens.are_words)) // 4)
+        log.info("learning context vectors from both corpora")
         for call in planner.factorising(corpus_flags, replace(recipe, size=size), n_tokens):
             call.run()
     vectors = read_vectors(planner.folder / "svd.n2v", workspace)
@@ -141,11 +145,13 @@ def _check_shared(text: PooledText, counts: Array, min_count: int) -> None:
 def _pair_ids(flags: ChangeFlags, tokens: Tokens, counts: Array) -> Array:
     """A row for each pair."""
     ids = []
-    for word in texts_in(flags.pair):
+    for word in map(str, flags.pair):  # which are flattened by now
         token = as_token(word.lower() if flags.rules.lowers else word)
         found = int(tokens.find(Tokens.of([token]))[0]) if token else -1
+        if found < 0 and len(word.split()) > 1:
+            raise InputError(f"--pair: {shown(word)} is not among the phrases that `ngram2vec phrases` finds")
         if found < 0 or counts[found].min() < flags.min_count:
-            seen = "is rare, or no phrase" if found < 0 else "is used {} and {} times".format(*counts[found])
+            seen = "is hardly used" if found < 0 else "is used {} and {} times".format(*counts[found])
             raise InputError(f"--pair: {shown(word)} {seen}; it needs {flags.min_count} uses in each corpus")
         ids.append(found)
     return np.array(ids, np.int64).reshape(-1, 2)

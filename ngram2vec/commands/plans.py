@@ -108,6 +108,8 @@ class Planner:
                 "iter": part.iter,
                 "lr": part.lr,
             }
+            if part.bigram_min_count:
+                settings |= {"order": 2, "ngram_min_count": part.bigram_min_count}
             state = self.folder / f"{part.model}-state" if n_tokens >= LONG_TRAINING else None
             calls.append(
                 self.call(

@@ -1,6 +1,6 @@
 """The settings that `train` chooses by a corpus's size. scripts/benchmark/sweep.py compares them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Part:
     weight: float
     context_weight: float
     win: int = 10
+    bigram_min_count: int | None = None  # word bigrams that are seen so often join a CBOW's context
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,15 @@ class Recipe:
         )
 
 
+_CBOW = Part("cbow", iter=4, lr=0.05, weight=0.85, context_weight=0.5)
+_WITH_CBOW = Recipe(size=300, min_count=10, win=10, spelling=0.7, neg=0.5, parts=(_CBOW,))
+
 # By the fewest tokens for which each is chosen.
 RECIPES = {
     0: Recipe(size=100, min_count=3, win=20, spelling=0.6),
     500_000: Recipe(size=100, min_count=5, win=30, spelling=0.6),
-    3_000_000: Recipe(
-        size=300, min_count=10, win=10, spelling=0.7, neg=0.5, parts=(Part("cbow", 4, 0.05, 0.85, 0.5),)
-    ),
+    3_000_000: replace(_WITH_CBOW, parts=(replace(_CBOW, bigram_min_count=10),)),
+    10_000_000: _WITH_CBOW,
 }
 
 

@@ -7,9 +7,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ngram2vec.commands.plans import Planner, StageCall
 from ngram2vec.data.cleaning_rules import CleaningRules
-from ngram2vec.errors import ADVICE_LOGGER
+from ngram2vec.data.tokens import LINE_START
+from ngram2vec.errors import ADVICE_LOGGER, InputError
 from ngram2vec.job.meanings import SeedFlags
 from ngram2vec.job.resources import MemoryFlags
 from ngram2vec.runtime.workspace import Workspace
@@ -20,6 +23,7 @@ from ngram2vec.text.raw_sources import RawFile, SourceFlags, raw_files
 log = logging.getLogger(__name__)
 
 FEWEST_TOKENS = 10_000
+FEWEST_IN_A_LINE = 1.2  # words, on average
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,17 +75,28 @@ class Source:
         return {"corpus_file": self.paths, **self.decoding}
 
     def count_tokens(self, planner: Planner, workspace: Workspace) -> int:
-        """Once it is cleaned."""
-        corpus = Corpus.of(self.corpus(planner)["corpus_file"])
-        return sum(len(batch.tokens) for batch in read_corpus(corpus, workspace))
+        """Once it is cleaned. A list of words is refused."""
+        n_tokens = n_lines = 0
+        for batch in read_corpus(Corpus.of(self.corpus(planner)["corpus_file"]), workspace):
+            n_tokens += len(batch.tokens)
+            n_lines += int(np.count_nonzero(batch.tokens >= LINE_START))
+        if n_tokens >= FEWEST_TOKENS and n_tokens < FEWEST_IN_A_LINE * n_lines:
+            raise InputError(
+                f"{self.paths[0]}: most of its lines have one word, and so no context; if the lines form "
+                "sentences, pass --paragraphs"
+            )
+        return n_tokens
 
 
 @contextmanager
 def quiet_stages() -> Iterator[None]:
-    """Their advice names flags that the calling command does not have."""
-    advice = logging.getLogger(ADVICE_LOGGER)
-    was_disabled, advice.disabled = advice.disabled, True
+    """Their advice, and their accounts of counting, name flags that the calling command does not have."""
+    advice, counting = logging.getLogger(ADVICE_LOGGER), logging.getLogger("ngram2vec.cooccur")
+    was_disabled, level = advice.disabled, counting.level
+    advice.disabled = True
+    counting.setLevel(max(logging.WARNING, counting.getEffectiveLevel()))
     try:
         yield
     finally:
         advice.disabled = was_disabled
+        counting.setLevel(level)

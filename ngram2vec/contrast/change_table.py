@@ -55,6 +55,9 @@ class ChangeTable(list[Change]):
             parts.append(aligned(PairShift._fields, self.pairs))
         return "\n\n".join(parts)
 
+    def __repr__(self) -> str:
+        return str(self)
+
     def plot(self) -> Plot:
         top = self[:N_SHOWN]
 

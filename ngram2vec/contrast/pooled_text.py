@@ -15,6 +15,7 @@ from ngram2vec.text.corpus import Corpus, spool_corpus
 
 # Few and long blocks keep documents whole, so that a word's burst in one of them counts as one event.
 N_BLOCKS, FEWEST_BLOCKS = 100, 16  # in both corpora together, and in each
+SHORTEST_BLOCK = 4000  # tokens, unless a corpus would then have too few
 SCAN_TOKENS = 1 << 20
 # More uses in the corpus that has fewer would cost time, and only show changes too small to matter.
 ENOUGH_USES = 1000
@@ -39,7 +40,7 @@ class PooledText:
             for lo, hi in ranges(len(spool), SCAN_TOKENS):
                 pooled.append(spool.read(lo, hi))
             sizes.append(len(spool))
-        length = min(sum(sizes) / N_BLOCKS, min(sizes) / FEWEST_BLOCKS)
+        length = min(max(sum(sizes) / N_BLOCKS, SHORTEST_BLOCK), min(sizes) / FEWEST_BLOCKS)
         n_first, n_other = (round(size / length) for size in sizes)
         first_starts = np.linspace(0, sizes[0], n_first, endpoint=False)
         bounds = np.concatenate([first_starts, np.linspace(sizes[0], sum(sizes), n_other + 1)])

@@ -33,7 +33,7 @@ class About:
     changes_result: bool = True  # if not, --reuse and checkpoints ignore it
     is_corpus: bool = False  # a command that has such a file applies --encoding to no other
     takes_numbers: bool = False  # though it is text
-    takes_several: bool = False  # values after the one flag
+    takes_pairs: bool = False  # two values each time; in Python also a list of pairs
     is_positional: bool = False
     is_python_only: bool = False  # its value is any object, which is handed on as it is
 
@@ -121,9 +121,9 @@ class Flag:
         return self._mentions(Sequence) or self._mentions(Iterable)
 
     @property
-    def takes_several(self) -> bool:
+    def takes_wildcards(self) -> bool:
         """Whether several values may follow the flag, as a shell's wildcard gives them."""
-        return self.about.takes_several or (self.repeats and self._mentions(os.PathLike))
+        return self.repeats and self._mentions(os.PathLike)
 
     @property
     def type(self) -> type:
@@ -149,6 +149,8 @@ class Flag:
             return self._accept_one(value)
         if isinstance(value, Iterator) and self._mentions(Iterable):  # a prompt must not be read ahead
             return map(self._accept_one, value)
+        if self.about.takes_pairs and isinstance(value, list | tuple) and all(map(_is_pair, value)):
+            value = [one for pair in value for one in pair]
         if isinstance(value, Iterable) and not isinstance(value, str):
             return tuple(map(self._accept_one, value))
         return (self._accept_one(value),)
@@ -177,6 +179,10 @@ class Flag:
         if self.default not in (MISSING, None, ()) and self.type is not bool:
             sentences.append(f"Default: {self.default}.")
         return " ".join(sentences)
+
+
+def _is_pair(value: object) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2
 
 
 FlagTable = dict[str, Flag]

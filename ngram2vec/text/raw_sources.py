@@ -104,7 +104,7 @@ class RawFile:
         lines = [line.rstrip() for line in self.head.split("\n") if line.strip()]
         if self.kind != "prose" or len(lines) < 20 or not BLANK_LINES.search(self.head):
             return False
-        width = np.quantile(list(map(len, lines)), 0.9)
+        width = float(np.quantile(list(map(len, lines)), 0.9))
         n_broken = sum(0.75 * width <= len(line) <= 1.1 * width and line[-1] not in ".!?。" for line in lines)
         return width <= 100 and n_broken > 0.4 * len(lines)
 

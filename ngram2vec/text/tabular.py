@@ -181,7 +181,8 @@ def _places(names: list[str], columns: list[str]) -> list[int] | None:
 def _which_column(path: Path, names: list[str], rows: list[list[str]], columns: list[str]) -> InputError:
     lengths = [sum(len(row[place]) for row in rows if place < len(row)) for place in range(len(names))]
     likely = shlex.quote(printable(names[lengths.index(max(lengths))])) if names else "NAME"
-    fault = f"has no column {' or '.join(map(repr, columns))}" if columns else "is a table"
+    missing = [column for column in columns if _places(names, [column]) is None]
+    fault = f"has no column {' or '.join(map(repr, missing))}" if missing else "is a table"
     listed = ", ".join(map(shown, names[:20]))
     return InputError(
         f"{path}: {fault}; its columns are {listed}. Name the text's, as in --text_column {likely}"

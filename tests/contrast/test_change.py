@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import contents, dense_in, topic_text, write_dense
+from helpers import contents, dense_in, topic_text, write_dense, zipf_text
 
 import ngram2vec
 
@@ -63,8 +63,17 @@ def test_python_returns_the_same_table_on_any_threads(run):
     ]
 
 
+@pytest.mark.parametrize("n_added", [0, 3000])
+def test_corpora_that_share_their_text_do_not_differ(n_added):
+    Path("a").write_text(zipf_text(100_000, 3000))
+    Path("b").write_text(Path("a").read_text() + zipf_text(n_added, 3000, seed=1))
+    table = ngram2vec.change(corpus_file="a", other_file="b")
+    assert len(table) > 400
+    assert min(row.q for row in table) > 0.5
+
+
 def test_pairs(run):
-    pairs = ["Reda", "redc", "pinka", "pinkb"]
+    pairs = [("Reda", "redc"), ("pinka", "pinkb")]
     moved, still = ngram2vec.change(corpus_file="a", other_file="b", pair=pairs).pairs
     assert moved.similarity > 0.9
     assert moved.low <= moved.difference <= moved.high < -0.5

@@ -64,7 +64,7 @@ def test_the_surprises_match_their_twin(seed):
     np.testing.assert_allclose(found, (roots - roots.mean()) / roots.std(), atol=1e-3)
 
 
-@pytest.mark.parametrize("n_words", [300, 1600], ids=["by deals alone", "with an empirical null"])
+@pytest.mark.parametrize("n_words", [40, 300, 1600])
 @pytest.mark.parametrize("n_first", [30, 12])
 def test_one_word_in_twenty_is_a_false_alarm(n_words, n_first):
     generator, deals = np.random.default_rng(1), random_deals(np.arange(60) < n_first, 1)[:, :100]

@@ -51,7 +51,7 @@ def test_a_killed_run_resumes_on_other_threads(run, name):
 
 
 def test_train_repeats_with_a_subword_model_in_its_recipe(monkeypatch):
-    monkeypatch.setitem(RECIPES, 0, RECIPES[max(RECIPES)])
+    monkeypatch.setitem(RECIPES, 0, RECIPES[3_000_000])
     for threads in (1, 7):
         settings = {"size": 16, "tokenized": True, "repeatable": True, "threads_num": threads}
         ngram2vec.train(corpus_file="corpus", model_file=f"{threads}.n2v", **settings)
