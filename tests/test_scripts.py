@@ -72,3 +72,11 @@ def test_the_demo_from_start_to_end():
     assert float(scores["uni_uni svd"][0]) > 0.2
     assert "united states:\n" in done.stdout
     assert "philosophical" in done.stdout.partition("philosofical:")[2]
+
+
+def test_the_benchmark_of_scale_checks_its_counts():
+    Path("corpus").write_text(zipf_text(20_000, 300))
+    line = [sys.executable, ROOT / "scripts/benchmark_scale.py", "corpus", "out", "--tokens", "50000"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert "equal a plain count" in done.stdout, done.stderr
+    assert "Sorted pairs in place of stripes" in done.stdout

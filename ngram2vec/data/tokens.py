@@ -92,7 +92,7 @@ class Tokens:
         data, starts = self._bytes, self.starts[:-1]
         return (data[starts] == ord(JOINER[0])) & (data[starts + 1] == ord(JOINER[1]))
 
-    @property
+    @cached_property
     def are_words(self) -> Array:
         return (self.orders == 1) & ~self.are_marked
 

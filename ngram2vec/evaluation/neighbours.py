@@ -9,9 +9,10 @@ from ngram2vec.errors import UnknownTokenError
 from ngram2vec.evaluation.analogy import EPSILON
 from ngram2vec.evaluation.composing import with_composed
 from ngram2vec.evaluation.spaces import BlockProducts, DenseSpace, Space
-from ngram2vec.runtime.threads import for_each
+from ngram2vec.runtime.threads import on_each_thread
 from ngram2vec.storage.arrays import Array, ranges
 
+BLOCK_ROWS = 8192
 Ranking = list[tuple[str, float]]
 
 
@@ -43,8 +44,14 @@ def _cosines(space: Space, query: str, threads: int) -> Array | None:
 
 
 def _with_all(space: Space, products: BlockProducts, threads: int) -> Array:
-    spans = ranges(len(space.vectors.tokens), 8192)
-    cosines = np.concatenate(for_each(lambda lo, hi: products(lo, hi)[0], spans, threads))
+    blocks = ranges(len(space.vectors.tokens), BLOCK_ROWS)
+    cosines, remaining = np.empty(len(space.vectors.tokens), np.float32), iter(blocks)
+
+    def work(_: int) -> None:
+        for lo, hi in remaining:
+            cosines[lo:hi] = products(lo, hi)[0]
+
+    on_each_thread(work, min(threads, len(blocks)))
     if not (np.abs(cosines) > 0).any():  # a zero vector is near nothing
         cosines[:] = np.nan
     return cosines

@@ -113,10 +113,9 @@ def for_each(
 
 
 def on_each_thread(function: Callable[[int], None], threads: int) -> None:
-    """`function(thread)` on so many threads, for a brief job."""
-    if threads == 1:
+    """`function(thread)` on so many threads, for a brief job. This thread is the first of them."""
+    with _Pool(threads) as pool:
+        others = [pool.submit(function, thread) for thread in range(1, threads)]
         function(0)
-    else:
-        for_each(
-            lambda thread, _: function(thread), [(thread, thread + 1) for thread in range(threads)], threads
-        )
+        for future in others:
+            future.result()

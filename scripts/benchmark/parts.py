@@ -17,6 +17,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 
+from benchmark.checking import check
 from benchmark.measuring import markdown
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.kinds import Window
@@ -123,7 +124,7 @@ def peaks() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for function in (grow, ablate, peaks):
+    for function in (grow, check, ablate, peaks):
         own = commands.add_parser(function.__name__, help=function.__doc__)
         own.set_defaults(function=function)
         for parameter in inspect.signature(function).parameters.values():

@@ -1,6 +1,8 @@
-"""Measures the counting stages on a large corpus within a small memory budget. It needs 15 GB of disk."""
+"""Counts bi_bi pairs in a synthetic corpus that is grown from a real one, and checks the result. A billion
+tokens need 60 GB of disk. Then it counts the real corpus with and without the parts of Algorithm 1."""
 
 import argparse
+import os
 import re
 import shlex
 import shutil
@@ -12,59 +14,59 @@ PARTS = str(Path(__file__).resolve().parent.with_name("benchmark_parts.py"))
 BI_BI = "--cooccur ngram_ngram --input_order 2 --output_order 2 --overlap --win 2 --sub 0"
 
 
-def count(corpus: Path, folder: Path, resources: str, with_ppmi: bool) -> dict[str, Cost]:
-    source = f"--corpus_file {shlex.quote(str(corpus))}"
-    vocab, counts, ppmi = (shlex.quote(str(folder / f"{name}.n2v")) for name in ("vocab", "counts", "ppmi"))
-    commands = {
-        "Vocabulary": f"corpus2vocab {source} --vocab_file {vocab} --feature ngram --min_count 10",
-        "bi_bi counts": f"corpus2counts {source} --vocab_file {vocab} --counts_file {counts} {BI_BI}",
-    } | ({"PPMI": f"counts2ppmi --counts_file {counts} --ppmi_file {ppmi}"} if with_ppmi else {})
-    costs = {name: ngram2vec(f"{command} {resources}") for name, command in commands.items()}
-    for name in ("counts", "ppmi"):
-        shutil.rmtree(folder / f"{name}.n2v", ignore_errors=True)
-    return costs
+def vocabulary_of(corpus: str) -> str:
+    files = f"--corpus_file {shlex.quote(corpus)} --vocab_file vocab.n2v"
+    return f"corpus2vocab {files} --feature ngram --min_count 10"
 
 
-def number(pattern: str, costs: dict[str, Cost]) -> int:
+def number(pattern: str, cost: Cost) -> int:
     """From the last line that has it: the vocabulary spills runs too, before the counts do."""
-    found = re.findall(pattern.replace("#", r"([\d,]+)"), "".join(cost.output for cost in costs.values()))
-    return int(found[-1].replace(",", ""))
+    return int(re.findall(pattern.replace("#", r"([\d,]+)"), cost.output)[-1].replace(",", ""))
 
 
-def summary(costs: dict[str, Cost]) -> str:
-    patterns = "read # tokens", "# pairs of", "of # centres", "spilled # runs", "runs, # bytes"
-    tokens, pairs, centres, runs, spilled = (number(pattern, costs) for pattern in patterns)
+def summary(cost: Cost) -> str:
+    patterns = (
+        "read # tokens",
+        "of # words",
+        "kept # 2-grams",
+        "# pairs of",
+        "spilled # runs",
+        "runs, # bytes",
+    )
+    tokens, words, bigrams, pairs, runs, spilled = (number(pattern, cost) for pattern in patterns)
     return (
-        f"{tokens:,} tokens, {centres:,} words and bigrams, {pairs:,} pairs; "
+        f"{tokens:,} tokens, {words:,} words, {bigrams:,} bigrams, {pairs:,} pairs; "
         f"{runs} runs of {spilled / 1e6:,.0f} MB in all, {spilled / tokens:.1f} bytes a token"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("corpus", type=os.path.abspath)
     parser.add_argument("output_dir", type=Path)
-    parser.add_argument("--tokens", type=int, default=160_000_000, help="of the corpus that is grown")
-    parser.add_argument("--memory_size", default="1", help="in gigabytes")
+    parser.add_argument("--tokens", type=int, default=10**9, help="of the corpus that is grown")
+    parser.add_argument("--memory_size", default="4", help="in gigabytes")
     parser.add_argument("--threads_num", default="2")
     given = parser.parse_args()
-    corpus, folder, tokens = given.corpus, given.output_dir, given.tokens
-    folder.mkdir(parents=True)
-    budget = [given.memory_size, given.threads_num]
-    resources = "--memory_size {} --threads_num {}".format(*budget)
+    given.output_dir.mkdir(parents=True)
+    os.chdir(given.output_dir)
+    resources = f"--memory_size {given.memory_size} --threads_num {given.threads_num}"
 
-    measured = []
-    for size in (tokens // 10, tokens):
-        run([PARTS, "grow", str(corpus), str(folder / "grown.txt"), str(size)])
-        measured.append(count(folder / "grown.txt", folder, resources, with_ppmi=True))
-        print("Grown corpus:", summary(measured[-1]), flush=True)
-    (folder / "grown.txt").unlink()
-    tenth, whole = measured
-    rows = []
-    for name, small, large in zip(whole, tenth.values(), whole.values(), strict=True):
-        times = (f"{figure:.1f}" for figure in (small.seconds, large.seconds, large.seconds / small.seconds))
-        rows.append([name, *times, f"{small.megabytes:,.0f}", f"{large.megabytes:,.0f}"])
-    print(markdown(["Stage", "A tenth, s", "All, s", "Ratio", "A tenth, peak MB", "All, peak MB"], rows))
+    run([PARTS, "grow", given.corpus, "grown.txt", str(given.tokens)])
+    os.sync()
+    counting = (
+        f"corpus2counts --corpus_file grown.txt --vocab_file vocab.n2v --counts_file counts.n2v {BI_BI}"
+    )
+    costs = {
+        "Vocabulary": ngram2vec(f"{vocabulary_of('grown.txt')} {resources}"),
+        "bi_bi counts": ngram2vec(f"{counting} {resources}"),
+    }
+    rows = [[name, f"{cost.seconds:.0f}", f"{cost.megabytes:,.0f}"] for name, cost in costs.items()]
+    print(markdown(["Stage", "Seconds", "Peak MB"], rows))
+    print(summary(sum(costs.values(), Cost(0, 0, ""))), flush=True)
+    print(run([PARTS, "check", "grown.txt", "vocab.n2v", "counts.n2v"]).output, flush=True)
+    Path("grown.txt").unlink()
+    shutil.rmtree("counts.n2v")
 
-    print(f"{corpus.name}:", summary(count(corpus, folder, resources, with_ppmi=False)), flush=True)
-    print(run([PARTS, "ablate", str(corpus), str(folder / "vocab.n2v"), *budget]).output)
+    ngram2vec(vocabulary_of(given.corpus))
+    print(run([PARTS, "ablate", given.corpus, "vocab.n2v", "1", given.threads_num]).output)
