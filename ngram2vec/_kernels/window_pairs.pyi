@@ -14,6 +14,7 @@ class PairMaker:
         dirty: bool,
         dynamic: bool,
         fresh: bool,
+        one_way: bool,
     ) -> None: ...
     def pairs(
         self,

@@ -45,19 +45,20 @@ cdef class PairMaker:
     cdef const float[::1] keep
     cdef const int32_t[::1] centre_ids, context_ids, shifts
     cdef int win, centre_order, context_order
-    cdef bint overlap, dirty, dynamic, fresh
+    cdef bint overlap, dirty, dynamic, fresh, one_way
 
     def __init__(
         self, keep, centre_ids, context_ids, shifts, win, centre_order, context_order, overlap, dirty,
-        dynamic, fresh,
+        dynamic, fresh, one_way,
     ):
         self.keep, self.centre_ids, self.context_ids, self.shifts = keep, centre_ids, context_ids, shifts
         self.win, self.centre_order, self.context_order = win, centre_order, context_order
         self.overlap, self.dirty, self.dynamic, self.fresh = overlap, dirty, dynamic, fresh
+        self.one_way = one_way
 
     def __reduce__(self):
         tables = map(np.asarray, (self.keep, self.centre_ids, self.context_ids, self.shifts))
-        switches = self.overlap, self.dirty, self.dynamic, self.fresh
+        switches = self.overlap, self.dirty, self.dynamic, self.fresh, self.one_way
         return PairMaker, (*tables, self.win, self.centre_order, self.context_order, *switches)
 
     def pairs(
@@ -125,6 +126,8 @@ cdef class PairMaker:
         cdef int a, n, side, count = 0
         for n in range(self.centre_order):
             for a in range(m - self.win, self.win - n + 1):
+                if self.one_way and (a < 0 or (a == 0 and n < m)):
+                    continue  # these two pair when the earlier span is the context
                 if a + n < 0 or m < a or (self.overlap and (a != 0 or n != m)):
                     places[count].offset = a * self.centre_order + n
                     places[count].distance = max(m - a, a + n)
@@ -171,7 +174,8 @@ cdef class PairMaker:
         cdef const Centre* centre
         cdef const Place* place
         cdef Context context
-        cdef bint paired
+        cdef int32_t row, column
+        cdef bint paired, one_way = self.one_way
         with nogil:
             self.find_centres(positions, ids, <Centre*>&centres[width, 0])
             for m in range(self.context_order):
@@ -185,7 +189,10 @@ cdef class PairMaker:
                     paired = (centre.first <= context.start) & (context.start + context.extra <= centre.last)
                     if context.keep < 1:
                         paired &= happens(derive(centre.key, place[k].draw), context.keep)
-                    flat_pairs[2 * found], flat_pairs[2 * found + 1] = centre.id, context.id + place[k].shift
+                    row, column = centre.id, context.id + place[k].shift
+                    if one_way:
+                        row, column = min(row, column), max(row, column)
+                    flat_pairs[2 * found], flat_pairs[2 * found + 1] = row, column
                     flat_distances[found] = place[k].distance
                     found += paired
         return pairs[:found], distances[:found]

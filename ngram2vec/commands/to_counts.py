@@ -66,7 +66,7 @@ def corpus2counts(flags: Corpus2countsFlags, job: Job) -> None:
             "--output_vocab_file"
         )
     flags.join_cluster(job.workspace, flags.corpus_file)
-    source = flags.pair_source(job.workspace, in_any_order=True)
+    source = flags.pair_source(job.workspace, for_counting=True)
     write_vocabularies(source)
     _count(source, output, flags, job.workspace, weighted_win=flags.win if flags.distance_weight else None)
 
@@ -82,7 +82,12 @@ def _count(
     shape = len(source.centres), len(source.contexts)
     block = source.block  # a cluster's tasks then carry no vocabularies
     rows = count_pairs(
-        lambda index: block(index, 0), source.n_blocks, shape, workspace, weighted_win=weighted_win
+        lambda index: block(index, 0),
+        source.n_blocks,
+        shape,
+        workspace,
+        weighted_win=weighted_win,
+        one_way=source.one_way,
     )
     weighted = weighted_win is not None
     write_counts(

@@ -44,6 +44,13 @@ class Contexts:
     own_pairs: PairSource | None = None
     block_candidates: int = BLOCK_CANDIDATES  # the order of the pairs depends on it, but their counts do not
 
+    def are_symmetric(self, sub: float) -> bool:
+        """Whether each pair (a, b) comes with (b, a)."""
+        window = self.window
+        is_plain = self.kinds == ("window",) and not self.own_pairs
+        draws_for_each_centre = window.dynamic or (window.fresh and sub > 0)
+        return is_plain and window.centre_order == window.context_order and not draws_for_each_centre
+
     def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[Kind]:
         def generator(kind: str) -> Kind:
             if kind == "character":
@@ -199,8 +206,11 @@ def corpus_pairs(
             f"{corpus}: gives no pairs with {vocabulary.path}; it needs two of that vocabulary's words "
             "within --win on one line that survive --sub (0 turns subsampling off)"
         )
-    (centres, centre_ids), (found, context_ids) = map(Side.ranked, sides, counts)
-    log.info("%s", f"{counts[0].sum():,} pairs of {len(centres):,} centres and {len(found):,} contexts")
+    if contexts.window.one_way:
+        centres, centre_ids = found, context_ids = sides[0].ranked(counts[0] + counts[1])
+    else:
+        (centres, centre_ids), (found, context_ids) = map(Side.ranked, sides, counts)
+    log.info("%s", f"{centres.counts.sum():,} pairs of {len(centres):,} centres and {len(found):,} contexts")
     ranked = Mixture(kinds, sides, [centre_ids, context_ids])
 
     def block(number: int, epoch: int) -> PairBlock:
@@ -208,4 +218,4 @@ def corpus_pairs(
             return _renumbered(kept[number].read(), [centre_ids, context_ids])
         return ranked.block(number, epoch)
 
-    return PairSource(centres, found, text.n_blocks, block)
+    return PairSource(centres, found, text.n_blocks, block, contexts.window.one_way)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngram2vec._kernels.stripes import PairCounter
+from ngram2vec.cooccur.mirroring import with_mirror_image
 from ngram2vec.cooccur.runs import STRIPE_BYTES, TASK_BYTES, Run, RunStore
 from ngram2vec.data.pair_source import PairBlock
 from ngram2vec.data.sparse import Rows
@@ -32,10 +33,15 @@ def count_pairs(
     workspace: Workspace,
     *,
     weighted_win: int | None = None,
+    one_way: bool = False,
 ) -> Iterator[Rows]:
-    """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64."""
+    """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64. With
+    `one_way`, each pair also counts the other way round."""
     task = plan_map_task(block, shape, weighted_win or 1, workspace)
     runs = spill_runs(task, n_blocks, workspace)
+    if one_way:
+        runs = with_mirror_image(task.store, runs, workspace)
+    log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
     for rows in task.store.merge(runs, workspace):
         yield rows if weighted_win is None else rows._replace(values=rows.values / task.store.unit)
 
@@ -65,9 +71,7 @@ def plan_map_task(
 def spill_runs(task: "MapTask", n_blocks: int, workspace: Workspace) -> list[Run]:
     release_freed_memory()
     by_task = workspace.share(task, range(n_blocks), "counting", _map_threads(task.store.shape, workspace))
-    runs = [run for own_runs in by_task for run in own_runs]
-    log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
-    return runs
+    return [run for own_runs in by_task for run in own_runs]
 
 
 def _table_bytes(shape: tuple[int, int]) -> int:

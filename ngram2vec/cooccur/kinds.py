@@ -77,7 +77,8 @@ class SpooledCorpus:
 
 @dataclass(frozen=True)
 class Window:
-    """With `fresh`, a context is subsampled anew for each centre, as in the original's n-gram mode."""
+    """With `fresh`, a context is subsampled anew for each centre, as in the original's n-gram mode.
+    With `one_way`, two spans give one pair and not two, with the lower id as its centre."""
 
     win: int
     centre_order: int = 1
@@ -86,6 +87,7 @@ class Window:
     dirty: bool = False
     dynamic: bool = False
     fresh: bool = False
+    one_way: bool = False
 
     @property
     def order(self) -> int:

@@ -98,13 +98,16 @@ class PairFlags(ContextFlags, SeedFlags):
             clean, dirty=self.dirty, dynamic=self.dynamic_win, fresh=clean.fresh and not self.dirty
         )
 
-    def pair_source(self, workspace: Workspace, *, in_any_order: bool = False) -> PairSource:
-        """If the order does not matter, its blocks shrink to fit the memory and the threads."""
+    def pair_source(self, workspace: Workspace, *, for_counting: bool = False) -> PairSource:
+        """To the counter the order does not matter, so its blocks shrink to fit the memory and the threads.
+        It also takes symmetric pairs only one way round."""
         vocabulary, contexts = read_vocabulary(Path(self.vocab_file), workspace), self.contexts()
-        if in_any_order:
+        if for_counting:
             contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
         if self.context_file:
             contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
         corpus = Corpus.of(paths_in(self.corpus_file))
         sub = resolved_threshold(self.sub, vocabulary.counts[vocabulary.tokens.orders == 1])
+        if for_counting and contexts.are_symmetric(sub):
+            contexts = replace(contexts, window=replace(contexts.window, one_way=True))
         return corpus_pairs(corpus, vocabulary, contexts, sub, self.seed, workspace)

@@ -66,7 +66,7 @@ class RunStore:
             offsets[done:] = file.tell()
         return Run(Path(file.name), offsets)
 
-    def merge_partition(self, runs: "_OpenRuns", lo: int, hi: int) -> Rows:
+    def merge_partition(self, runs: "OpenRuns", lo: int, hi: int) -> Rows:
         """The summed rows between grid points lo and hi."""
         first, stop = int(self.grid[lo]), int(self.grid[hi])
         data, bounds = runs.read(lo, hi)
@@ -74,28 +74,37 @@ class RunStore:
             return Rows(first, *merge(data, bounds, first, stop, self.unit, stripe))
 
     def merge(self, runs: list[Run], workspace: Workspace) -> Iterator[Rows]:
-        """All rows in order. Too many runs are merged in rounds. Removes the runs."""
+        """All rows in order. Removes the runs."""
+        return self._merged(self.few_enough(runs, workspace), lambda rows: rows, workspace)
+
+    def few_enough(self, runs: list[Run], workspace: Workspace) -> list[Run]:
+        """Merges some of the runs, until all can be open at once."""
         while len(runs) > MAX_FAN_IN:
             n_merged = min(MAX_FAN_IN, len(runs) - MAX_FAN_IN + 1)
             runs = [
                 *runs[n_merged:],
                 self._write_encoded(self._merged(runs[:n_merged], self._encoded, workspace)),
             ]
-        return self._merged(runs, lambda rows: rows, workspace)
+        return runs
 
     def _merged(
         self, runs: list[Run], finish: Callable[[Rows], Result], workspace: Workspace
     ) -> Iterator[Result]:
         """The tasks call `finish` on their rows."""
         threads = workspace.threads_within(workspace.memory / 2, STRIPE_BYTES * self.shape[1] + TASK_BYTES)
-        size = min(PARTITION_BYTES, workspace.memory // (128 * (threads + 1)))
-        partitions = balanced_ranges(np.sum([run.offsets for run in runs], axis=0), max(1, size))
-        with _OpenRuns(runs, keeps_files=not workspace.cluster) as opened:
+        partitions = partitions_of(runs, threads, workspace)
+        with OpenRuns(runs, keeps_files=not workspace.cluster) as opened:
             yield from workspace.map(
                 lambda span: finish(self.merge_partition(opened, *span)), partitions, "merging", threads
             )
         for run in runs:
             run.path.unlink()
+
+
+def partitions_of(runs: list[Run], threads: int, workspace: Workspace) -> list[tuple[int, int]]:
+    """Ranges of the grid, each a task for one of so many threads."""
+    size = min(PARTITION_BYTES, workspace.memory // (128 * (threads + 1)))
+    return balanced_ranges(np.sum([run.offsets for run in runs], axis=0), max(1, size))
 
 
 class _Encoded(NamedTuple):
@@ -105,7 +114,7 @@ class _Encoded(NamedTuple):
     row_offsets: Array
 
 
-class _OpenRuns(ExitStack):
+class OpenRuns(ExitStack):
     """What the tasks of a merge share: the runs' files, and stripes, which are slow to make for many columns.
     A worker of a cluster gets neither, and opens and makes its own."""
 
@@ -121,7 +130,7 @@ class _OpenRuns(ExitStack):
         self.idle_stripes: deque[Stripe] = deque()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _OpenRuns, (self.runs, False)
+        return OpenRuns, (self.runs, False)
 
     def read(self, lo: int, hi: int) -> tuple[Array, Array]:
         """All runs' bytes between two grid points, and where each run's start."""

@@ -12,9 +12,13 @@ PairBlock = tuple[Array, Array | None]
 
 @dataclass(frozen=True)
 class PairSource:
-    """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0."""
+    """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0.
+
+    With `one_way`, a pair (a, b) in a block stands for (b, a) too. Only the counter asks for such a source.
+    """
 
     centres: Vocabulary
     contexts: Vocabulary
     n_blocks: int
     block: Callable[[int, int], PairBlock]
+    one_way: bool = False

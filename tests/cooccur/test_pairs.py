@@ -111,6 +111,35 @@ def test_every_route_thread_count_and_budget_gives_the_same_bytes(run):
     assert contents("i") + contents("o") == contents("centres") + contents("contexts")
 
 
+@settings(max_examples=60)
+@given(st.integers(0, 999), st.integers(1, 4), st.integers(1, 3), st.booleans(), st.booleans())
+def test_symmetric_counts_that_are_made_one_way_round_match_brute_force(
+    run, monkeypatch, seed, win, order, overlap, dirty
+):
+    monkeypatch.setattr("ngram2vec.cooccur.mirroring.FEWEST_CELLS", 1)
+    monkeypatch.setattr("ngram2vec.cooccur.mirroring.CELLS_PER_ROW", 1)
+    monkeypatch.setattr("ngram2vec.cooccur.runs.PARTITION_BYTES", 50)
+    monkeypatch.setattr("ngram2vec.cooccur.runs.MAX_FAN_IN", 2 + seed % 20)
+    monkeypatch.setattr("ngram2vec.cooccur.counting.CORNER_SIDE", 4)
+    text, sub = zipf_text(400, 25, seed), 0.01 * (seed % 2) * dirty
+    window = Window(win, order, order, overlap, dirty, fresh=not dirty)
+    assert Contexts(window).are_symmetric(sub)
+    # A vocabulary with holes: some n-grams lack their words or their prefix.
+    counts = dict(entry for i, entry in enumerate(counting.vocabulary(text, 3, 2)) if i % 5 != 3)
+    Path("corpus").write_text(text)
+    Path("vocab").write_text("".join(f"{token} {count}\n" for token, count in counts.items()))
+    run(
+        f"corpus2counts {FILES} --counts_file counts --cooccur ngram_ngram --input_order {order} --win {win} "
+        f"--output_order {order} --sub {sub} --seed {seed} --distance_weight --threads_num 3 "
+        f"--input_vocab_file centres --output_vocab_file contexts {'--overlap' * overlap} {'--dirty' * dirty}"
+    )
+    pairs, expected = counting.pairs(text, counts, window, sub, seed), Counter()
+    for centre, context, distance in pairs:
+        expected[centre, context] += 1 / distance
+    assert {(row, column): float(count) for row, column, count in fields("counts")} == pytest.approx(expected)
+    assert vocabulary_in("centres") == vocabulary_in("contexts") == Counter(centre for centre, _, _ in pairs)
+
+
 def test_distance_weights(run):
     text = zipf_text(1500, 60)
     Path("corpus").write_text(text)
