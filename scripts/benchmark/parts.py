@@ -21,6 +21,7 @@ from benchmark.checking import check
 from benchmark.measuring import markdown
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.kinds import Window
+from ngram2vec.cooccur.mirroring import with_mirror_image
 from ngram2vec.cooccur.runs import Run
 from ngram2vec.data.sparse import Rows
 from ngram2vec.data.tokens import LINE_START, UNKNOWN
@@ -75,7 +76,7 @@ def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> 
     """bi_bi counts with and without the two parts of Algorithm 1."""
     table = []
     with Workspace(threads, int(memory_size * 1e9), vocabulary.parent) as workspace:
-        window = Contexts(Window(2, 2, 2, overlap=True, fresh=True))
+        window = Contexts(Window(2, 2, 2, overlap=True, fresh=True, one_way=True))
         source = corpus_pairs(
             Corpus.of([corpus]), read_vocabulary(vocabulary, workspace), window, 0, 7, workspace
         )
@@ -88,7 +89,7 @@ def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> 
         }
         for name, task in tasks.items():
             began = time.monotonic()
-            runs = spill_runs(task, source.n_blocks, workspace)
+            runs = with_mirror_image(task.store, spill_runs(task, source.n_blocks, workspace), workspace)
             n_pairs = sum(rows.values.sum() for rows in task.store.merge(runs, workspace))
             assert n_pairs == source.centres.counts.sum()
             seconds, spilled = time.monotonic() - began, sum(run.offsets[-1] for run in runs)
