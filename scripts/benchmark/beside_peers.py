@@ -5,6 +5,7 @@ All figures go to OUTPUT_DIR/results.json, and their chart to OUTPUT_DIR/speed.s
 """
 
 import argparse
+import compileall
 import json
 import os
 import shlex
@@ -213,6 +214,8 @@ def print_table(rows: list[dict[str, str]]) -> None:
 
 def main() -> None:
     given = arguments()
+    # An editable install may have no bytecode, and each timed process would then compile the package.
+    compileall.compile_dir(Path(__file__).resolve().parents[2] / "ngram2vec", quiet=1)
     ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
     enter_folder(given.output_dir, given.corpus)
     benchmark, results = Benchmark(given), []
