@@ -152,11 +152,11 @@ class Plan:
 
     @property
     def seconds(self) -> float:
-        """By the rates of a 2.4 GHz core with AVX2."""
+        """Fitted to the times in docs/train.md."""
         width = self.recipe.size / 300
         epochs = sum(part.iter for part in self.recipe.parts)
         in_threads = (
-            self.n_tokens * (0.8e-6 + 1.6e-6 * width + 4.4e-6 * width * epochs) + self.n_words * 5e-4 * width
+            self.n_tokens * (1.2e-6 + 0.6e-6 * width + 2.2e-6 * width * epochs) + self.n_words * 8e-4 * width
         )
         return 2 + in_threads / min(self.threads, available_cores())
 

@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from ngram2vec.errors import InputError
@@ -35,7 +36,12 @@ def _names_rating(cells: list[str]) -> bool:
 
 
 def names_items(cells: list[str]) -> bool:
-    return sum(bool(ITEM_NAME.fullmatch(cell)) for cell in cells) >= 2
+    return sum(map(_is_item_name, cells)) >= 2
+
+
+@lru_cache(maxsize=4096)  # a set of analogies repeats a few hundred words
+def _is_item_name(cell: str) -> bool:
+    return bool(ITEM_NAME.fullmatch(cell))
 
 
 def number_in(cell: str) -> float:

@@ -18,6 +18,8 @@ MAX_LINES = 2_000_000
 MAX_LINE_LENGTH = 10_000
 MAX_HEADING_ROWS = 10
 SEPARATORS = ["\t", ";", ",", "|", " "]
+COMMENT = re.compile(r"#(\s|#|$)")
+QUOTED_START = re.compile(r'"[^"\s][^"]*" ')
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 Lines = list[tuple[int, str]]  # those that are not empty, with their numbers
@@ -115,7 +117,7 @@ def sheet_of(path: Path, lines: Lines, is_data: IsData, layout: str) -> Sheet:
     for number, line in lines:
         if not (cells := _cells(line, separator)):
             continue
-        if re.match(r"#(\s|#|$)", cells[0]):
+        if COMMENT.match(cells[0]):
             if is_data(cells):
                 remarks.append(f"{path}, line {number}: taken for a comment: {shown(line)}")
         elif line[0] != "#" or is_data(cells):  # a row of data may start with a hashtag
@@ -131,7 +133,7 @@ def sheet_of(path: Path, lines: Lines, is_data: IsData, layout: str) -> Sheet:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if separator == " " and not re.match(r'"[^"\s][^"]*" ', line):
+    if separator == " " and not QUOTED_START.match(line):
         return line.split()
     if separator == "\t":  # here quotation marks are ordinary text, unless they enclose a whole cell
         cells = [

@@ -135,7 +135,7 @@ def _is_section(cells: list[str]) -> bool:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return names_items(cells) or [cell.lower() for cell in cells] in (["a", "a*", "b", "b*"], ["a", "a*"])
+    return names_items(cells) or " ".join(cells).lower() in ("a a* b b*", "a a*")
 
 
 def _is_question(cells: list[str]) -> bool:
