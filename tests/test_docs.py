@@ -66,7 +66,7 @@ def run_in_shell(script):
         ("README.md", [0, 1, 2], "vectors.txt"),
         ("docs/train.md", [0], "map.svg"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
-        ("docs/change.md", [0, 1], "aligned.n2v"),
+        ("docs/change.md", [0, 2], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
