@@ -43,6 +43,7 @@ def replace_folder(new: Path, final: Path, aside: Path) -> None:
                 aside.parent.mkdir(exist_ok=True)
                 final.rename(aside)
             new.rename(final)
+            shutil.rmtree(aside, ignore_errors=True)  # or a sweep might put it back
             return
         except OSError as error:
             lost_a_race = error.errno in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT)

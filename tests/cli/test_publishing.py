@@ -18,7 +18,8 @@ from helpers import PROGRAM, ROOT, contents, topic_text, vocabulary_in, zipf_tex
 import ngram2vec
 from ngram2vec.formats.vocabulary_files import write_vocabulary
 from ngram2vec.storage.folders import identity
-from ngram2vec.storage.scratch import scratch_folder
+from ngram2vec.storage.renaming import replace_folder
+from ngram2vec.storage.scratch import ASIDE, scratch_folder
 
 VOCAB = "corpus2vocab --corpus_file corpus --min_count 1 --vocab_file"
 
@@ -57,6 +58,17 @@ def test_a_reader_sees_one_whole_version_while_two_writers_replace_it(can_swap):
         ):
             seen.add(vectors["the"][0])
     assert (seen, [writer.exitcode for writer in writers]) == ({1}, [0, 0])
+
+
+def test_a_replaced_folder_does_not_come_back_while_another_writer_has_the_name_free(monkeypatch):
+    monkeypatch.setattr("ngram2vec.storage.renaming.swap", lambda *_: False)
+    final = Path("m.n2v")
+    final.mkdir()
+    with scratch_folder(Path.cwd()) as folder:
+        (folder / "new").mkdir()
+        replace_folder(folder / "new", final, folder / ASIDE / final.name)
+        final.rename("moved aside by the other writer")
+    assert not final.exists()
 
 
 def test_an_open_model_stays_as_it_was(run):
