@@ -74,7 +74,8 @@ class Basis:
         in the basis, and then what is left of it needs another pass."""
         panel = self.orthonormal(remainder, floor)
         for _ in range(MOST_PASSES):
-            removed = np.linalg.norm(self.project_out(panel), 2)
+            # The spectral norm. NumPy 1's `norm` refuses the empty matrix that an empty basis gives.
+            removed = np.linalg.svd(self.project_out(panel), compute_uv=False).max(initial=0)
             panel = self.orthonormal(panel, NOISE**0.5)
             if removed < 0.5:
                 break

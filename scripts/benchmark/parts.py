@@ -59,7 +59,7 @@ def sorted_rows(counter: PairCounter, batch: int) -> Iterator[Rows]:
     """A run's rows with no stripes: its pairs are sorted as whole (row, column) keys, and then summed."""
     keys = counter.unsorted()
     keys.sort()
-    starts = np.searchsorted(keys, np.arange((keys[-1] >> 32) + 2, dtype=np.uint64) << 32)
+    starts = np.searchsorted(keys, np.arange((int(keys[-1]) >> 32) + 2, dtype=np.uint64) << 32)
     for lo, hi in balanced_ranges(starts, batch):
         part = keys[starts[lo] : starts[hi]]
         firsts = np.flatnonzero(np.diff(part, prepend=part[:1] + 1))
