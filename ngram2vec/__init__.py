@@ -4,8 +4,8 @@ import importlib
 import logging
 from typing import TYPE_CHECKING
 
-from ngram2vec.commands import COMMANDS
 from ngram2vec.errors import Error, InputError, UnknownTokenError, UsageError
+from ngram2vec.registry import COMMANDS
 
 __version__ = "0.2.0"
 __all__ = [
@@ -50,36 +50,40 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from ngram2vec.api import Vectors, load
     from ngram2vec.commands.change import change
-    from ngram2vec.commands.clean import clean
-    from ngram2vec.commands.combine import combine
     from ngram2vec.commands.compare import compare
-    from ngram2vec.commands.convert import convert
-    from ngram2vec.commands.corpus2pairs import corpus2pairs
-    from ngram2vec.commands.corpus2vocab import corpus2vocab
-    from ngram2vec.commands.counts2glove import counts2glove
-    from ngram2vec.commands.counts2ppmi import counts2ppmi
     from ngram2vec.commands.distance import distance
     from ngram2vec.commands.embed import embed
     from ngram2vec.commands.fetch_data import fetch_data
     from ngram2vec.commands.info import info
-    from ngram2vec.commands.pairs2vocab import pairs2vocab
     from ngram2vec.commands.phrases import phrases
-    from ngram2vec.commands.ppmi2svd import ppmi2svd
-    from ngram2vec.commands.preview import preview
     from ngram2vec.commands.search import search
     from ngram2vec.commands.sentence_eval import sentence_eval
-    from ngram2vec.commands.shuffle import shuffle
-    from ngram2vec.commands.to_counts import corpus2counts, pairs2counts
-    from ngram2vec.commands.to_sgns import corpus2sgns, pairs2sgns
-    from ngram2vec.commands.to_subwords import corpus2cbow, corpus2sent2vec, corpus2skipgram
     from ngram2vec.commands.train import train
     from ngram2vec.commands.word_evals import analogy_eval, similarity_eval
     from ngram2vec.estimator import TextEmbedder as TextEmbedder  # not in __all__, since it needs an extra
+    from ngram2vec.stages.clean import clean
+    from ngram2vec.stages.combine import combine
+    from ngram2vec.stages.convert import convert
+    from ngram2vec.stages.corpus2cbow import corpus2cbow
+    from ngram2vec.stages.corpus2counts import corpus2counts
+    from ngram2vec.stages.corpus2pairs import corpus2pairs
+    from ngram2vec.stages.corpus2sent2vec import corpus2sent2vec
+    from ngram2vec.stages.corpus2sgns import corpus2sgns
+    from ngram2vec.stages.corpus2skipgram import corpus2skipgram
+    from ngram2vec.stages.corpus2vocab import corpus2vocab
+    from ngram2vec.stages.counts2glove import counts2glove
+    from ngram2vec.stages.counts2ppmi import counts2ppmi
+    from ngram2vec.stages.pairs2counts import pairs2counts
+    from ngram2vec.stages.pairs2sgns import pairs2sgns
+    from ngram2vec.stages.pairs2vocab import pairs2vocab
+    from ngram2vec.stages.ppmi2svd import ppmi2svd
+    from ngram2vec.stages.preview import preview
+    from ngram2vec.stages.shuffle import shuffle
+    from ngram2vec.vectors.model import Vectors, load
 else:
-    _MODULES = {entry.function_name: f"commands.{entry.module}" for entry in COMMANDS.values()}
-    _MODULES |= {"Vectors": "api", "load": "api", "TextEmbedder": "estimator"}
+    _MODULES = {entry.function_name: entry.module for entry in COMMANDS.values()}
+    _MODULES |= {"Vectors": "vectors.model", "load": "vectors.model", "TextEmbedder": "estimator"}
 
     def __getattr__(name: str) -> object:
         """A command is imported when it is first used, so that `ngram2vec --help` need not wait for NumPy."""

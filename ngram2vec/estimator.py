@@ -6,10 +6,10 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 
 from ngram2vec._kernels import Floats
-from ngram2vec.api import Vectors, load
 from ngram2vec.commands.train import train
-from ngram2vec.job.flags import Location
-from ngram2vec.storage.arrays import Array
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.flags import Location
+from ngram2vec.vectors.model import Vectors, load
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from ngram2vec._kernels.simd import instruction_sets
 from ngram2vec.cli.main import main
-from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.core.workspace import Workspace
 
 settings.register_profile(
     "quick",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from helpers import topic_text
 
-from ngram2vec.commands import COMMANDS
+from ngram2vec.registry import COMMANDS
 
 _PAIRS = "--corpus_file {corpus} --vocab_file vocab --sub 0"
 _SUBWORD = "--corpus_file {corpus} --size 4 --iter 2 --sub 0 --min_count 1"

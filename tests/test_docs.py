@@ -11,8 +11,8 @@ import pytest
 from helpers import ROOT, TOPICS, fields, topic_text
 
 import ngram2vec
-from ngram2vec.commands import COMMANDS
-from ngram2vec.cooccur import contexts, kinds
+from ngram2vec.cooccur import context_types, contexts
+from ngram2vec.registry import COMMANDS
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 NAMES = {"reda": "water", "redc": "man", "redd": "king", "rede": "woman", "redf": "new", "redg": "york"}
@@ -110,7 +110,7 @@ def test_the_example_for_scikit_learn():
 
 
 def test_adding_a_kind(monkeypatch):
-    exec(examples("docs/contexts.md", "python")[0], names := dict(vars(kinds)))
+    exec(examples("docs/contexts.md", "python")[0], names := dict(vars(context_types)))
     monkeypatch.setattr(contexts.Contexts, "generators", lambda _, text, __: [names["InitialPairs"](text)])
     ngram2vec.corpus2vocab(corpus_file="corpus.txt", vocab_file="vocab")
     ngram2vec.corpus2pairs(corpus_file="corpus.txt", vocab_file="vocab", pairs_file="pairs", sub=0)

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 import ngram2vec
-from ngram2vec.commands import ALIASES, COMMANDS, GROUPS, Entry
 from ngram2vec.errors import InputError, UsageError
+from ngram2vec.registry import ALIASES, COMMANDS, GROUPS, Entry
 
 log = logging.getLogger("ngram2vec")
 
@@ -153,7 +153,7 @@ class _Formatter(logging.Formatter):
 @contextmanager
 def _logging() -> Iterator[None]:
     """Logs go to standard error, with progress bars if that is a terminal."""
-    from ngram2vec.runtime import threads
+    from ngram2vec.core import threads
 
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ngram2vec.commands import Entry
+from ngram2vec.core.command import Stage, unknown_flag
+from ngram2vec.core.flags import TYPE_NAMES, Flag, FlagTable, Option
 from ngram2vec.errors import UsageError
-from ngram2vec.job.calls import Stage, unknown_flag
-from ngram2vec.job.flags import TYPE_NAMES, About, Flag, FlagTable
+from ngram2vec.registry import Entry
 
 OTHER_SPELLINGS = {"--processes_num": "--threads_num"}
-JSON_FLAG = Flag("json", bool, False, About("Print each result as one JSON object, with all its details."))
+JSON_FLAG = Flag("json", bool, False, Option("Print each result as one JSON object, with all its details."))
 
 
 def command_line_table(entry: Entry, stage: Stage) -> FlagTable:

@@ -8,14 +8,14 @@ from itertools import zip_longest
 import ngram2vec
 from ngram2vec.commands.search import Matches
 from ngram2vec.commands.word_evals import Evaluation
+from ngram2vec.core.arrays import ranges
+from ngram2vec.core.provenance import learning_curve
 from ngram2vec.evaluation.datasets import Dataset
-from ngram2vec.evaluation.neighbours import Neighbours
 from ngram2vec.evaluation.sentences import Agreement, SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore
 from ngram2vec.formats.description import Description
-from ngram2vec.job.provenance import learning_curve
-from ngram2vec.storage.arrays import ranges
 from ngram2vec.text.escaping import printable
+from ngram2vec.vectors.neighbours import Neighbours
 
 
 def report(result: object, as_json: bool) -> str:

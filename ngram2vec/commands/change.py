@@ -7,34 +7,34 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ngram2vec.commands.plans import Planner
-from ngram2vec.commands.recipes import Recipe, recipe_for
-from ngram2vec.commands.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
-from ngram2vec.contrast.change_table import Change, ChangeTable, changes, require_shared
-from ngram2vec.contrast.pair_shifts import PairShift, pair_shift
-from ngram2vec.contrast.pooled_text import PooledText
-from ngram2vec.contrast.redealing import FEWEST_BLOCKS_WITH_WORD
-from ngram2vec.contrast.surroundings import Surroundings
-from ngram2vec.data.tokens import Tokens, as_token, spelt_with_blanks
-from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.analysis.change_table import Change, ChangeTable, changes, require_shared
+from ngram2vec.analysis.context_vectors import ContextVectors
+from ngram2vec.analysis.pair_shifts import PairShift, pair_shift
+from ngram2vec.analysis.permutation import FEWEST_BLOCKS_WITH_WORD
+from ngram2vec.analysis.pooled_text import PooledText
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.command import command
+from ngram2vec.core.compression import STANDARD_INPUT
+from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.evaluation.figures import PlotFlags, write_plot
+from ngram2vec.formats.figures import PlotFlags, write_plot
+from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import About, ReadMany, Written, paths_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import STANDARD_INPUT
-from ngram2vec.text.corpus import Corpus
+from ngram2vec.recipes.plan import Planner
+from ngram2vec.recipes.recipe import Recipe, recipe_for
+from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
+from ngram2vec.text.tokens import Tokens, as_token, with_blanks
 
 log = logging.getLogger(__name__)
 
-OTHER_FILE = About("the corpus to compare it with, in the same form.", is_corpus=True)
-PAIR = About(
+OTHER_FILE = Option("the corpus to compare it with, in the same form.", is_corpus=True)
+PAIR = Option(
     "Two words, as in --pair war peace: gives their similarity in each corpus. May be repeated.",
     takes_pairs=True,
 )
@@ -91,7 +91,7 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
 
     log.info("testing each word against chance")
     places = text.sampled_places(counts, flags.min_count, flags.seed, workspace.threads)
-    surroundings = Surroundings.of(text, counts.sum(axis=1), vectors, *places)
+    surroundings = ContextVectors.of(text, counts.sum(axis=1), vectors, *places)
     shifts = [_shift_of(ids, surroundings) for ids in pairs]
     table = ChangeTable(changes(surroundings, counts, flags.min_count, flags.seed, workspace.threads), shifts)
     if table_output:
@@ -146,7 +146,7 @@ def _pair_ids(flags: ChangeFlags, tokens: Tokens, counts: Array) -> Array:
     """A row for each pair."""
     ids = []
     for word in map(str, flags.pair):  # which are flattened by now
-        token = as_token(word.lower() if flags.rules.lowers else word)
+        token = as_token(word.lower() if flags.tokenizer.lowers else word)
         found = int(tokens.find(Tokens.of([token]))[0]) if token else -1
         if found < 0 and len(word.split()) > 1:
             raise InputError(f"--pair: {shown(word)} is not among the phrases that `ngram2vec phrases` finds")
@@ -157,8 +157,8 @@ def _pair_ids(flags: ChangeFlags, tokens: Tokens, counts: Array) -> Array:
     return np.array(ids, np.int64).reshape(-1, 2)
 
 
-def _shift_of(ids: Array, surroundings: Surroundings) -> PairShift:
-    words = list(map(spelt_with_blanks, surroundings.text.tokens.take(ids).tolist()))
+def _shift_of(ids: Array, surroundings: ContextVectors) -> PairShift:
+    words = list(map(with_blanks, surroundings.text.tokens.take(ids).tolist()))
     sums, in_first = [surroundings.sums(token)[0] for token in ids[:, None]], surroundings.text.in_first
     for word, own in zip(words, sums, strict=True):
         if np.bincount(in_first[own.blocks], minlength=2).min() < FEWEST_BLOCKS_WITH_WORD:

@@ -9,27 +9,27 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec import __version__
-from ngram2vec.data.vectors import SparseVectors
+from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.flags import Locations, Needs, Written, texts_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, POOLING, QUERY, TEST_FILE, TOP_NUM, VECTORS
+from ngram2vec.core.provenance import describe_input, digest
+from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.analogy import EPSILON
-from ngram2vec.evaluation.comparison.entrants import Entrant, runs_by_model
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
+from ngram2vec.evaluation.comparison.systems import System, runs_by_model
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
-from ngram2vec.evaluation.composing import with_composed
-from ngram2vec.evaluation.figures import require_matplotlib
-from ngram2vec.evaluation.maps import check_fits_a_map
 from ngram2vec.evaluation.named_sets import named_test_sets
-from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
+from ngram2vec.formats.figures import require_matplotlib
+from ngram2vec.formats.plain_vectors import SparseVectors
 from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
-from ngram2vec.job.calls import command, takes_names
-from ngram2vec.job.flags import Locations, Needs, Written, texts_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import COMPOSE, OUTPUT_FILE, POOLING, QUERY, TEST_FILE, TOP_NUM, VECTORS
-from ngram2vec.job.provenance import describe_input, digest
-from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.models.embedding import embeddable, embedder_for_tests
-from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.vectors.composing import with_composed
+from ngram2vec.vectors.embedding import embeddable, embedder_for_tests
+from ngram2vec.vectors.maps import check_fits_a_map
+from ngram2vec.vectors.similarity_index import space_of
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
 
 def _entrant(
     name: str, paths: list[Path], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
-) -> Entrant:
+) -> System:
     of_words = [test for _, test in tests if not (isinstance(test, SimilaritySet) and test.are_sentences)]
     runs, sentence_cosines = [], []
     for path in paths:
@@ -116,7 +116,7 @@ def _entrant(
         runs.append(space)
         if len(of_words) < len(tests) and not isinstance(model, SparseVectors):
             sentence_cosines.append(embedder_for_tests(model, flags.pooling, flags.case).cosines)
-    return Entrant(name, paths, runs, sentence_cosines)
+    return System(name, paths, runs, sentence_cosines)
 
 
 def _named(argument: str) -> tuple[str, Path]:
@@ -125,7 +125,7 @@ def _named(argument: str) -> tuple[str, Path]:
 
 
 def _signature(
-    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
+    models: list[System], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
 ) -> str:
     files = [[describe_input(path, {})["fingerprint"] for path in model.paths] for model in models]
     facts = {
@@ -148,7 +148,7 @@ def _signature(
     return " ".join(f"{name}:{value}" for name, value in facts.items())
 
 
-def _some_words(models: list[Entrant], tests: list[tuple[str, TestSet]]) -> list[str]:
+def _some_words(models: list[System], tests: list[tuple[str, TestSet]]) -> list[str]:
     """Four from the first test that all models know, for a map with no --query."""
     _, test = tests[0]
     words = list(dict.fromkeys(item[0] for item in test.items))
@@ -157,6 +157,6 @@ def _some_words(models: list[Entrant], tests: list[tuple[str, TestSet]]) -> list
     return known[:: max(1, len(known) // 4)][:4]
 
 
-def _n_candidates(models: list[Entrant]) -> int:
+def _n_candidates(models: list[System]) -> int:
     first = models[0].runs[0]
     return int(np.count_nonzero(first.vectors.tokens.are_words & shared_masks(models)[0][0]))

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Read
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import CASE, COMPOSE, QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import InputError
-from ngram2vec.evaluation.composing import with_composed
-from ngram2vec.evaluation.figures import PlotFlags, write_plot
-from ngram2vec.evaluation.maps import check_fits_a_map, neighbour_map
-from ngram2vec.evaluation.neighbours import Neighbours, nearest, nearest_composed
-from ngram2vec.evaluation.spaces import Space, SpaceFlags
+from ngram2vec.formats.figures import PlotFlags, write_plot
 from ngram2vec.formats.vector_files import read_vectors
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import Read
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CASE, COMPOSE, QUERY, TOP_NUM, VECTOR_FILE
-from ngram2vec.job.resources import ResourceFlags
+from ngram2vec.vectors.composing import with_composed
+from ngram2vec.vectors.maps import check_fits_a_map, neighbour_map
+from ngram2vec.vectors.neighbours import Neighbours, nearest, nearest_composed
+from ngram2vec.vectors.similarity_index import Space, SpaceFlags
 
 log = logging.getLogger(__name__)
 

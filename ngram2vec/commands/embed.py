@@ -8,31 +8,31 @@ from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import Tokens, count_lines
-from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.command import command
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.npy_files import growing_npy
+from ngram2vec.core.option_specs import CASE, CORPUS_FILE, MODEL_FILE, POOLING, VECTOR_FILE
+from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.formats.vector_files import dense_lines
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import About, Read, ReadMany, Written, paths_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CASE, CORPUS_FILE, MODEL_FILE, POOLING, VECTOR_FILE
-from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.models.embedding import LineEmbedder, count_zero_rows, embeddable, warn_of_zero_rows
-from ngram2vec.models.pooling import MeanPooling, line_batches
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import format_suffix
-from ngram2vec.storage.npy_files import growing_npy
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.raw_sources import ColumnFlags, line_chunks
 from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.text.tokens import Tokens, count_lines
+from ngram2vec.vectors.embedding import LineEmbedder, count_zero_rows, embeddable, warn_of_zero_rows
+from ngram2vec.vectors.pooling import MeanPooling, line_batches
 
 log = logging.getLogger(__name__)
 
 
-WORDS = About("Each line is one word. An unknown one gets the mean of its character n-grams.")
+WORDS = Option("Each line is one word. An unknown one gets the mean of its character n-grams.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class LinesFlags(ColumnFlags, ResourceFlags):
     pooling: Annotated[str | None, POOLING] = None
     case: Annotated[str, CASE] = "keep"
 
-    def chunks(self, model: SubwordModel | DenseVectors, workspace: Workspace) -> Iterator[Chunk]:
+    def chunks(self, model: SubwordWeights | DenseVectors, workspace: Workspace) -> Iterator[Chunk]:
         is_raw = isinstance(model, DenseVectors) and model.cleaning is not None
         return line_chunks(paths_in(self.corpus_file), self.text_columns, workspace, is_raw=is_raw)
 

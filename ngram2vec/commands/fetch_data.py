@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.flags import FlagGroup, Option, texts_in
+from ngram2vec.core.job import Job
 from ngram2vec.evaluation.datasets import Dataset, dataset, datasets
-from ngram2vec.job.calls import command, takes_names
-from ngram2vec.job.flags import About, FlagGroup, texts_in
-from ngram2vec.job.job import Job
 
 
 @dataclass(frozen=True, kw_only=True)
 class FetchDataFlags(FlagGroup):
-    names: Annotated[str | Sequence[str], About("Of data sets, or all.", is_positional=True)] = ()
+    names: Annotated[str | Sequence[str], Option("Of data sets, or all.", is_positional=True)] = ()
 
 
 @takes_names

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
+from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.flags import Option, ReadMany, paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.description import Description, describe
-from ngram2vec.job.calls import command, takes_names
-from ngram2vec.job.flags import About, ReadMany, paths_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.resources import ResourceFlags
 
 
 @dataclass(frozen=True, kw_only=True)
 class InfoFlags(ResourceFlags):
-    files: Annotated[ReadMany, About("files of any kind.", is_positional=True)] = ()
-    verify: Annotated[bool, About("Read each native file whole, and check its checksums.")] = False
+    files: Annotated[ReadMany, Option("files of any kind.", is_positional=True)] = ()
+    verify: Annotated[bool, Option("Read each native file whole, and check its checksums.")] = False
 
     def check(self) -> None:
         if not self.files:

@@ -6,15 +6,13 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.joining import PhraseJoiner
 from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, find_phrases
-from ngram2vec.data.tokens import check_joiner, spelt_with_blanks
-from ngram2vec.errors import UsageError
-from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, aligned, write_table
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import About, Needs, ReadMany, Written, paths_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import (
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Needs, Option, ReadMany, Written, paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import (
     CORPUS_FILE,
     MAX_LENGTH,
     MIN_COUNT,
@@ -23,14 +21,16 @@ from ngram2vec.job.meanings import (
     ORDER,
     OUTPUT_FILE,
 )
-from ngram2vec.job.resources import MemoryFlags
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.text.corpus import Corpus
+from ngram2vec.core.resources import MemoryFlags
+from ngram2vec.core.threads import in_order
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, aligned, write_table
 from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.tokens import check_joiner, with_blanks
 
 log = logging.getLogger(__name__)
 
-JOINED_FILE = About("the corpus, with each phrase made one token by --joiner.")
+JOINED_FILE = Option("the corpus, with each phrase made one token by --joiner.")
 N_SHOWN = 20
 
 
@@ -87,7 +87,7 @@ def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
     )
     ranking = np.argsort(-found.scores, kind="stable")
     ranked = found.phrases.take(ranking)
-    spelt = map(spelt_with_blanks, ranked.tokens.tolist())
+    spelt = map(with_blanks, ranked.tokens.tolist())
     table = PhraseTable(map(Phrase, spelt, found.scores[ranking].tolist(), ranked.counts.tolist()))
     if not table:
         log.warning("%s: has no phrases; lower --min_count or --min_score", corpus)

@@ -11,23 +11,22 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec.commands.embed import LinesFlags, in_batches
-from ngram2vec.data.tokens import Tokens, count_lines
-from ngram2vec.data.vectors import inverse, unit_rows
+from ngram2vec.core.arrays import Array, DiskArray, inverse, offsets_of, ranges, unit_rows
+from ngram2vec.core.command import command
+from ngram2vec.core.compression import STANDARD_INPUT
+from ngram2vec.core.flags import Read
+from ngram2vec.core.folders import files_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.npy_files import npy_array
+from ngram2vec.core.option_specs import QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.core.threads import for_each, in_order
 from ngram2vec.errors import InputError, shown
-from ngram2vec.evaluation.neighbours import highest
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import Read
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import QUERY, TOP_NUM, VECTOR_FILE
-from ngram2vec.models.embedding import LineEmbedder, embeddable
-from ngram2vec.runtime.threads import for_each, in_order
-from ngram2vec.storage.arrays import Array, DiskArray, offsets_of, ranges
-from ngram2vec.storage.compression import STANDARD_INPUT
-from ngram2vec.storage.folders import files_in
-from ngram2vec.storage.npy_files import npy_array
-from ngram2vec.text.cleaning import SOFT_BREAK
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.escaping import printable
+from ngram2vec.text.tokenizer import SOFT_BREAK
+from ngram2vec.text.tokens import Tokens, count_lines
+from ngram2vec.vectors.embedding import LineEmbedder, embeddable
+from ngram2vec.vectors.neighbours import highest
 
 log = logging.getLogger(__name__)
 

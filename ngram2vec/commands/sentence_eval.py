@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Annotated
 
 from ngram2vec.commands.word_evals import Evaluation
-from ngram2vec.data.cleaning_rules import CleaningRules
-from ngram2vec.data.lookup import CASE_RULES
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Locations, Read
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import INPUT_VECTOR_FILE, MODEL_FILE, POOLING, TEST_FILE, SeedFlags
+from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
 from ngram2vec.evaluation.sentences import score_sentences
 from ngram2vec.evaluation.testsets import read_similarity
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import Locations, Read
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import INPUT_VECTOR_FILE, MODEL_FILE, POOLING, TEST_FILE, SeedFlags
-from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.models.embedding import embeddable, embedder_for_tests
+from ngram2vec.text.tokenizer import Tokenizer
+from ngram2vec.vectors.embedding import embeddable, embedder_for_tests
+from ngram2vec.vectors.lookup import CASE_RULES
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def sentence_eval(flags: SentenceEvalFlags, job: Job) -> Iterator[Evaluation]:
         "case": f"{flags.case}: {CASE_RULES[flags.case]}",
     }
     for name, test in tests:
-        rules = replace(embedder.cleaning or CleaningRules(), keep_case=False)
+        rules = replace(embedder.cleaning or Tokenizer(), keep_case=False)
         score = score_sentences(embedder.cosines(test.pairs), test, rules, flags.seed)
         if score.seen < score.total:
             log.warning(

@@ -4,38 +4,38 @@ own."""
 import logging
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.api import Vectors, load
-from ngram2vec.commands.plans import Plan, Planner
-from ngram2vec.commands.recipes import Recipe, recipe_for
-from ngram2vec.commands.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
-from ngram2vec.commands.work_folder import WorkFolder, work_folder_for
-from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
+from ngram2vec.core.folders import is_native
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE
+from ngram2vec.core.outputs import staging
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import Error, InputError, UsageError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import About, ReadMany, Written, paths_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.folders import is_native
-from ngram2vec.storage.outputs import staging
+from ngram2vec.recipes.plan import Plan, Planner
+from ngram2vec.recipes.recipe import Recipe, recipe_for
+from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
+from ngram2vec.recipes.work_folder import WorkFolder, work_folder_for
 from ngram2vec.text.raw_sources import write_texts
+from ngram2vec.text.tokenizer import Tokenizer
+from ngram2vec.vectors.model import Vectors, load
 
 log = logging.getLogger(__name__)
 
 FEW_TOKENS, FEWEST_WORDS = 100_000, 20
-TEXTS = About(
+TEXTS = Option(
     "In place of corpus_file: any iterable of strings, or of lists of tokens.",
     changes_result=False,
     is_python_only=True,
 )
-DRY_RUN = About(
+DRY_RUN = Option(
     "Count the text, and print the stage commands with the time, memory and disk to expect.",
     changes_result=False,
 )
@@ -137,8 +137,10 @@ def _source(flags: TrainFlags, folder: Path, workspace: Workspace) -> Source:
         return Source.of_files(paths_in(flags.corpus_file), flags, workspace)
     path = folder / "texts.txt"
     are_tokens = write_texts(flags.texts, path)
-    rules = CleaningRules(tokenized=True) if are_tokens else flags.rules
-    return Source([path], rules, {}, {**asdict(rules), "text_column": "text", "paragraphs": flags.paragraphs})
+    rules = Tokenizer(tokenized=True) if are_tokens else flags.tokenizer
+    return Source(
+        [path], rules, {}, {**rules.flag_values(), "text_column": "text", "paragraphs": flags.paragraphs}
+    )
 
 
 def _measured(

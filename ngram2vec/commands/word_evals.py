@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from ngram2vec.data.lookup import CASE_RULES
-from ngram2vec.data.vectors import SparseVectors
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Locations, Read
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import COMPOSE, INPUT_VECTOR_FILE, PROTOCOL, TEST_FILE
+from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.evaluation.analogy import EPSILON, AnalogyScore, score_analogies
-from ngram2vec.evaluation.composing import with_composed
-from ngram2vec.evaluation.ensembles import EnsembleFlags
 from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
 from ngram2vec.evaluation.sentences import SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore, score_similarity
-from ngram2vec.evaluation.spaces import Space, SpaceFlags
 from ngram2vec.evaluation.testsets import TestSet, read_analogies, read_similarity
+from ngram2vec.formats.plain_vectors import SparseVectors
 from ngram2vec.formats.vector_files import read_vectors
-from ngram2vec.job.calls import command
-from ngram2vec.job.flags import Locations, Read
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import COMPOSE, INPUT_VECTOR_FILE, PROTOCOL, TEST_FILE
-from ngram2vec.job.resources import ResourceFlags
-from ngram2vec.runtime.workspace import Workspace
+from ngram2vec.vectors.composing import with_composed
+from ngram2vec.vectors.ensembles import EnsembleFlags
+from ngram2vec.vectors.lookup import CASE_RULES
+from ngram2vec.vectors.similarity_index import Space, SpaceFlags
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from ngram2vec._kernels.token_table import tally
-from ngram2vec.cooccur.kinds import (
+from ngram2vec.cooccur.context_types import (
     CharacterPairs,
-    Kind,
+    ContextType,
     LinePairs,
     Names,
     OwnPairs,
@@ -18,15 +18,15 @@ from ngram2vec.cooccur.kinds import (
     Window,
     WindowPairs,
 )
+from ngram2vec.cooccur.corpus import Corpus, LineIndex, spool_corpus
 from ngram2vec.cooccur.ngrams import Lexicon
-from ngram2vec.data.pair_source import PairBlock, PairSource
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.cooccur.pair_source import PairBlock, PairSource
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.arrays import Array, DiskArray
+from ngram2vec.core.machine import require_memory
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.runtime.machine import require_memory
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray
-from ngram2vec.text.corpus import Corpus, LineIndex, spool_corpus
+from ngram2vec.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,8 @@ class Contexts:
         draws_for_each_centre = window.dynamic or (window.fresh and sub > 0)
         return is_plain and window.centre_order == window.context_order and not draws_for_each_centre
 
-    def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[Kind]:
-        def generator(kind: str) -> Kind:
+    def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[ContextType]:
+        def generator(kind: str) -> ContextType:
             if kind == "character":
                 return CharacterPairs(text, *self.characters)
             if kind == "line":
@@ -87,8 +87,8 @@ class Side:
 class Mixture:
     """Joins the blocks of all kinds. `new_ids` renumbers each of the two `sides`."""
 
-    def __init__(self, kinds: list[Kind], sides: list[Side], new_ids: list[Array]) -> None:
-        self.parts: list[tuple[Kind, list[Array] | None]] = []
+    def __init__(self, kinds: list[ContextType], sides: list[Side], new_ids: list[Array]) -> None:
+        self.parts: list[tuple[ContextType, list[Array] | None]] = []
         for kind in kinds:
             own = [
                 ids[side.spans[names]]

@@ -9,14 +9,14 @@ import numpy as np
 
 from ngram2vec._kernels.stripes import PairCounter
 from ngram2vec.cooccur.mirroring import with_mirror_image
+from ngram2vec.cooccur.pair_source import PairBlock
 from ngram2vec.cooccur.runs import STRIPE_BYTES, TASK_BYTES, Run, RunStore
-from ngram2vec.data.pair_source import PairBlock
-from ngram2vec.data.sparse import Rows
+from ngram2vec.core.arrays import Array, balanced_ranges, offsets_of
+from ngram2vec.core.machine import release_freed_memory
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import stop_if_asked
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.runtime.allocator import release_freed_memory
-from ngram2vec.runtime.threads import stop_if_asked
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, balanced_ranges, offsets_of
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ngram2vec.cooccur.ngrams import Lexicon
-from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens
-from ngram2vec.storage.arrays import Array
+from ngram2vec.core.arrays import Array
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.text.tokens import LINE_START, UNKNOWN, Tokens
 
 WITHIN_PHRASE = b"\x1f"  # a blank, so no token has it
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec.cooccur.runs import STRIPE_BYTES, TASK_BYTES, OpenRuns, Run, RunStore, partitions_of
-from ngram2vec.data.sparse import Rows
-from ngram2vec.runtime.threads import stop_if_asked
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, balanced_ranges
+from ngram2vec.core.arrays import Array, balanced_ranges
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import stop_if_asked
+from ngram2vec.core.workspace import Workspace
 
 ENTRY = np.dtype([("row", np.int32), ("sum", np.int64)])
 BYTES_PER_CELL = 32  # its entry and its column, which are copied once

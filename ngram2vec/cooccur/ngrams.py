@@ -8,14 +8,14 @@ import numpy as np
 
 from ngram2vec._kernels.ngram_index import NgramIndex
 from ngram2vec._kernels.token_table import TokenTable, cut_last_words
+from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.counting import count_pairs
+from ngram2vec.cooccur.pair_source import PairBlock
+from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.cooccur.words import count_words
-from ngram2vec.data.pair_source import PairBlock
-from ngram2vec.data.tokens import JOINER, LINE_START, Tokens, join
-from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, Spool
-from ngram2vec.text.corpus import Corpus
+from ngram2vec.core.arrays import Array, Spool
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.tokens import JOINER, LINE_START, Tokens, join
 
 log = logging.getLogger(__name__)
 

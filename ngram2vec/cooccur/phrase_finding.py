@@ -7,13 +7,13 @@ from itertools import starmap
 
 import numpy as np
 
+from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.ngrams import Lexicon, add_ngrams
+from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.cooccur.words import CountedWords, count_words
-from ngram2vec.data.tokens import UNKNOWN, Tokens
-from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, offsets_of, ranges
-from ngram2vec.text.corpus import Corpus
+from ngram2vec.core.arrays import Array, offsets_of, ranges
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.tokens import UNKNOWN, Tokens
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from ngram2vec.core.arrays import Array
 from ngram2vec.errors import advise
-from ngram2vec.storage.arrays import Array
 
 log = logging.getLogger(__name__)
 

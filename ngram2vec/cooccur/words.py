@@ -11,14 +11,14 @@ from functools import partial
 import numpy as np
 
 from ngram2vec._kernels.token_table import relabel
-from ngram2vec.data.tokens import JOINER, UNKNOWN, Tokens
-from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
+from ngram2vec.cooccur.corpus import Corpus, TokenBatch, read_corpus
+from ngram2vec.cooccur.vocabulary import TokenCounter, Vocabulary
+from ngram2vec.core.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
+from ngram2vec.core.threads import for_each
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, advise
-from ngram2vec.runtime.threads import for_each
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
-from ngram2vec.text.cleaning import HAN
-from ngram2vec.text.corpus import Batch, Corpus, read_corpus
+from ngram2vec.text.tokenizer import HAN
+from ngram2vec.text.tokens import JOINER, UNKNOWN, Tokens
 
 log = logging.getLogger(__name__)
 
@@ -149,7 +149,7 @@ def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Co
     return piece
 
 
-def _doubts(first: Batch) -> list[str]:
+def _doubts(first: TokenBatch) -> list[str]:
     tokens = first.vocabulary.tokens
     counts = np.bincount(first.tokens[:SAMPLE_TOKENS] & UNKNOWN)
     sample = [(tokens[index][:200], count) for index, count in enumerate(counts.tolist()) if count]

@@ -6,10 +6,10 @@ import numpy as np
 
 from ngram2vec._kernels.best_answers import BEST, answer
 from ngram2vec._kernels.simd import LINE_FLOATS
-from ngram2vec.evaluation.spaces import DenseSpace, Space, ids_of
+from ngram2vec.core.arrays import Array, ranges
+from ngram2vec.core.threads import in_order
 from ngram2vec.evaluation.testsets import AnalogySet
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.storage.arrays import Array, ranges
+from ngram2vec.vectors.similarity_index import DenseSpace, Space, ids_of
 
 EPSILON = {"zhao": 0.01, "gupta": 0.0001}
 BLOCK_PRODUCTS = 1 << 20

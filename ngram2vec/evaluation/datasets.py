@@ -10,8 +10,8 @@ from importlib import resources
 from pathlib import Path
 from urllib.parse import quote
 
+from ngram2vec.core.compression import open_input
 from ngram2vec.errors import InputError
-from ngram2vec.storage.compression import open_input
 
 
 @dataclass(frozen=True)

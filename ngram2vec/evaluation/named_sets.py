@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, TypeVar
 
+from ngram2vec.core.flags import FlagGroup, Locations, texts_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import CASE, COLUMNS
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.evaluation.datasets import dataset, datasets
 from ngram2vec.evaluation.testsets import AnalogySet, TestSet
-from ngram2vec.job.flags import FlagGroup, Locations, texts_in
-from ngram2vec.job.job import Job
-from ngram2vec.job.meanings import CASE, COLUMNS
-from ngram2vec.runtime.workspace import Workspace
 
 SomeTestSet = TypeVar("SomeTestSet", bound=TestSet)
 

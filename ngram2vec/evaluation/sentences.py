@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.data.cleaning_rules import CleaningRules
-from ngram2vec.data.vectors import inverse
+from ngram2vec.core.arrays import Array, inverse
 from ngram2vec.evaluation.comparison.inference import Sample, interval, paired_test
-from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, weighted_spearman
+from ngram2vec.evaluation.comparison.resampling import MIN_CLUSTERS, Clusters, weighted_spearman
 from ngram2vec.evaluation.similarity import spearman
 from ngram2vec.evaluation.testsets import SimilaritySet
-from ngram2vec.storage.arrays import Array
-from ngram2vec.text.cleaning import clean_text
 from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.text.tokenizer import Tokenizer
 
 N_RESAMPLES, SIGNIFICANCE = 1000, 0.05
 
@@ -38,8 +36,8 @@ class SentenceScore(Agreement):
     p: float | None = None
 
 
-def score_sentences(cosines: Array, test: SimilaritySet, cleaning: CleaningRules, seed: int) -> SentenceScore:
-    ratings, units = np.array(test.ratings), Units.of((first, second) for first, second in test.pairs)
+def score_sentences(cosines: Array, test: SimilaritySet, cleaning: Tokenizer, seed: int) -> SentenceScore:
+    ratings, units = np.array(test.ratings), Clusters.of((first, second) for first, second in test.pairs)
     (own, sample), (baseline, baseline_sample) = (
         _agreement(products, ratings, units, seed)
         for products in (np.nan_to_num(cosines), tfidf_cosines(test.pairs, cleaning))
@@ -49,12 +47,12 @@ def score_sentences(cosines: Array, test: SimilaritySet, cleaning: CleaningRules
     return SentenceScore(**vars(own), seen=seen, total=len(ratings), tfidf=baseline, p=p)
 
 
-def _agreement(cosines: Array, ratings: Array, units: Units, seed: int) -> tuple[Agreement, Sample | None]:
+def _agreement(cosines: Array, ratings: Array, units: Clusters, seed: int) -> tuple[Agreement, Sample | None]:
     rho = spearman(cosines, ratings)
     if rho is None:
         return Agreement(None, None), None
     pearson = float(np.corrcoef(cosines, ratings)[0, 1])
-    if len(units.sizes) < MIN_UNITS:
+    if len(units.sizes) < MIN_CLUSTERS:
         return Agreement(rho, pearson), None
     batches = (weights.reshape(-1, len(ratings)) for weights in units.weights(N_RESAMPLES, seed))
     resampled = np.concatenate([weighted_spearman(weights, cosines, ratings) for weights in batches])
@@ -62,13 +60,13 @@ def _agreement(cosines: Array, ratings: Array, units: Units, seed: int) -> tuple
     return Agreement(rho, pearson, *interval(sample, units, SIGNIFICANCE, is_accuracy=False)), sample
 
 
-def tfidf_cosines(pairs: list[tuple[str, ...]], cleaning: CleaningRules) -> Array:
+def tfidf_cosines(pairs: list[tuple[str, ...]], cleaning: Tokenizer) -> Array:
     """Fitted on these sentences, with the weight 1 + ln [(1 + sentences) / (1 + those that have the
     word)]."""
     from scipy.sparse import csr_array
 
     text = "".join(sentence.replace("\n", " ") + "\n" for pair in pairs for sentence in pair)
-    lines = SplitLines.of(clean_text(text, cleaning, keep_lines=True))
+    lines = SplitLines.of(cleaning.clean(text, keep_lines=True))
     matrix = csr_array(
         (np.ones(len(lines.ids)), lines.ids, lines.indptr), (len(lines), len(lines.distinct) + 1)
     )

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.runtime.workspace import Workspace
 from ngram2vec.text.decoding import read_lines
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.evaluation.spaces import Space, ids_of
+from ngram2vec.core.arrays import Array, ranges
 from ngram2vec.evaluation.testsets import SimilaritySet
-from ngram2vec.storage.arrays import Array, ranges
+from ngram2vec.vectors.similarity_index import Space, ids_of
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
+from ngram2vec.core.folders import files_in
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.evaluation.rated_columns import (
     NO_RATING,
@@ -25,8 +27,6 @@ from ngram2vec.evaluation.sheets import (
     filled_lines,
     sheet_of,
 )
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.folders import files_in
 
 LONGEST_PHRASE = 3  # words; a set whose usual item is longer is one of sentences
 ANALOGY_LAYOUT = "a a* b b*"

@@ -9,16 +9,16 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vocabulary import FROM_ANOTHER_RUN, Vocabulary
+from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN, Vocabulary
+from ngram2vec.core.arrays import Array, DiskArray, balanced_ranges, offsets_of, ranges
+from ngram2vec.core.bucket_sort import Buckets
+from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, shown
 from ngram2vec.formats.records import MAX_COUNT, read_records
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray, balanced_ranges, offsets_of, ranges
-from ngram2vec.storage.compression import format_suffix, open_input
-from ngram2vec.storage.piles import Piles
+from ngram2vec.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -176,7 +176,7 @@ def sort_cells(cells: Cells, workspace: Workspace) -> SparseMatrix:
             records[side] = ids[records[side]]
         return sort_into_groups(records, band_of_row[records["row"]], len(bands))
 
-    piles = Piles(workspace.array(RECORD), np.array([offsets[hi] - offsets[lo] for lo, hi in bands]))
+    piles = Buckets(workspace.array(RECORD), np.array([offsets[hi] - offsets[lo] for lo, hi in bands]))
     piles.fill(in_order(grouped_by_band, ranges(len(cells.records), batch), workspace.threads, "sorting"))
 
     def sorted_band(index: int) -> Rows:

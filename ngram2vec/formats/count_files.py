@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.data.counts import Counts
-from ngram2vec.data.sparse import Rows
-from ngram2vec.data.tokens import Tokens, join, numerals
-from ngram2vec.data.vocabulary import Vocabulary, check_same_tokens
+from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.vocabulary import Vocabulary, check_same_tokens
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.cells import RECORD, read_cells, sort_cells
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.native_sparse import load_matrix, save_matrix
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.outputs import Output
+from ngram2vec.text.tokens import Tokens, join, numerals
 
 
 def read_counts(

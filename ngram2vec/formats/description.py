@@ -7,21 +7,21 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import LINE_START
-from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
+from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.foreign import refuse_foreign
+from ngram2vec.core.provenance import Provenance, input_entries, provenance_in
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.cells import read_binary_records
 from ngram2vec.formats.fasttext_bin import is_fasttext
 from ngram2vec.formats.native import NativeFile
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.formats.text_vectors import HEADER
 from ngram2vec.formats.vector_files import read_model_or_vectors
 from ngram2vec.formats.word2vec_bin import HEAD_BYTES, is_word2vec_binary
-from ngram2vec.job.provenance import Provenance, input_entries, provenance_in
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.compression import format_suffix, open_input
-from ngram2vec.storage.foreign import refuse_foreign
-from ngram2vec.text.corpus import Corpus, read_corpus
+from ngram2vec.text.tokens import LINE_START
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ def describe(path: Path, workspace: Workspace, *, verify: bool = False) -> Descr
 
 def _vectors(path: Path, file_format: str, workspace: Workspace) -> Description:
     found = read_model_or_vectors(path, workspace)
-    if isinstance(found, SubwordModel):
+    if isinstance(found, SubwordWeights):
         sizes = {"tokens": len(found.words), "size": found.size}
         return Description(
             str(path), "subword model", file_format, sizes, asdict(found.layout) | asdict(found.training)

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ngram2vec.data.subword_model import Layout, SubwordModel, TrainingRecord
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import MAX_SIZE
-from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.compression import DECOMPRESSORS, open_input
+from ngram2vec.core.limits import MAX_SIZE
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.keys import check_size, decoded_key
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import DECOMPRESSORS, open_input
-from ngram2vec.storage.outputs import Output
+from ngram2vec.formats.subword_weights import Layout, SubwordWeights, TrainingRecord
+from ngram2vec.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ class _Reader:
         return np.frombuffer(self.data, np.float32, least_rows * size, offset).reshape(least_rows, size)
 
 
-def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
+def read_fasttext(path: Path, workspace: Workspace) -> SubwordWeights:
     reader = _Reader(path, workspace)
     version = VERSION if reader.is_first_format else reader.unpack("2i")[1]
     size, win, epochs, min_count, negative, order, loss, number, buckets = reader.unpack("9i")
@@ -121,7 +121,7 @@ def read_fasttext(path: Path, workspace: Workspace) -> SubwordModel:
     training = TrainingRecord(
         max(0, win), max(0, epochs), max(0, min_count), max(0, negative), sub, max(0, n_tokens), max(0, loss)
     )
-    return SubwordModel(words, layout, training, size, inputs, outputs)
+    return SubwordWeights(words, layout, training, size, inputs, outputs)
 
 
 def check_fits_fasttext(output: Output, words: Tokens) -> None:
@@ -129,7 +129,7 @@ def check_fits_fasttext(output: Output, words: Tokens) -> None:
         raise InputError(f"{output.path}: fastText's format cannot hold words with NUL bytes; name it *.n2v")
 
 
-def write_fasttext(output: Output, model: SubwordModel) -> None:
+def write_fasttext(output: Output, model: SubwordWeights) -> None:
     """The format has no place for the placeholder or for word n-grams, which no word's vector uses."""
     check_fits_fasttext(output, model.words.tokens)
     layout, training, n_words = model.layout, model.training, len(model.words)

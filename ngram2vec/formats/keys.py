@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec.data.tokens import JOINER, Tokens
-from ngram2vec.data.vectors import MAX_SIZE
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.limits import MAX_SIZE
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
+from ngram2vec.text.tokens import JOINER, Tokens
 
 log = logging.getLogger(__name__)
 

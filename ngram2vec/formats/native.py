@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ngram2vec import __version__
-from ngram2vec.data.tokens import Tokens
+from ngram2vec.core.arrays import Array, DiskArray
+from ngram2vec.core.folders import META_NAME
+from ngram2vec.core.npy_files import growing_npy, npy_array
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.snapshots import FolderSnapshot, checksum
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray
-from ngram2vec.storage.folders import META_NAME
-from ngram2vec.storage.npy_files import growing_npy, npy_array
-from ngram2vec.storage.outputs import Output
-from ngram2vec.storage.snapshots import FolderSnapshot, checksum
+from ngram2vec.text.tokens import Tokens
 
 FORMAT_VERSION = 2
 # NumPy pads the header of a plain array to this size, whatever its number of rows.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
+from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.formats.native import NativeFile, NativeWriter
 
 

@@ -4,22 +4,21 @@ from dataclasses import asdict, fields
 
 import numpy as np
 
-from ngram2vec.data.hashed import HeldBuckets, WordNgrams
-from ngram2vec.data.subword_model import NEGATIVE_SAMPLING, Layout, SubwordModel, TrainingRecord
-from ngram2vec.data.vectors import BLOCK_VALUES
+from ngram2vec.core.arrays import BLOCK_VALUES, ranges
+from ngram2vec.core.folders import META_NAME
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
+from ngram2vec.formats.ngram_tables import TrainedBuckets, WordNgrams
+from ngram2vec.formats.subword_weights import NEGATIVE_SAMPLING, Layout, SubwordWeights, TrainingRecord
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import ranges
-from ngram2vec.storage.folders import META_NAME
-from ngram2vec.storage.outputs import Output
 
 MODEL_KIND = "subword model"
 
 
-def save_model(output: Output, model: SubwordModel, workspace: Workspace) -> None:
+def save_model(output: Output, model: SubwordWeights, workspace: Workspace) -> None:
     """The composed word vectors are stored too, so that using them touches none of the buckets."""
     with NativeWriter(output, MODEL_KIND) as writer:
         save_vocabulary(writer, "tokens", model.words)
@@ -52,7 +51,7 @@ def _save_ngrams(writer: NativeWriter, ngrams: WordNgrams) -> None:
         writer.save("ngram_keys", ngrams.keys)
 
 
-def load_model(native: NativeFile) -> SubwordModel:
+def load_model(native: NativeFile) -> SubwordWeights:
     words, sub = load_vocabulary(native, "tokens"), native.settings.get("sub")
     numbers = {field.name: native.number(field.name) for field in fields(Layout)[1:]}
     layout = Layout(str(native.settings.get("architecture")), **numbers)
@@ -76,17 +75,17 @@ def load_model(native: NativeFile) -> SubwordModel:
     held = None if is_whole else _load_buckets(native, layout, len(inputs))
     ngrams = None if is_whole else _load_ngrams(native, layout, size)
     matrices = inputs.view(0, len(inputs)), outputs.view(0, len(words))
-    return SubwordModel(words, layout, training, size, *matrices, held, ngrams, composed)
+    return SubwordWeights(words, layout, training, size, *matrices, held, ngrams, composed)
 
 
-def _load_buckets(native: NativeFile, layout: Layout, n_inputs: int) -> HeldBuckets:
+def _load_buckets(native: NativeFile, layout: Layout, n_inputs: int) -> TrainedBuckets:
     stored = native.array("buckets", [np.int32], (None,))
     buckets, rows = stored.read(0, len(stored)), native.load("bucket_rows", np.int32, len(stored))
     if (np.diff(buckets, prepend=-1, append=layout.char_buckets) <= 0).any():
         raise native.damaged("buckets.npy")
     if ((rows < 0) | (rows >= n_inputs)).any():
         raise native.damaged("bucket_rows.npy")
-    return HeldBuckets(buckets, rows)
+    return TrainedBuckets(buckets, rows)
 
 
 def _load_ngrams(native: NativeFile, layout: Layout, size: int) -> WordNgrams:

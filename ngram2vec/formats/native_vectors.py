@@ -5,18 +5,18 @@ from dataclasses import asdict, replace
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ngram2vec.data.cleaning_rules import CleaningRules
-from ngram2vec.data.spelling import Spelling
-from ngram2vec.data.subword_model import MAX_CHARACTERS
-from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.folders import META_NAME
+from ngram2vec.core.limits import MAX_CHARACTERS, MAX_COLUMNS
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.native_sparse import load_matrix
+from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.formats.subword_vectors import SubwordVectors
 from ngram2vec.formats.vocabulary_files import load_counts
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.folders import META_NAME
+from ngram2vec.text.tokenizer import Tokenizer
 
 FLOATS: list[DTypeLike] = [np.float32, np.float16]
 
@@ -73,19 +73,19 @@ def load_vectors(native: NativeFile) -> AnyVectors:
     return vectors.with_spelling(_spelling(native, size)) if "maxn" in native.settings else vectors
 
 
-def _cleaning_rules(native: NativeFile) -> CleaningRules | None:
+def _cleaning_rules(native: NativeFile) -> Tokenizer | None:
     if "cleaning" not in native.settings:
         return None
     try:
-        return CleaningRules(**{name: bool(value) for name, value in native.settings["cleaning"].items()})
+        return Tokenizer(**{"version": 1} | native.settings["cleaning"])
     except (TypeError, AttributeError):
         raise native.damaged(META_NAME) from None
 
 
-def _spelling(native: NativeFile, size: int) -> Spelling:
+def _spelling(native: NativeFile, size: int) -> SubwordVectors:
     rows = native.array("spelling_vectors", FLOATS, (None, size))
     hashes = native.load("spelling_hashes", np.int32, len(rows))
     if (np.diff(hashes, prepend=-1) <= 0).any():
         raise native.damaged("spelling_hashes.npy")
     minn, maxn = (native.number(name, MAX_CHARACTERS) for name in ("minn", "maxn"))
-    return Spelling(minn, maxn, hashes, rows.view(0, len(rows)))
+    return SubwordVectors(minn, maxn, hashes, rows.view(0, len(rows)))

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.data.pair_source import PairBlock, PairSource
-from ngram2vec.data.tokens import join
-from ngram2vec.data.vocabulary import TokenCounter, Vocabulary
+from ngram2vec.cooccur.pair_source import PairBlock, PairSource
+from ngram2vec.cooccur.vocabulary import TokenCounter, Vocabulary
+from ngram2vec.core.arrays import Array, DiskArray
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.records import read_records
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, DiskArray
-from ngram2vec.storage.outputs import Output
+from ngram2vec.text.tokens import join
 
 BLOCK_PAIRS = 1 << 16
 

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from ngram2vec.storage.compression import format_suffix
-from ngram2vec.storage.outputs import Output
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.outputs import Output
 from ngram2vec.text.escaping import csv_cell, printable
 
 SPREADSHEET_SUFFIXES = (".csv", ".tsv")

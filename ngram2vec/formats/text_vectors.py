@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec._kernels.decimals import BadField, parse_rows
-from ngram2vec.data.sparse import Rows, SparseMatrix, append_rows
-from ngram2vec.data.tokens import MAX_ORDER, Tokens
-from ngram2vec.data.vectors import MAX_COLUMNS, AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.core.arrays import offsets_of
+from ngram2vec.core.limits import MAX_COLUMNS, MAX_ORDER
+from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, shown
 from ngram2vec.formats.keys import Keys, check_size, token_of_key
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import offsets_of
+from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors, SparseVectors
 from ngram2vec.text.decoding import Chunk, read_chunks
+from ngram2vec.text.tokens import Tokens
 
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 NUMERAL = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)

@@ -10,16 +10,21 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec._kernels.decimals import format_rows
-from ngram2vec.data.sparse import Rows
-from ngram2vec.data.subword_model import SubwordModel
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import AnyVectors, DenseVectors, finite
+from ngram2vec.core.arrays import Array, finite
+from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.foreign import refuse_foreign
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.fasttext_bin import is_fasttext, read_fasttext, write_fasttext
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.native_sparse import save_matrix
 from ngram2vec.formats.native_subwords import MODEL_KIND, load_model, save_model
 from ngram2vec.formats.native_vectors import load_vectors, save_dense
+from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors
+from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.formats.text_vectors import read_text_vectors
 from ngram2vec.formats.word2vec_bin import (
     HEAD_BYTES,
@@ -28,12 +33,7 @@ from ngram2vec.formats.word2vec_bin import (
     is_word2vec_binary,
     read_binary_vectors,
 )
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import format_suffix, open_input
-from ngram2vec.storage.foreign import refuse_foreign
-from ngram2vec.storage.outputs import Output
+from ngram2vec.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ CHECKPOINT_KIND = "checkpoint"
 KINDS = ["dense vectors", "sparse vectors", MODEL_KIND, CHECKPOINT_KIND]
 
 
-def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordModel | AnyVectors:
+def read_model_or_vectors(path: Path, workspace: Workspace) -> SubwordWeights | AnyVectors:
     if path.is_dir():
         native = NativeFile(path, KINDS, workspace)
         return load_model(native) if native.kind == MODEL_KIND else load_vectors(native)
@@ -65,9 +65,9 @@ def read_vectors(path: Path, workspace: Workspace) -> AnyVectors:
     return vectors_of(read_model_or_vectors(path, workspace), workspace)
 
 
-def vectors_of(found: SubwordModel | AnyVectors, workspace: Workspace) -> AnyVectors:
+def vectors_of(found: SubwordWeights | AnyVectors, workspace: Workspace) -> AnyVectors:
     """Of a model, its word vectors. They are composed once, unless its file holds them."""
-    if not isinstance(found, SubwordModel):
+    if not isinstance(found, SubwordWeights):
         return found
     vectors = found.vectors()
     stored = workspace.array(np.float32, (found.size,)) if found.composed is None else found.composed
@@ -94,7 +94,7 @@ def write_word_vectors(
     write_dense(output, replace(vectors, contexts=None), workspace, header=header)
 
 
-def write_model(output: Output, model: SubwordModel, workspace: Workspace) -> None:
+def write_model(output: Output, model: SubwordWeights, workspace: Workspace) -> None:
     if output.is_native:
         save_model(output, model, workspace)
         return

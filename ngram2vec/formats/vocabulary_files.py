@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.data.tokens import join, numerals
-from ngram2vec.data.vocabulary import Vocabulary
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.arrays import Array, ranges
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, shown
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.records import read_records
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, ranges
-from ngram2vec.storage.outputs import Output
+from ngram2vec.text.tokens import join, numerals
 
 
 def save_vocabulary(writer: NativeWriter, name: str, vocabulary: Vocabulary) -> None:

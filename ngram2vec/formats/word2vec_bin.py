@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vectors import DenseVectors
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.keys import Keys, check_size, decoded_key
+from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.text_vectors import HEADER, is_dense_row
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array
-from ngram2vec.storage.compression import format_suffix, open_input
 from ngram2vec.text.decoding import CHUNK_BYTES
+from ngram2vec.text.tokens import Tokens
 
 HEAD_BYTES = 1 << 20  # enough for two rows of the widest vectors, as text
 NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")

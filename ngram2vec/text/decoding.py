@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ngram2vec.data.tokens import count_lines
+from ngram2vec.core.arrays import ranges
+from ngram2vec.core.compression import open_input
+from ngram2vec.core.foreign import refuse_foreign
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import ranges
-from ngram2vec.storage.compression import open_input
-from ngram2vec.storage.foreign import refuse_foreign
+from ngram2vec.text.tokens import count_lines
 
 log = logging.getLogger(__name__)
 

@@ -14,14 +14,14 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.flags import FlagGroup, Option
+from ngram2vec.core.folders import corpus_files
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError, shown
-from ngram2vec.job.flags import About, FlagGroup
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.compression import format_suffix
-from ngram2vec.text.cleaning import HAN, SOFT_BREAK
-from ngram2vec.text.corpus import Corpus
 from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tabular import Dialect, dialects_of, json_texts, table_texts
+from ngram2vec.text.tokenizer import HAN, SOFT_BREAK
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,12 @@ OTHER_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html)\b", re.IGNORECASE)
 BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)+")
 WORDLESS_BREAK = re.compile(rf"\n(?:(?<=\w-\n)|(?<=[{HAN}]\n))")  # after a hyphen, or within Chinese
 
-TEXT_COLUMN = About(
+TEXT_COLUMN = Option(
     "The column or field of a CSV, TSV or JSON Lines file that has the text, by name or by number from 1. "
     "May be repeated.",
     takes_numbers=True,
 )
-PARAGRAPHS = About("Join hard-wrapped lines, up to each empty line.")
+PARAGRAPHS = Option("Join hard-wrapped lines, up to each empty line.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ class SourceFlags(ColumnFlags):
 
 def raw_files(paths: list[Path]) -> list[Path]:
     """Those of a folder come without its pictures and such."""
-    files = [path for path, _ in Corpus.of(paths).parts]
+    files = corpus_files(paths)
     if skipped := {path for path in files if path not in paths and path.suffix.lower() in NOT_TEXT}:
         log.info("%d files are not text, and are skipped, such as %s", len(skipped), min(skipped))
     return [path for path in files if path not in skipped]
@@ -208,7 +208,7 @@ def line_chunks(
 ) -> Iterator[Chunk]:
     """Whole lines, with one for each row of a table. Unless the text `is_raw`, only `columns` make a file a
     table."""
-    for path, _ in Corpus.of(paths).parts:
+    for path in corpus_files(paths):
         if not (columns or (is_raw and format_suffix(path) in TABLE_SUFFIXES + JSON_SUFFIXES)):
             yield from read_chunks(path, workspace)
             continue

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec.data.tokens import UNKNOWN, Tokens, count_lines
-from ngram2vec.storage.arrays import Array
+from ngram2vec.core.arrays import Array
+from ngram2vec.text.tokens import UNKNOWN, Tokens, count_lines
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from itertools import combinations, pairwise, permutations
 import numpy as np
 
 from benchmark.measuring import markdown
+from ngram2vec.core.arrays import Array
 from ngram2vec.evaluation.comparison.inference import Sample, interval, paired_test
-from ngram2vec.evaluation.comparison.resampling import Units, weighted_spearman
-from ngram2vec.storage.arrays import Array
+from ngram2vec.evaluation.comparison.resampling import Clusters, weighted_spearman
 
 LEVEL, RESAMPLES = 0.05, 200
 
@@ -92,7 +92,7 @@ def simulated_samples(scenario: Scenario, weights: Array, generator: np.random.G
 def error_rates(scenario: Scenario, trials: int, resamples: int = RESAMPLES) -> tuple[float, float]:
     """The share of false verdicts, and that of the second model's intervals that hold its mean over all
     trials."""
-    generator, units = np.random.default_rng(1), Units.of(map(tuple, scenario.items))
+    generator, units = np.random.default_rng(1), Clusters.of(map(tuple, scenario.items))
     p_values, scores, intervals = [], [], []
     for trial in range(trials):
         first, other = simulated_samples(

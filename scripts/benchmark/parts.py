@@ -19,18 +19,17 @@ import numpy as np
 
 from benchmark.checking import check
 from benchmark.measuring import markdown
+from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
-from ngram2vec.cooccur.kinds import Window
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.cooccur.mirroring import with_mirror_image
 from ngram2vec.cooccur.runs import Run
-from ngram2vec.data.sparse import Rows
-from ngram2vec.data.tokens import LINE_START, UNKNOWN
+from ngram2vec.core.arrays import Array, balanced_ranges, ranges, zero_matrix
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import for_each
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.runtime.threads import for_each
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.storage.arrays import Array, balanced_ranges, ranges
-from ngram2vec.text.corpus import Corpus, read_corpus
-from ngram2vec.training.weights import zero_matrix
+from ngram2vec.text.tokens import LINE_START, UNKNOWN
 
 RENAMED_SHARE = 0.2
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmark.measuring import Cost, coverage_and_scores, markdown, ngram2vec, run
-from ngram2vec.commands.plans import Planner
-from ngram2vec.commands.recipes import RECIPES, Recipe, recipe_for
-from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.recipes.plan import Planner
+from ngram2vec.recipes.recipe import RECIPES, Recipe, recipe_for
+from ngram2vec.text.tokenizer import Tokenizer
 
 SCRIPTS = Path(__file__).resolve().parent.parent
 HEADER = ["Tokens", "Vectors", "Seconds", "MB", "WS353", "MEN", "Similarity", "Google", "MSR"]
@@ -49,7 +49,7 @@ def recipe_rows(n_tokens: int) -> Iterator[list[str]]:
         planner, model = Planner(Path("."), {}), Path("model.n2v")
         calls = [
             planner.vocabulary(corpus, recipe),
-            *planner.training(corpus, recipe, n_tokens, CleaningRules(), model),
+            *planner.training(corpus, recipe, n_tokens, Tokenizer(), model),
         ]
         yield row(n_tokens, name, ngram2vec(*(str(call).removeprefix("ngram2vec ") for call in calls)), model)
 

@@ -12,10 +12,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import ngram2vec
-from ngram2vec.data.cleaning_rules import CleaningRules
+from ngram2vec.core.compression import open_input
 from ngram2vec.evaluation.datasets import dataset
-from ngram2vec.storage.compression import open_input
-from ngram2vec.text.cleaning import clean_text
+from ngram2vec.text.tokenizer import Tokenizer
 
 TASKS = {"MR": ["mr"], "SUBJ": ["subj"], "TREC": ["trec_train", "trec_test"]}
 BASELINE = "Words of uni_uni"
@@ -25,7 +24,7 @@ def labelled_texts(name: str) -> list[tuple[str, str]]:
     with open_input(dataset(name).fetch()) as file:
         text = file.read().decode("latin-1")
     labels, texts = zip(*(line.split(" ", 1) for line in text.strip().split("\n")), strict=True)
-    cleaned = clean_text("\n".join(texts) + "\n", CleaningRules(), keep_lines=True).decode()
+    cleaned = Tokenizer().clean("\n".join(texts) + "\n", keep_lines=True).decode()
     return list(zip(labels, cleaned.split("\n")[:-1], strict=True))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from proposals import print_table
 
 import ngram2vec
-from ngram2vec.evaluation.figures import Plot, colour
+from ngram2vec.formats.figures import Plot, colour
 
 COMMON = {"size": 100, "iter": 3, "min_count": 10, "sub": 1e-4}
 MODELS = {

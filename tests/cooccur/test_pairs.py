@@ -9,12 +9,12 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from reference import counting
 
+from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, KeptBlock, read_text
-from ngram2vec.cooccur.kinds import Window
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.data.vocabulary import Vocabulary
-from ngram2vec.runtime.workspace import Workspace
-from ngram2vec.text.corpus import Corpus
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.tokens import Tokens
 
 FILES = "--corpus_file corpus --vocab_file vocab"
 

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 from benchmark.error_rates import SCENARIOS, error_rates, questions, simulated_samples
 from ngram2vec.evaluation.comparison.inference import Sample, holm, interval, paired_test
-from ngram2vec.evaluation.comparison.resampling import Units, weighted_spearman
+from ngram2vec.evaluation.comparison.resampling import Clusters, weighted_spearman
 
 BY_TITLE = {scenario.title: scenario for scenario in SCENARIOS}
 
@@ -28,12 +28,12 @@ def test_holm():
 
 def test_a_pair_and_its_reverse_are_one_unit_and_a_lone_pair_is_none():
     asked = [tuple(question) for question in ("abcd", "baef", "ghij", "klab")]
-    assert Units.of_questions(asked).ids.tolist() == [[0, -1], [0, -1], [3, -1], [0, -1]]
+    assert Clusters.of_questions(asked).ids.tolist() == [[0, -1], [0, -1], [3, -1], [0, -1]]
 
 
 @pytest.mark.parametrize("items", [questions(12, 5), np.arange(80).reshape(-1, 2)])
 def test_the_variance_sums_the_covariances_of_items_that_share_a_unit(items):
-    generator, units = np.random.default_rng(0), Units.of(map(tuple, items))
+    generator, units = np.random.default_rng(0), Clusters.of(map(tuple, items))
     marks = generator.normal(size=100)[items].sum(axis=1)
     weights = np.concatenate(list(units.weights(20_000, 0)))
     related = np.array([[bool({*one} & {*other}) for one in items] for other in items])
@@ -61,12 +61,12 @@ def test_error_rates_are_the_stated_ones(title):
 
 def test_a_real_gain_is_found():
     scenario = BY_TITLE["Analogies of 30 word pairs"]
-    units = Units.of(map(tuple, scenario.items))
+    units = Clusters.of(map(tuple, scenario.items))
     first, other = simulated_samples(scenario, next(units.weights(200, 0)), np.random.default_rng(0))
     assert paired_test(first, replace(other, scores=first.scores + 0.2), units, 0.05)[0] < 0.01
 
 
 def test_an_accuracy_of_1_on_few_pairs_is_not_certain():
-    units = Units.of(map(tuple, questions(12)))
+    units = Clusters.of(map(tuple, questions(12)))
     low, high = interval(Sample(np.ones(1), np.zeros((1, 100, 2))), units, 0.05, is_accuracy=True)
     assert (0.7 < low < 0.8, high) == (True, 1)

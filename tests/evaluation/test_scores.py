@@ -12,8 +12,8 @@ from scipy.stats import spearmanr
 
 from ngram2vec.evaluation.analogy import best_answers
 from ngram2vec.evaluation.similarity import spearman
-from ngram2vec.evaluation.spaces import space_of
 from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.vectors.similarity_index import space_of
 
 ROYAL = {
     "man": [1, 0, 0],

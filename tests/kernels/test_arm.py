@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from ngram2vec.data.hashed import packed, unpacked
+from ngram2vec.formats.ngram_tables import packed, unpacked
 
 COMPILER = os.environ.get("NGRAM2VEC_ARM_CC", "aarch64-linux-gnu-gcc")
 KERNELS = ROOT / "ngram2vec/_kernels"

@@ -7,7 +7,7 @@ from reference import draws, learning
 from ngram2vec._kernels.draws import alias_table, fill_uniform, make_key
 from ngram2vec._kernels.glove_step import CELL, train_cells
 from ngram2vec._kernels.sgns_step import DealtPairs, GridLearner, PairLearner, deal
-from ngram2vec.training.weights import stride_of
+from ngram2vec.core.arrays import stride_of
 
 
 def padded(matrix, width):

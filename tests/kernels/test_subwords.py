@@ -10,11 +10,11 @@ from ngram2vec._kernels.lockstep import Lockstep
 from ngram2vec._kernels.sent2vec_step import SentenceLearner
 from ngram2vec._kernels.window_step import WindowLearner
 from ngram2vec._kernels.word_ngrams import NgramFinder
-from ngram2vec.data.hashed import packed, unpacked
-from ngram2vec.data.subword_model import Layout
-from ngram2vec.data.tokens import Tokens
-from ngram2vec.models.windowed import parts_of
-from ngram2vec.storage.arrays import offsets_of
+from ngram2vec.core.arrays import offsets_of
+from ngram2vec.formats.ngram_tables import packed, unpacked
+from ngram2vec.formats.subword_weights import Layout
+from ngram2vec.text.tokens import Tokens
+from ngram2vec.trainers.subword.windowed import parts_of
 
 N_WORDS, N_BUCKETS, KEY, RATE = 61, 13, 42, 0.05
 NOISE = alias_table(np.arange(N_WORDS) ** 0.5)

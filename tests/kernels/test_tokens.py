@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.decimals import format_rows, parse_rows
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec.data.tokens import LINE_START, UNKNOWN, Tokens, join
+from ngram2vec.text.tokens import LINE_START, UNKNOWN, Tokens, join
 
 BLANKS = "".join(filter(str.isspace, map(chr, range(sys.maxunicode))))
 texts = st.text(BLANKS + "ab\0\x7fé中😀\u200b" * 8, max_size=300)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngram2vec.evaluation.comparison.resampling import Units
-from ngram2vec.storage.arrays import Array
+from ngram2vec.core.arrays import Array
+from ngram2vec.evaluation.comparison.resampling import Clusters
 
 NO_VARIANCE = 1e-20
 
@@ -22,14 +22,14 @@ class Sample:
     def n_runs(self) -> int:
         return len(self.scores)
 
-    def seed_variances(self, units: Units) -> tuple[float, float]:
+    def seed_variances(self, units: Clusters) -> tuple[float, float]:
         """The variance between runs, and the part of it that the resampling of items covers already."""
         about_mean = self.shifts - self.shifts.mean(axis=0)
         by_items = sum(map(units.variance, about_mean)) / (self.n_runs - 1)
         return float(self.scores.var(ddof=1)), by_items
 
 
-def _error_and_freedom(item_variance: float, samples: list[Sample], units: Units) -> tuple[float, float]:
+def _error_and_freedom(item_variance: float, samples: list[Sample], units: Clusters) -> tuple[float, float]:
     """The standard error of a sum or a difference of the samples' means, with Satterthwaite's degrees of
     freedom.
 
@@ -50,7 +50,9 @@ def _error_and_freedom(item_variance: float, samples: list[Sample], units: Units
     return math.sqrt(variance), variance**2 / spread
 
 
-def interval(sample: Sample, units: Units, significance: float, *, is_accuracy: bool) -> tuple[float, float]:
+def interval(
+    sample: Sample, units: Clusters, significance: float, *, is_accuracy: bool
+) -> tuple[float, float]:
     """Wilson's for an accuracy, on as many independent items as would vary alike; Fisher's for a
     correlation."""
     from scipy.special import ndtri, stdtrit
@@ -71,7 +73,7 @@ def interval(sample: Sample, units: Units, significance: float, *, is_accuracy: 
     return max(0, min(score, centre - margin)), min(1, max(score, centre + margin))
 
 
-def paired_test(first: Sample, other: Sample, units: Units, significance: float) -> tuple[float, float]:
+def paired_test(first: Sample, other: Sample, units: Clusters, significance: float) -> tuple[float, float]:
     """The p-value of the difference between two models' means over their runs, and its margin of error."""
     from scipy.special import stdtr, stdtrit
 

@@ -4,15 +4,15 @@ import logging
 from collections.abc import Iterable
 from html import escape
 
+from ngram2vec.core.folders import read_meta
+from ngram2vec.core.provenance import learning_curve
 from ngram2vec.evaluation.comparison import plots
-from ngram2vec.evaluation.comparison.entrants import Entrant
+from ngram2vec.evaluation.comparison.systems import System
 from ngram2vec.evaluation.comparison.tables import Comparison
-from ngram2vec.evaluation.figures import colour
-from ngram2vec.evaluation.maps import neighbour_map
-from ngram2vec.evaluation.neighbours import nearest
-from ngram2vec.job.provenance import learning_curve
-from ngram2vec.storage.folders import read_meta
+from ngram2vec.formats.figures import colour
 from ngram2vec.text.escaping import printable
+from ngram2vec.vectors.maps import neighbour_map
+from ngram2vec.vectors.neighbours import nearest
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
 </style></head><body><h1>Comparison of word vectors</h1>"""
 
 
-def as_html(comparison: Comparison, models: list[Entrant], queries: list[str], top: int, threads: int) -> str:
+def as_html(comparison: Comparison, models: list[System], queries: list[str], top: int, threads: int) -> str:
     def key(indices: Iterable[int]) -> str:
         return "".join(
             '<span class="key"><i '
@@ -93,7 +93,7 @@ def _table(comparison: Comparison) -> str:
     return '<div class="table"><table>' + "\n".join(lines) + "</table></div>"
 
 
-def _neighbour_map(model: Entrant, queries: list[str], top: int, threads: int) -> str:
+def _neighbour_map(model: System, queries: list[str], top: int, threads: int) -> str:
     results = [nearest(model.runs[0], query, top, threads) for query in queries]
     if plot := neighbour_map(model.name, model.runs[0], results, top):
         return plot.inline_svg()

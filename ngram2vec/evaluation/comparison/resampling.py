@@ -14,15 +14,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ngram2vec.storage.arrays import Array, ranges
+from ngram2vec.core.arrays import Array, ranges
 
-MIN_UNITS = 10  # with fewer, a bootstrap says nothing
+MIN_CLUSTERS = 10  # with fewer, a bootstrap says nothing
 BATCH_WEIGHTS = 1 << 19
 NUDGE = 0.01  # small enough that a score answers in proportion
 
 
 @dataclass(frozen=True)
-class Units:
+class Clusters:
     """`ids` is [items, 2], with −1 for none. `dyads` numbers the items' pairs of units, or is −1 for an item
     that has only one."""
 
@@ -30,7 +30,7 @@ class Units:
     dyads: Array
 
     @classmethod
-    def of(cls, halves: Iterable[tuple[Hashable, Hashable]]) -> "Units":
+    def of(cls, halves: Iterable[tuple[Hashable, Hashable]]) -> "Clusters":
         """A unit that always comes with the same partner adds nothing to that one, and is dropped."""
         numbers: dict[Hashable, int] = {}
         ids = np.array(
@@ -44,7 +44,7 @@ class Units:
         return cls(ids, np.where(ids.min(axis=1, initial=0) >= 0, dyads.ravel(), -1))
 
     @classmethod
-    def of_questions(cls, questions: Iterable[tuple[str, ...]]) -> "Units":
+    def of_questions(cls, questions: Iterable[tuple[str, ...]]) -> "Clusters":
         """A pair and its reverse are one unit."""
         return cls.of((frozenset(question[:2]), frozenset(question[2:4])) for question in questions)
 

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.flags import Option
+from ngram2vec.core.option_specs import PROTOCOL, SeedFlags
+from ngram2vec.core.threads import in_order
 from ngram2vec.evaluation.analogy import is_seen, mark_answers, question_ids
-from ngram2vec.evaluation.comparison.entrants import Entrant
 from ngram2vec.evaluation.comparison.inference import Sample, holm, interval, paired_test
-from ngram2vec.evaluation.comparison.resampling import MIN_UNITS, Units, weighted_spearman
+from ngram2vec.evaluation.comparison.resampling import MIN_CLUSTERS, Clusters, weighted_spearman
+from ngram2vec.evaluation.comparison.systems import System
 from ngram2vec.evaluation.named_sets import MatchingFlags
 from ngram2vec.evaluation.similarity import pair_products, spearman
-from ngram2vec.evaluation.spaces import Space, ids_of
 from ngram2vec.evaluation.testsets import AnalogySet, SimilaritySet, TestSet
-from ngram2vec.job.flags import About
-from ngram2vec.job.meanings import PROTOCOL, SeedFlags
-from ngram2vec.runtime.threads import in_order
-from ngram2vec.storage.arrays import Array
+from ngram2vec.vectors.similarity_index import Space, ids_of
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Score:
 @dataclass(frozen=True, kw_only=True)
 class ScoringFlags(MatchingFlags, SeedFlags):
     own_items: Annotated[
-        bool, About("Score each model on all the items and candidates that it knows, as the papers do.")
+        bool, Option("Score each model on all the items and candidates that it knows, as the papers do.")
     ] = False
     protocol: Annotated[str, PROTOCOL] = "zhao"
-    resamples: Annotated[int, About("Of the bootstrap.", (100, 10**6))] = 1000
+    resamples: Annotated[int, Option("Of the bootstrap.", (100, 10**6))] = 1000
     significance: Annotated[
-        float, About("The chance of calling any equally good models different.", (1e-6, 0.5))
+        float, Option("The chance of calling any equally good models different.", (1e-6, 0.5))
     ] = 0.05
 
 
@@ -72,7 +72,7 @@ class _Outcome:
     sections: dict[str, Array] = field(default_factory=dict)
 
 
-def shared_masks(models: list[Entrant]) -> list[list[Array]]:
+def shared_masks(models: list[System]) -> list[list[Array]]:
     """For each run of each model, which of its tokens all the runs have, in a spelling that --case allows."""
     table = TokenTable()
     key_ids = [[run.lookup.loose_keys.add_to(table) for run in model.runs] for model in models]
@@ -83,7 +83,7 @@ def shared_masks(models: list[Entrant]) -> list[list[Array]]:
 
 
 def compare_models(
-    models: list[Entrant], tests: list[tuple[str, TestSet]], flags: ScoringFlags, threads: int
+    models: list[System], tests: list[tuple[str, TestSet]], flags: ScoringFlags, threads: int
 ) -> list[Score]:
     usable: list[list[Any]] = [[None for _ in model.runs] for model in models]
     if not flags.own_items:
@@ -104,7 +104,7 @@ def compare_models(
 
 
 def _outcomes(
-    model: Entrant, masks: list[Any], test: TestSet, flags: ScoringFlags, threads: int
+    model: System, masks: list[Any], test: TestSet, flags: ScoringFlags, threads: int
 ) -> list[_Outcome]:
     runs = zip(model.runs, masks, strict=True)
     if isinstance(test, AnalogySet):
@@ -155,7 +155,7 @@ def _analogies(run: Space, test: AnalogySet, usable: Array | None, protocol: str
 def _scores(
     name: str,
     test: TestSet,
-    models: list[Entrant],
+    models: list[System],
     outcomes: list[list[_Outcome]],
     flags: ScoringFlags,
     threads: int,
@@ -182,16 +182,16 @@ def _scores(
             yield score
 
 
-def _units(test: TestSet, used: Array) -> Units:
+def _units(test: TestSet, used: Array) -> Clusters:
     chosen = [tuple(word.lower() for word in test.items[index]) for index in np.flatnonzero(used)]
     return (
-        Units.of((pair[0], pair[1]) for pair in chosen)
+        Clusters.of((pair[0], pair[1]) for pair in chosen)
         if isinstance(test, SimilaritySet)
-        else Units.of_questions(chosen)
+        else Clusters.of_questions(chosen)
     )
 
 
-def _plain_score(name: str, measure: str, at: int, model: Entrant, runs: list[_Outcome]) -> Score:
+def _plain_score(name: str, measure: str, at: int, model: System, runs: list[_Outcome]) -> Score:
     """What needs no resampling. The measure is number `at` of the outcomes' scores."""
     known, seen = min(run.known for run in runs), min(int(run.seen.sum()) for run in runs)
     score = Score(name, measure, model.name, len(runs[0].seen), known, seen)
@@ -207,14 +207,14 @@ def _plain_score(name: str, measure: str, at: int, model: Entrant, runs: list[_O
 
 
 def _samples(
-    outcomes: list[list[_Outcome]], used: Array, units: Units, flags: ScoringFlags, threads: int
+    outcomes: list[list[_Outcome]], used: Array, units: Clusters, flags: ScoringFlags, threads: int
 ) -> dict[int, list[Sample]]:
     """By model, for those with enough items: a sample of each measure. All see the same weights, so they
     pair."""
     sound = {
         index: runs
         for index, runs in enumerate(outcomes)
-        if all(run.scores and min(len(units.sizes), run.seen.sum()) >= MIN_UNITS for run in runs)
+        if all(run.scores and min(len(units.sizes), run.seen.sum()) >= MIN_CLUSTERS for run in runs)
     }
     if not sound:
         return {}

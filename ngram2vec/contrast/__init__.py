@@ -1,1 +1,0 @@
-"""Which words are used differently in two corpora, and whether chance explains it."""

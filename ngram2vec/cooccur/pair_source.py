@@ -1,0 +1,24 @@
+"""The one pair source: blocks of (centre id, context id), from a pairs file or straight from a corpus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.arrays import Array
+
+# int32 [pairs, 2], and their distances as uint8 where the source knows them
+PairBlock = tuple[Array, Array | None]
+
+
+@dataclass(frozen=True)
+class PairSource:
+    """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0.
+
+    With `one_way`, a pair (a, b) in a block stands for (b, a) too. Only the counter asks for such a source.
+    """
+
+    centres: Vocabulary
+    contexts: Vocabulary
+    n_blocks: int
+    block: Callable[[int, int], PairBlock]
+    one_way: bool = False

@@ -1,0 +1,87 @@
+"""Tokens with their counts. A token's id is its position."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ngram2vec._kernels.token_table import TokenTable
+from ngram2vec.core.arrays import Array
+from ngram2vec.errors import InputError, shown
+from ngram2vec.text.tokens import Tokens
+
+FROM_ANOTHER_RUN = "the vocabulary is from another run, or one of the files is cut off"
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    tokens: Tokens
+    counts: Array
+    path: Path | None = None  # for messages
+
+    @classmethod
+    def ranked(cls, tokens: Tokens, counts: Array) -> tuple["Vocabulary", Array]:
+        """The tokens with a count, by count descending and then by token; and each one's new id, or −1."""
+        order = tokens.ranked(counts, np.flatnonzero(counts))
+        new_ids = np.full(len(tokens), -1, np.int32)
+        new_ids[order] = np.arange(len(order))
+        return cls(tokens.take(order), counts[order]), new_ids
+
+    @classmethod
+    def concatenated(cls, parts: list["Vocabulary"]) -> "Vocabulary":
+        counts = np.concatenate([np.empty(0, np.int64), *(part.counts for part in parts)])
+        return cls(Tokens(b"".join(part.tokens.text for part in parts)), counts)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def take(self, ids: Array) -> "Vocabulary":
+        return Vocabulary(self.tokens.take(ids), self.counts[ids])
+
+    def ids_of(self, found: "Vocabulary", source: Path) -> Array:
+        """The id here of each token that `source` holds. Both must have the same counts."""
+        ids = self.tokens.find(found.tokens)
+        if (unknown := np.flatnonzero((ids < 0) & (found.counts > 0))).size:
+            token = shown(found.tokens[unknown[0]])
+            raise InputError(f"{source}: has {token}, which {self.path} lacks; {FROM_ANOTHER_RUN}")
+        totals = np.zeros(len(self), np.int64)
+        totals[ids[ids >= 0]] = found.counts[ids >= 0]
+        self.check_totals(totals, totals == self.counts, source)
+        return ids
+
+    def check_totals(self, totals: Array, agree: Array, source: Path) -> None:
+        if not agree.all():
+            at = int(np.argmin(agree))
+            raise InputError(
+                f"{source}: counts {shown(self.tokens[at])} {totals[at]:,.15g} times, but {self.path} says "
+                f"{self.counts[at]:,}; {FROM_ANOTHER_RUN}"
+            )
+
+
+def check_same_tokens(given: Vocabulary | None, tokens: Tokens, source: Path) -> None:
+    """For a vocabulary that is passed beside a file that names its own tokens."""
+    if given is not None and given.tokens != tokens:
+        raise InputError(f"{source}: its tokens are not those of {given.path}; {FROM_ANOTHER_RUN}")
+
+
+class TokenCounter:
+    """Running counts of tokens, which are numbered in order of arrival."""
+
+    def __init__(self) -> None:
+        self.table = TokenTable()
+        self.counts = np.zeros(0, np.int64)
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + self.counts.nbytes
+
+    def add(self, tokens: Tokens, counts: Array) -> Array:
+        """Returns the tokens' ids."""
+        ids = tokens.add_to(self.table)
+        if len(self.table) > len(self.counts):
+            self.counts = np.concatenate([self.counts, np.zeros(len(self.table), np.int64)])
+        np.add.at(self.counts, ids, counts)
+        return ids
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(Tokens(self.table.text()), self.counts[: len(self.table)])

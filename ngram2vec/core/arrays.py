@@ -1,0 +1,184 @@
+"""Arrays that live in a file and are read a window at a time, so that they never have to fit in memory."""
+
+import math
+import mmap
+import os
+from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ngram2vec._kernels.simd import LINE_FLOATS
+from ngram2vec.errors import InputError
+
+Array = NDArray[Any]
+BLOCK_VALUES = 1 << 20  # in a block of rows that is worked on at once
+MOST_BYTES_IN_A_CALL = 1 << 30  # macOS refuses reads and writes of 2 GiB
+
+
+class DiskArray:
+    """`length` rows of one shape, from byte `offset` of a file. Threads may read it at once. Given a path
+    in place of an open file, as it is on a cluster's workers, it opens that for each access."""
+
+    def __init__(
+        self,
+        file: IO[bytes] | Path,
+        dtype: DTypeLike,
+        row_shape: tuple[int, ...] = (),
+        length: int = 0,
+        offset: int = 0,
+    ) -> None:
+        self.file, self.offset, self.length = file, offset, length
+        self.dtype, self.row_shape = np.dtype(dtype), row_shape
+        self.row_bytes = self.dtype.itemsize * math.prod(row_shape)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {
+            "file": (self.file if isinstance(self.file, Path) else Path(self.file.name)).absolute()
+        }
+
+    def _opened(self, mode: str) -> AbstractContextManager[IO[bytes]]:
+        return self.file.open(mode, buffering=0) if isinstance(self.file, Path) else nullcontext(self.file)
+
+    def discard(self) -> None:
+        """Frees the disk of a temporary array."""
+        with self._opened("r+b") as file:
+            self.length = file.truncate(0)
+
+    def write(self, at: int, rows: Array) -> None:
+        data = np.ascontiguousarray(rows, self.dtype).reshape(-1).view(np.uint8).data
+        position = self.offset + at * self.row_bytes
+        with self._opened("r+b") as file:
+            while data:
+                written = os.pwrite(file.fileno(), data[:MOST_BYTES_IN_A_CALL], position)
+                data, position = data[written:], position + written
+        self.length = max(self.length, at + len(rows))
+
+    def append(self, rows: Array) -> None:
+        self.write(self.length, rows)
+
+    def read(self, lo: int, hi: int) -> Array:
+        """A copy of rows lo … hi − 1."""
+        return self.fill(np.empty((min(hi, self.length) - lo, *self.row_shape), self.dtype), lo)
+
+    def fill(self, rows: Array, lo: int) -> Array:
+        with self._opened("rb") as file:
+            read_into(rows, file, self.offset + lo * self.row_bytes)
+        return rows
+
+    def view(self, lo: int, hi: int) -> Array:
+        """The same rows, mapped read-only. Their pages leave the process when the view is dropped."""
+        if lo == hi or not self.row_bytes:
+            return np.empty((hi - lo, *self.row_shape), self.dtype)
+        start = self.offset + lo * self.row_bytes
+        lead = start % mmap.ALLOCATIONGRANULARITY
+        size = lead + (hi - lo) * self.row_bytes
+        with self._opened("rb") as file:
+            window = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ, offset=start - lead)
+        return np.frombuffer(window, self.dtype, offset=lead).reshape(hi - lo, *self.row_shape)
+
+    def take(self, ids: Array) -> Array:
+        """A copy of the given rows."""
+        lo, hi = (int(ids.min()), int(ids.max()) + 1) if len(ids) else (0, 0)
+        return self.view(lo, hi)[ids - lo]
+
+
+class LastingArray(DiskArray):
+    """A part of an output. The disk starts on its rows at once, so that little is left to wait for at the
+    end."""
+
+    def append(self, rows: Array) -> None:
+        start = self.offset + self.length * self.row_bytes
+        super().append(rows)
+        if hasattr(os, "posix_fadvise") and not isinstance(self.file, Path) and rows.nbytes >= 1 << 18:
+            # On Linux this starts writing dirty pages out. It drops only clean ones, so these stay cached.
+            os.posix_fadvise(self.file.fileno(), start, len(rows) * self.row_bytes, os.POSIX_FADV_DONTNEED)
+
+
+class JoinedArrays:
+    """Several arrays, read as one."""
+
+    def __init__(self, parts: list[DiskArray]) -> None:
+        self.parts, self.starts = parts, offsets_of(list(map(len, parts)))
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def read(self, lo: int, hi: int) -> Array:
+        first, stop = np.searchsorted(self.starts[:-1], [lo, hi], "right")
+        spans = zip(self.parts[first - 1 : stop], self.starts[first - 1 : stop].tolist(), strict=True)
+        return np.concatenate([part.read(max(0, lo - start), hi - start) for part, start in spans])
+
+
+Spool = DiskArray | JoinedArrays
+
+
+def joined(parts: list[DiskArray]) -> Spool:
+    return parts[0] if len(parts) == 1 else JoinedArrays(parts)
+
+
+def read_into(array: Array, file: IO[bytes], position: int) -> None:
+    data = array.reshape(-1).view(np.uint8).data
+    while data:
+        got = os.preadv(file.fileno(), [data[:MOST_BYTES_IN_A_CALL]], position)
+        if not got:
+            raise OSError(f"{file.name} became shorter while it was being read")
+        data, position = data[got:], position + got
+
+
+def offsets_of(sizes: Array | list[int]) -> Array:
+    """0, then the running sums."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def balanced_ranges(offsets: Array, size: int) -> list[tuple[int, int]]:
+    """Cuts the items that `offsets` delimits into ranges that hold about `size`, and at least one item."""
+    cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size))
+    bounds = sorted({0, *cuts.tolist(), len(offsets) - 1})
+    return list(pairwise(bounds))
+
+
+def ranges(length: int, step: int) -> list[tuple[int, int]]:
+    """Cuts 0 … length into pieces of `step`."""
+    return [(lo, min(lo + step, length)) for lo in range(0, length, step)]
+
+
+def stride_of(size: int) -> int:
+    """Rows are padded with zeros to whole cache lines."""
+    return -(-size // LINE_FLOATS) * LINE_FLOATS
+
+
+def zero_matrix(n_rows: int, stride: int) -> Array:
+    """Page-aligned, and on huge pages where there are any: training reads rows at random."""
+    if not n_rows:
+        return np.zeros((0, stride), np.float32)
+    memory = mmap.mmap(-1, 4 * n_rows * stride, flags=mmap.MAP_PRIVATE)
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, np.float32).reshape(n_rows, stride)
+
+
+def finite(rows: Array) -> Array:
+    """A mapped file is too large to check when it is opened, so its rows are checked as they are used."""
+    if not np.isfinite(rows).all():
+        raise InputError(
+            "the vectors have values that are not finite; the file is damaged, or training diverged"
+        )
+    return rows
+
+
+def unit_rows(matrix: Array) -> Array:
+    """Scales rows to length 1 in place. Zero rows stay zero."""
+    matrix *= inverse(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
+    return matrix
+
+
+def inverse(values: Array) -> Array:
+    """1 / values, and 0 for 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)

@@ -1,0 +1,184 @@
+"""Makes a function a command, which checks its flags, runs as a job, and publishes its outputs on success."""
+
+import difflib
+import errno
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import Parameter
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+
+from ngram2vec.core.flags import Flag, FlagGroup, FlagTable, Location, Locations, defaults_of, table_of
+from ngram2vec.core.job import Job
+from ngram2vec.core.outputs import publish_all
+from ngram2vec.core.resources import ReuseFlags, workspace_for
+from ngram2vec.core.threads import Result
+from ngram2vec.errors import UsageError
+
+log = logging.getLogger(__name__)
+
+Arguments = ParamSpec("Arguments")
+Flags = TypeVar("Flags", bound=FlagGroup)
+Returned = TypeVar("Returned", covariant=True)
+
+# What fastText and gensim call our flags, for a suggestion.
+PEERS_NAMES = {
+    "dim": "size", "vector_size": "size", "epoch": "iter", "epochs": "iter", "ws": "win", "window": "win",
+    "sample": "sub", "t": "sub", "workers": "threads_num", "thread": "threads_num",
+}  # fmt: skip
+
+
+def unknown_flag(command_name: str, spelt: str, known: list[str]) -> UsageError:
+    bare = spelt.lower().lstrip("-")
+    meant = spelt.lower().replace(bare, PEERS_NAMES.get(bare, bare))
+    guesses = difflib.get_close_matches(meant, known, 1, 0.7)
+    hint = f"; did you mean {guesses[0]}?" if guesses else ""
+    return UsageError(f"{command_name} takes no {spelt}{hint}")
+
+
+def checked_flags(command_name: str, declaration: type[Flags], keywords: Mapping[str, Any]) -> Flags:
+    """The flags of a call. None stands for a flag that was not given. Given flags override a preset."""
+    table = table_of(declaration)
+    for name in keywords:
+        if name not in table:
+            raise unknown_flag(command_name, name, list(table))
+    given = {name: table[name].accept(value) for name, value in keywords.items() if value is not None}
+    missing = [
+        f"--{name}" for name, flag in table.items() if flag.is_required and given.get(name) in (None, ())
+    ]
+    if missing:
+        raise UsageError(f"{command_name} needs {' and '.join(missing)}")
+
+    defaults = defaults_of(table)
+    flags = declaration(**{**defaults, **declaration.presets.get(given.get("preset", ""), {}), **given})
+    for group in declaration.__mro__:
+        if check := vars(group).get("check"):
+            check(flags)
+    for name, value in given.items():
+        needs = table[name].needs
+        if needs and value != defaults.get(name) and not needs.holds(flags):
+            raise UsageError(f"--{name} does nothing without {needs.condition}")
+    return flags
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A command's function, with the dataclass that declares its flags."""
+
+    function: Callable[[Any, Job], Any]
+    declaration: type[FlagGroup]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @cached_property
+    def table(self) -> FlagTable:
+        return table_of(self.declaration)
+
+    @property
+    def positional(self) -> Flag | None:
+        return next((flag for flag in self.table.values() if flag.about.is_positional), None)
+
+    @property
+    def is_listing(self) -> bool:
+        return inspect.isgeneratorfunction(self.function)
+
+    def results(self, keywords: Mapping[str, Any]) -> Iterator[Any]:
+        """Runs it. A listing hands on each result as soon as it is there; any other stage has at most one."""
+        flags = checked_flags(self.name, self.declaration, keywords)
+        with workspace_for(flags) as workspace:
+            job = Job(self.name, flags, workspace)
+            if isinstance(flags, ReuseFlags) and flags.reuse and job.is_current():
+                log.info("%s: its output is current, and is reused", self.name)
+                return
+            try:
+                result = self.function(flags, job)
+                if self.is_listing:
+                    yield from result
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                    error.filename = job.where_it_writes()
+                raise
+            publish_all(job.outputs)
+        if not self.is_listing and result is not None:
+            yield result
+
+    def as_function(self) -> Any:
+        """What Python users call."""
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            if arguments and not self.positional:
+                raise UsageError(f"{self.name} takes keyword arguments only")
+            if len(arguments) == 1 and isinstance(arguments[0], list | tuple):
+                arguments = tuple(arguments[0])
+            if self.positional:
+                keywords.setdefault(self.positional.name, arguments)
+            results = list(self.results(keywords))
+            if self.is_listing:
+                return results
+            return results[0] if results else None
+
+        functools.update_wrapper(call, self.function, assigned=("__module__", "__name__", "__qualname__"))
+        described = [f"    {flag.name}: {flag.describe()}" for flag in self.table.values()]
+        call.__doc__ = "\n".join([self.description, "", "Arguments:", *described])
+        vars(call).update(__signature__=self._signature(), stage=self)
+        return call
+
+    def _signature(self) -> inspect.Signature:
+        parameters = [
+            Parameter(
+                flag.name,
+                Parameter.KEYWORD_ONLY,
+                default=Parameter.empty if flag.is_required else flag.default,
+                annotation=flag.annotation,
+            )
+            for flag in self.table.values()
+            if not flag.about.is_positional
+        ]
+        if self.positional:
+            parameters.insert(0, Parameter(self.positional.name, Parameter.VAR_POSITIONAL))
+        return inspect.Signature(parameters)
+
+
+class command(Generic[Arguments, Flags]):
+    """`@command(SomeFlags)` goes on a function of (flags, job), whose docstring is the help. Callers, editors
+    and type checkers then see the dataclass's fields as its arguments. What it yields comes back as a
+    list."""
+
+    def __init__(self, declaration: Callable[Arguments, Flags]) -> None:
+        self.declaration = cast(type[Flags], declaration)
+
+    @overload
+    def __call__(
+        self, function: Callable[[Flags, Job], Iterator[Result]]
+    ) -> Callable[Arguments, list[Result]]: ...
+    @overload
+    def __call__(self, function: Callable[[Flags, Job], Result]) -> Callable[Arguments, Result]: ...
+    def __call__(self, function: Callable[[Flags, Job], Any]) -> Any:
+        return Stage(function, self.declaration).as_function()
+
+
+class TakesNames(Protocol[Arguments, Returned]):
+    """A command whose files or names come first, in a list or one by one."""
+
+    @overload
+    def __call__(self, names: Locations, /, *none: Arguments.args, **flags: Arguments.kwargs) -> Returned: ...
+    @overload
+    def __call__(self, *none: Arguments.args, **flags: Arguments.kwargs) -> Returned: ...
+    @overload
+    def __call__(
+        self, first: Location, second: Location, /, *more: Location, **flags: object
+    ) -> Returned: ...
+
+
+def takes_names(function: Callable[Arguments, Result]) -> TakesNames[Arguments, Result]:
+    """Tells type checkers that a command has a positional flag."""
+    return cast(TakesNames[Arguments, Result], function)

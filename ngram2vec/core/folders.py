@@ -1,0 +1,66 @@
+"""What can be said of a folder, native or not, without opening its arrays."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ngram2vec.core.compression import STANDARD_INPUT
+from ngram2vec.errors import InputError
+
+META_NAME = "meta.json"
+Identity = tuple[int, int]
+
+
+def is_native(path: Path) -> bool:
+    return path.suffix.lower() == ".n2v"
+
+
+def identity(file: Path | int) -> Identity | None:
+    """Of a path or a descriptor, or None if there is no such file. Links and mounts give a file many names,
+    but only one of these."""
+    try:
+        status = os.stat(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def parsed_meta(data: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(data))
+    except (ValueError, TypeError, RecursionError):
+        return {}
+
+
+def read_meta(path: Path) -> dict[str, Any]:
+    """Empty unless the path is a native file."""
+    try:
+        return parsed_meta((path / META_NAME).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return {}
+
+
+def walk(path: Path, above: tuple[Identity | None, ...] = ()) -> Iterator[Path]:
+    """The path, and all files and folders under it that are not hidden, by name. It follows links."""
+    yield path
+    if path.is_dir():
+        if identity(path) in above:
+            raise InputError(f"{path}: is a link to a folder that it lies in; remove the link")
+        for entry in sorted(path.iterdir()):
+            if not entry.name.startswith("."):
+                yield from walk(entry, (*above, identity(path)))
+
+
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or those under a folder."""
+    return [entry for entry in walk(path) if not entry.is_dir()]
+
+
+def corpus_files(paths: Sequence[Path]) -> list[Path]:
+    """Returns the files that the paths name. A folder stands for all files under it."""
+    for path in paths:
+        if "format_version" in read_meta(path):
+            raise InputError(f"{path}: is a native file; a corpus is text, or a folder of text")
+    return [file for path in paths for file in ([path] if path == STANDARD_INPUT else files_in(path))]

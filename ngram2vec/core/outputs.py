@@ -1,0 +1,157 @@
+"""Outputs are written aside and renamed at the end, so that they appear whole or not at all."""
+
+import os
+import re
+import stat
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ngram2vec.core.compression import COMPRESSORS, format_suffix
+from ngram2vec.core.folders import META_NAME, identity, is_native
+from ngram2vec.core.renaming import replace_folder, sync
+from ngram2vec.core.scratch import ASIDE, scratch_folder
+from ngram2vec.core.snapshots import FolderSnapshot
+from ngram2vec.errors import InputError
+
+# What file managers and NFS leave in any folder.
+LITTER = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|\.directory|\.nfs[0-9a-f]+")
+
+
+@dataclass(frozen=True)
+class Output:
+    """`path` is the name that the user gave, which picks the format. The bytes go to `staged`."""
+
+    path: Path
+    staged: Path
+    provenance: dict[str, Any]
+    statistics: dict[str, Any]
+
+    @property
+    def is_native(self) -> bool:
+        return is_native(self.path)
+
+    @property
+    def is_binary(self) -> bool:
+        return format_suffix(self.path) == ".bin"
+
+    def open(self) -> IO[bytes]:
+        return COMPRESSORS.get(self.path.suffix.lower(), open)(self.staged, "wb")
+
+    def write(self, pieces: Iterable[Any]) -> None:
+        """Writes bytes or arrays, one after another."""
+        with self.open() as file:
+            for piece in pieces:
+                file.write(memoryview(piece))
+
+    def _parts(self) -> list[Path]:
+        """Its files, and last the folder that they are in."""
+        return [*self.staged.iterdir(), self.staged] if self.staged.is_dir() else [self.staged]
+
+    def publish(self) -> None:
+        """Gives it its name, with the mode of what it replaces. Data reaches the disk before the name
+        does."""
+        final = self.path.resolve()
+        _check_replaceable(self.path)  # the folder may have gained a user's file during the work
+        for part in self._parts():
+            sync(part)
+            earlier = final / part.relative_to(self.staged)
+            _copy_access(earlier if earlier.exists() else final / META_NAME, part)
+        if self.staged.is_dir():
+            replace_folder(self.staged, final, self.staged.with_name(ASIDE) / final.name)
+        else:
+            self.staged.replace(final)
+        sync(final.parent)
+
+    def rescue(self) -> Path:
+        """Moves an output that could not be published to a new folder beside its place, and says where it
+        is."""
+        kept = (
+            Path(tempfile.mkdtemp(prefix="ngram2vec-unpublished-", dir=self.staged.parent.parent))
+            / self.path.name
+        )
+        self.staged.rename(kept)
+        return kept
+
+
+def _copy_access(earlier: Path, new: Path) -> None:
+    # There may be no earlier file, a file system may have no modes, and only a group's members may set it.
+    with suppress(OSError):
+        status = earlier.stat()
+        if earlier.is_dir() == new.is_dir():
+            new.chmod(stat.S_IMODE(status.st_mode))
+            os.chown(new, -1, status.st_gid)
+
+
+def publish_all(outputs: list[Output]) -> None:
+    """Finished work is never thrown away: from the first output that fails on, all are kept under other
+    names."""
+    for index, output in enumerate(outputs):
+        try:
+            output.publish()
+        except (OSError, InputError) as error:
+            cause = (
+                f"{output.path}: cannot be replaced ({error.strerror})"
+                if isinstance(error, OSError)
+                else error
+            )
+            kept = [str(waiting.rescue()) for waiting in outputs[index:] if waiting.staged.exists()]
+            raise InputError(
+                f"{cause}; the finished work is in {' and '.join(kept) or output.path}"
+            ) from None
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """Checks that `path` can be written, and gives a place beside it, which is thrown away on leaving."""
+    if path.suffix.lower() == ".zip":
+        raise InputError(
+            f"{path}: archives are only read; to compress an output, name it *.gz, *.xz or *.zst"
+        )
+    _check_replaceable(path)
+    with scratch_folder(path.resolve().parent) as folder:
+        yield folder / "output"
+
+
+def _check_replaceable(path: Path) -> None:
+    if identity(path) is None:
+        return
+    if _is_descriptor(path) or not (path.is_dir() or path.is_file()):
+        raise InputError(f"{path}: is a device, a pipe or an open stream; name an ordinary file")
+    if path.is_dir():
+        if not is_native(path):
+            raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")
+        if strangers := _strangers(path):
+            raise InputError(
+                f"{path}: holds {min(strangers)}, which ngram2vec did not write, or is damaged; remove the "
+                "folder, or name another"
+            )
+    if not os.access(path, os.W_OK) and path.exists():
+        raise InputError(f"{path}: is read-only; name another file")
+
+
+def _is_descriptor(path: Path) -> bool:
+    """Whether it leads through /dev/fd, as /dev/stdout does. Its file is then the shell's, and not ours."""
+    while not re.fullmatch(r"/(dev|proc/.+)/fd", str(path.parent.resolve())):
+        if not path.is_symlink():
+            return False
+        path = path.parent / path.readlink()
+    return True
+
+
+def _strangers(path: Path) -> set[str]:
+    """What the folder holds beyond the parts that its meta.json lists. That would be lost with it."""
+    try:
+        with FolderSnapshot(path) as folder:
+            listed = folder.meta.get("files") if "format_version" in folder.meta else None
+    except FileNotFoundError:  # another writer is replacing it
+        return set()
+    ours = {META_NAME, *listed} if isinstance(listed, dict) else set()
+    return {
+        name
+        for name, is_file in folder.is_file.items()
+        if not (is_file and (name in ours or LITTER.fullmatch(name)))
+    }

@@ -1,0 +1,95 @@
+"""The flags that say what a job may use, and the workspace that they give."""
+
+import codecs
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.core.compression import STANDARD_INPUT
+from ngram2vec.core.flags import FlagGroup, Folder, Locations, Option, paths_in
+from ngram2vec.core.machine import available_memory
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError, UsageError
+
+THREADS_NUM = Option(
+    "Threads; all cores unless given. Also spelt --processes_num.", (1, 1024), changes_result=False
+)
+TEMP_DIR = Option("The folder for temporary files; the output's own unless given.", changes_result=False)
+ENCODING = Option("Of the corpus, or with none of all text that is read. Everything else is UTF-8.")
+ERRORS = Option("Python's handler for bytes that do not decode, such as replace, ignore or backslashreplace.")
+MEMORY_SIZE = Option(
+    "Gigabytes for buffers. The interpreter and the vocabulary come on top.",
+    (0.01, 10**6),
+    changes_result=False,
+)
+REUSE = Option(
+    "Return at once if the *.n2v outputs were made from the same inputs and options.", changes_result=False
+)
+SCHEDULER = Option("The address of a Dask scheduler, whose workers then do the work.", changes_result=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceFlags(FlagGroup):
+    threads_num: Annotated[int | None, THREADS_NUM] = None
+    temp_dir: Annotated[Folder | None, TEMP_DIR] = None
+    encoding: Annotated[str, ENCODING] = "utf-8"
+    errors: Annotated[str, ERRORS] = "strict"
+
+    def check(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise UsageError(f"--encoding {self.encoding} is unknown; try utf-8, gbk or latin-1") from None
+        try:
+            codecs.lookup_error(self.errors)
+        except (LookupError, ValueError):
+            raise UsageError(f"--errors {self.errors} is unknown; try replace or ignore") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryFlags(ResourceFlags):
+    memory_size: Annotated[float, MEMORY_SIZE] = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReuseFlags(ResourceFlags):
+    reuse: Annotated[bool, REUSE] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterFlags(ReuseFlags):
+    scheduler: Annotated[str | None, SCHEDULER] = None
+
+    def join_cluster(self, workspace: Workspace, shared: Locations) -> None:
+        """With --scheduler, tasks run on its workers from here on. They must all see the `shared` files.
+
+        Call it after naming the outputs, beside which the temporary files go.
+        """
+        if not self.scheduler:
+            return
+        if not importlib.util.find_spec("distributed"):
+            raise InputError("--scheduler needs Dask; install the package's `dask` extra")
+        from ngram2vec.core.cluster import Cluster
+
+        workspace.cluster = workspace.enter_context(Cluster(self.scheduler, workspace.folder))
+        workspace.is_shared = True
+        workspace.cluster.connect([path for path in paths_in(shared) if path != STANDARD_INPUT])
+
+
+def workspace_for(flags: FlagGroup) -> Workspace:
+    workspace = Workspace()
+    if isinstance(flags, ResourceFlags):
+        workspace.threads = flags.threads_num or workspace.threads
+        workspace.temp_dir = Path(flags.temp_dir or workspace.temp_dir)
+        workspace.encoding = codecs.lookup(flags.encoding).name
+        # Tokens are UTF-8, which has no surrogates. Spelling such bytes out keeps them apart just as well.
+        workspace.errors = "backslashreplace" if flags.errors.startswith("surrogate") else flags.errors
+    if isinstance(flags, MemoryFlags):
+        workspace.memory = int(flags.memory_size * 1e9)
+        if not (isinstance(flags, ClusterFlags) and flags.scheduler):
+            # In a small container, larger buffers would get the process killed.
+            workspace.memory = min(workspace.memory, available_memory() // 2)
+    if not workspace.temp_dir.is_dir():
+        raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
+    return workspace

@@ -1,1 +1,0 @@
-"""The types that stages exchange, and nothing else."""

@@ -1,0 +1,57 @@
+"""The files of a comparison, with those that differ only in their seeds grouped into one model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.folders import read_meta
+from ngram2vec.core.provenance import has_stream, provenance_in, recipe_and_seeds
+from ngram2vec.vectors.similarity_index import Space
+
+
+@dataclass(frozen=True)
+class System:
+    """A model in a comparison, with a run for each of its files. `sentence_cosines` has a function for each
+    run, where a test needs them."""
+
+    name: str
+    paths: list[Path]
+    runs: list[Space]
+    sentence_cosines: Sequence[Callable[[list[tuple[str, ...]]], Array]] = ()
+
+
+def runs_by_model(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:
+    """Groups files by the name that they were given, or else by how they were made. A group with no given
+    name is called by its paths, with * where they differ."""
+    groups: dict[tuple[str, object], list[Path]] = {}
+    seen_runs = set()
+    for index, (name, path) in enumerate(files):
+        key: tuple[str, object] = ("name", name) if name else ("alone", index)
+        made_by = None if name else provenance_in(read_meta(path))
+        if made_by and not has_stream(made_by):
+            work, seeds = recipe_and_seeds(made_by)
+            # A copy, or a second run with the same seed, is no further sample.
+            if (work, repr(seeds)) not in seen_runs:
+                key = ("work", work)
+            seen_runs.add((work, repr(seeds)))
+        groups.setdefault(key, []).append(path)
+    named: dict[str, list[Path]] = {}
+    for (kind, value), paths in groups.items():
+        name = str(value) if kind == "name" else _pattern(list(map(str, paths)))
+        named[name if name not in named else f"{name} ({len(named) + 1})"] = paths
+    return named
+
+
+def _pattern(paths: list[str]) -> str:
+    if len(paths) == 1:
+        return paths[0]
+    start = _common_start(paths)
+    reversed_ends = [path.removeprefix(start)[::-1] for path in paths]
+    return f"{start}*{_common_start(reversed_ends)[::-1]}"
+
+
+def _common_start(texts: list[str]) -> str:
+    columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    return "".join(letters[0] for letters in columns)

@@ -1,0 +1,74 @@
+"""The rows that a subword model has for character n-grams and for word n-grams."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ngram2vec._kernels.hashed_rows import sum_rows
+from ngram2vec._kernels.word_ngrams import NgramFinder, ngram_codes
+from ngram2vec.core.arrays import Array, offsets_of
+
+UPPER_BITS = np.uint32(0xFFFF0000)
+
+
+@dataclass(frozen=True)
+class TrainedBuckets:
+    """The ascending buckets of character n-grams that were trained, and the input row of each. Several may
+    have one row. All others are zeros."""
+
+    buckets: Array
+    rows: Array
+
+    def rows_of(self, buckets: Array) -> Array:
+        """−1 for those that are not held."""
+        if not len(self.buckets):
+            return np.full(len(buckets), -1, np.int32)
+        places = np.searchsorted(self.buckets, buckets).clip(max=len(self.buckets) - 1)
+        return np.where(self.buckets[places] == buckets, self.rows[places], np.int32(-1))
+
+
+@dataclass(frozen=True)
+class WordNgrams:
+    """`rows` are floats, or packed. `NgramFinder` says how `n_buckets` and the ascending `keys` lead to
+    them."""
+
+    rows: Array
+    n_buckets: int
+    keys: Array | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WordNgrams, (self.rows, self.n_buckets, self.keys)
+
+    @cached_property
+    def finder(self) -> NgramFinder:
+        return NgramFinder(self.n_buckets, self.keys)
+
+    @property
+    def is_packed(self) -> bool:
+        return self.rows.dtype == np.uint32
+
+    def floats(self, rows: Array | slice, size: int) -> Array:
+        return (unpacked(self.rows[rows]) if self.is_packed else self.rows[rows])[:, :size]
+
+    def sums(self, ngrams: Array, owners: Array, n_owners: int, size: int) -> tuple[Array, Array]:
+        """The sum and the number of each owner's n-grams that have a row. `owners` ascend."""
+        rows = self.finder.rows(ngram_codes(ngrams))
+        counts, rows = np.bincount(owners[rows >= 0], minlength=n_owners), rows[rows >= 0]
+        matrix = self.rows
+        if self.is_packed:
+            used = np.unique(rows)
+            matrix, rows = unpacked(matrix[used]), np.searchsorted(used, rows).astype(np.int32)
+        return sum_rows(matrix.view(np.uint8), size, offsets_of(counts), rows.astype(np.int32)), counts
+
+
+def packed(rows: Array) -> Array:
+    """Rows of an even number 2h of floats as h numbers: number j has the upper 16 bits of the floats j and
+    j + h, rounded to the nearest."""
+    first, second = np.split(rows.view(np.uint32) + np.uint32(0x8000), 2, axis=1)
+    return first & UPPER_BITS | second >> 16
+
+
+def unpacked(rows: Array) -> Array:
+    return np.concatenate([rows & UPPER_BITS, rows << 16], axis=1).view(np.float32)

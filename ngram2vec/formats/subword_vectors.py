@@ -1,0 +1,51 @@
+"""Vectors for any word, from those of its character n-grams."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ngram2vec._kernels.hashed_rows import char_ngram_rows, places_by_directory, sum_rows
+from ngram2vec.core.arrays import Array, offsets_of
+from ngram2vec.text.tokens import Tokens
+
+N_HASHES = 2**31 - 1
+
+
+def ngram_hashes(words: Tokens, minn: int, maxn: int) -> tuple[Array, Array]:
+    """Word i has the character n-grams hashes[indptr[i]:indptr[i + 1]]."""
+    no_own_rows = np.full(len(words), -1, np.int32)
+    return char_ngram_rows(words.text, words.starts, no_own_rows, minn, maxn, N_HASHES, 0)
+
+
+@dataclass(frozen=True)
+class SubwordVectors:
+    """`rows` has a vector for each of the ascending `hashes`."""
+
+    minn: int
+    maxn: int
+    hashes: Array
+    rows: Array
+
+    @cached_property
+    def _directory(self) -> tuple[Array, int]:
+        """Hashes are spread evenly, so few share their leading bits."""
+        shift = max(0, 30 - len(self.hashes).bit_length())
+        bounds = np.arange((N_HASHES >> shift) + 2) << shift
+        return np.searchsorted(self.hashes, bounds).astype(np.int32), shift
+
+    def rows_of(self, words: Tokens) -> tuple[Array, Array]:
+        """(indptr, rows) of each word's n-grams that have one."""
+        indptr, hashes = ngram_hashes(words, self.minn, self.maxn)
+        places = places_by_directory(self.hashes, *self._directory, hashes)
+        is_known = places >= 0
+        return offsets_of(is_known)[indptr], places[is_known]
+
+    def vectors(self, words: Tokens) -> Array:
+        """A word that has none of the n-grams gets zeros."""
+        indptr, places = self.rows_of(words)
+        matrix = self.rows
+        if matrix.dtype != np.float32:
+            used, places = np.unique(places, return_inverse=True)
+            matrix = matrix[used].astype(np.float32)
+        return sum_rows(matrix.view(np.uint8), matrix.shape[1], indptr, places.astype(np.int32))

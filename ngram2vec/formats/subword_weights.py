@@ -1,0 +1,189 @@
+"""A CBOW, skip-gram or Sent2Vec model, and the one way in which it composes words and sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.arrays import BLOCK_VALUES, Array, DiskArray, finite, inverse, offsets_of, ranges
+from ngram2vec.core.limits import MAX_CHARACTERS, MAX_ORDER
+from ngram2vec.formats.ngram_tables import TrainedBuckets, WordNgrams
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.text.tokens import Tokens
+
+ARCHITECTURES = ("cbow", "skipgram", "cbow-ngrams", "sent2vec")
+HIERARCHICAL_SOFTMAX, NEGATIVE_SAMPLING = 1, 2  # fastText's numbers for its losses
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a model hashes its n-grams. With `ngram_buckets` = 0, each word n-gram has its own row or none."""
+
+    architecture: str
+    minn: int = 0
+    maxn: int = 0
+    char_buckets: int = 0
+    order: int = 1
+    ngram_buckets: int = 0
+
+    @property
+    def first_word(self) -> int:
+        """The first word's row. Sent2Vec and models with word n-grams keep row 0 for the placeholder."""
+        return 1 if self.architecture in ("cbow-ngrams", "sent2vec") else 0
+
+    def n_rows(self, n_words: int) -> int:
+        """Of a whole input matrix, as fastText and sent2vec have it: the placeholder if there is one, the
+        words, the buckets of word n-grams, and the buckets of character n-grams."""
+        return self.first_word + n_words + self.ngram_buckets + self.char_buckets
+
+    def is_sound(self, n_words: int) -> bool:
+        return (
+            self.architecture in ARCHITECTURES
+            and self.minn >= 0
+            and 0 <= self.maxn <= MAX_CHARACTERS
+            and 1 <= self.order <= MAX_ORDER
+            and self.char_buckets >= (1 if self.maxn else 0)
+            and self.ngram_buckets >= 0
+            and self.n_rows(n_words) < 2**31
+        )
+
+    def rows_of(self, tokens: Tokens, ids: Array, n_words: int) -> tuple[Array, Array]:
+        """(indptr, rows) in a whole matrix: each token's own row, unless its id is −1, and those of its
+        character n-grams."""
+        own_rows = np.where(ids < 0, -1, ids + self.first_word).astype(np.int32)
+        return char_ngram_rows(
+            tokens.text,
+            tokens.starts,
+            own_rows,
+            self.minn,
+            self.maxn,
+            self.char_buckets,
+            self.first_bucket(n_words),
+        )
+
+    def first_bucket(self, n_words: int) -> int:
+        """The first row of character n-grams in a whole matrix."""
+        return self.n_rows(n_words) - self.char_buckets
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """What fastText's format records of how a model was trained."""
+
+    win: int
+    epochs: int
+    min_count: int
+    negative: int
+    sub: float
+    n_tokens: int
+    loss: int = NEGATIVE_SAMPLING
+
+
+@dataclass(frozen=True)
+class SubwordWeights:
+    """The matrices may be mapped from a file, and their rows may be padded beyond `size`. `inputs` begins
+    with the placeholder if there is one, and the words. Without `held`, it is a whole matrix. `outputs` has a
+    row for each word."""
+
+    words: Vocabulary
+    layout: Layout
+    training: TrainingRecord
+    size: int
+    inputs: Array
+    outputs: Array
+    held: TrainedBuckets | None = None
+    own_ngrams: WordNgrams | None = None  # where `inputs` is not whole
+    composed: DiskArray | None = None  # the word vectors, where a file holds them
+
+    @property
+    def ngrams(self) -> WordNgrams:
+        first, n_buckets = self.layout.first_word + len(self.words), self.layout.ngram_buckets
+        return self.own_ngrams or WordNgrams(self.inputs[first : first + n_buckets], n_buckets)
+
+    def trained_buckets(self) -> TrainedBuckets:
+        if self.held:
+            return self.held
+        buckets = np.arange(self.layout.char_buckets, dtype=np.int32)
+        return TrainedBuckets(buckets, buckets + self.layout.first_bucket(len(self.words)))
+
+    def rows_of(self, tokens: Tokens, ids: Array) -> tuple[Array, Array]:
+        """Like the layout's, but in `inputs`, and with −1 for an n-gram that was never trained."""
+        indptr, rows = self.layout.rows_of(tokens, ids, len(self.words))
+        if self.held:
+            buckets = rows - self.layout.first_bucket(len(self.words))
+            rows = np.where(buckets < 0, rows, self.held.rows_of(buckets))
+        return indptr, rows
+
+    def _sums(self, indptr: Array, rows: Array) -> Array:
+        is_held = rows >= 0
+        return finite(
+            sum_rows(self.inputs.view(np.uint8), self.size, offsets_of(is_held)[indptr], rows[is_held])
+        )
+
+    def word_vectors(self, tokens: Tokens, ids: Array | None = None) -> Array:
+        """The mean of each token's rows, or zero if it has none."""
+        indptr, rows = self.rows_of(tokens, self.words.tokens.find(tokens) if ids is None else ids)
+        return self._sums(indptr, rows) * inverse(np.diff(indptr).astype(np.float32))[:, None]
+
+    def set_vectors(self, ids: Array, wanted: DenseVectors) -> None:
+        """Sets these words' own rows so that their means are the rows of `wanted` with the same ids. No
+        bucket may share those rows."""
+        for lo, hi in ranges(len(ids), BLOCK_VALUES // self.size):
+            own = ids[lo:hi] + self.layout.first_word
+            indptr, rows = self.rows_of(self.words.tokens.take(ids[lo:hi]), ids[lo:hi])
+            self.inputs[own] = 0
+            sums = wanted.rows(ids[lo:hi]) * np.diff(indptr).astype(np.float32)[:, None]
+            self.inputs[own, : self.size] = sums - self._sums(indptr, rows)
+
+    def bucket_blocks(self) -> Iterator[Array]:
+        """The rows of all buckets of character n-grams, as a whole matrix has them."""
+        held = self.trained_buckets()
+        for lo, hi in ranges(self.layout.char_buckets, BLOCK_VALUES // self.size):
+            block = np.zeros((hi - lo, self.size), np.float32)
+            inside = slice(*np.searchsorted(held.buckets, [lo, hi]))
+            block[held.buckets[inside] - lo] = self.inputs[held.rows[inside], : self.size]
+            yield block
+
+    def sent2vec_sums(self, ids: Array, sentences: Array, n_sentences: int) -> tuple[Array, Array]:
+        """The sum of the rows of each sentence's words and n-grams, and their number. Word ids[i] is in
+        sentence sentences[i]."""
+        words = (ids + self.layout.first_word).astype(np.int32)
+        counts = np.bincount(sentences, minlength=n_sentences)
+        sums = self._sums(offsets_of(counts), words)
+        for n in range(2, min(self.layout.order, len(words)) + 1):
+            first_owners, last_owners = sentences[: 1 - n], sentences[n - 1 :]
+            within_a_sentence = first_owners == last_owners
+            ngrams = sliding_window_view(words, n)[within_a_sentence]
+            ngram_sums, sizes = self.ngrams.sums(
+                ngrams, first_owners[within_a_sentence], n_sentences, self.size
+            )
+            sums += ngram_sums
+            counts += sizes
+        return finite(sums), counts.astype(np.float32)
+
+    def vectors(self) -> DenseVectors:
+        tokens = self.words.tokens
+        # Under the hierarchical softmax, the outputs belong to the nodes of a tree, and not to words.
+        has_contexts = self.training.loss != HIERARCHICAL_SOFTMAX
+        return DenseVectors(
+            tokens,
+            self.size,
+            lambda ids: self.word_vectors(tokens.take(ids), ids),
+            DenseVectors.of(tokens, self.outputs[:, : self.size]) if has_contexts else None,
+            self.word_vectors if self.layout.maxn else None,
+            counts=self.words.counts,
+        )
+
+    def check_finite(self) -> None:
+        for block in [*self.blocks(self.inputs), *self.blocks(self.outputs)]:
+            finite(block)
+        if self.own_ngrams:
+            for lo, hi in ranges(len(self.own_ngrams.rows), BLOCK_VALUES // self.size):
+                finite(self.own_ngrams.floats(slice(lo, hi), self.size))
+
+    def blocks(self, matrix: Array) -> list[Array]:
+        """Views of the matrix without its padding, each small enough to copy."""
+        return [matrix[lo:hi, : self.size] for lo, hi in ranges(len(matrix), BLOCK_VALUES // self.size)]

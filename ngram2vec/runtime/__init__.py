@@ -1,1 +1,0 @@
-"""What a job runs on: threads, the Dask cluster, memory and cores."""

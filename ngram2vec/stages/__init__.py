@@ -1,0 +1,1 @@
+"""The steps of the pipeline. Each file is named after its command."""

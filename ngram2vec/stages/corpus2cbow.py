@@ -1,0 +1,58 @@
+"""CBOW: a word is predicted from the mean of its neighbours' rows, and of the window's word n-grams."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, ClassVar
+
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import TINY, Option
+from ngram2vec.core.job import Job
+from ngram2vec.formats.subword_weights import Layout
+from ngram2vec.stages.subword_stage import train_and_write
+from ngram2vec.trainers.loop import Schedule
+from ngram2vec.trainers.subword.fitting import Architecture
+from ngram2vec.trainers.subword.shared_flags import (
+    PAPERS_BIGRAMS,
+    PAPERS_CHARACTERS,
+    PAPERS_TRIGRAMS,
+    PAPERS_VOCABULARY,
+    WindowFlags,
+    WordNgramFlags,
+)
+from ngram2vec.trainers.subword.windowed import window_reader_maker
+
+STOP_AT = Option("Stop after this share of the schedule, while the rate is still above 0.", (TINY, 1))
+
+_PAPERS = {**PAPERS_VOCABULARY, "lr": 0.05, "iter": 9, "sub": 1e-4, "win": 10, "negative": 5}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CbowFlags(WindowFlags, WordNgramFlags):
+    stop_at: Annotated[float, STOP_AT] = 1
+
+    presets: ClassVar = {
+        "cbow": {**_PAPERS, "iter": 5, "maxn": 0, "stop_at": 0.6},
+        "cbow-char": {**_PAPERS, **PAPERS_CHARACTERS, "stop_at": 0.75},
+        "cbow-char-bi": {**_PAPERS, **PAPERS_CHARACTERS, **PAPERS_BIGRAMS, "dropout": 2, "stop_at": 0.8},
+        "cbow-char-tri": {**_PAPERS, **PAPERS_CHARACTERS, **PAPERS_TRIGRAMS, "dropout": 2, "stop_at": 0.8},
+    }
+
+
+def cbow_architecture(flags: CbowFlags) -> Architecture:
+    layout = Layout("cbow-ngrams" if flags.order > 1 else "cbow")
+    return Architecture(
+        flags.with_word_ngrams(flags.with_characters(layout)),
+        Schedule(flags.iter, flags.lr, flags.seed, stop_at=flags.stop_at),
+        partial(window_reader_maker, flags=flags, dropout=flags.dropout),
+        win=flags.win,
+    )
+
+
+@command(CbowFlags)
+def corpus2cbow(flags: CbowFlags, job: Job) -> None:
+    """Trains fastText's CBOW, with word n-grams if --order is above 1. Subsampling keeps a word of
+    frequency f with the chance √(t/f) + t/f.
+
+    Example: ngram2vec corpus2cbow --corpus_file corpus.txt --model_file cbow.n2v --preset cbow-char-bi
+    """
+    train_and_write(cbow_architecture(flags), flags, job)

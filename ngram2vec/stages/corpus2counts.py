@@ -1,0 +1,42 @@
+"""Counts a corpus's pairs into a matrix, without a file of pairs."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option
+from ngram2vec.core.job import Job
+from ngram2vec.core.resources import ClusterFlags
+from ngram2vec.errors import UsageError
+from ngram2vec.stages.pair_flags import WITH_WINDOW, PairFlags
+from ngram2vec.stages.pairs2counts import CountingFlags, count_and_write
+from ngram2vec.stages.side_files import WrittenVocabularyFlags
+
+DISTANCE_WEIGHT = Option("Count a pair as 1 / distance, as Stanford's GloVe does.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus2countsFlags(PairFlags, CountingFlags, WrittenVocabularyFlags, ClusterFlags):
+    distance_weight: Annotated[bool, DISTANCE_WEIGHT, WITH_WINDOW] = False
+
+
+@command(Corpus2countsFlags)
+def corpus2counts(flags: Corpus2countsFlags, job: Job) -> None:
+    """corpus2pairs, pairs2vocab and pairs2counts in one: the same counts, with no pairs file.
+
+    Example: ngram2vec corpus2counts --corpus_file corpus.txt --vocab_file vocab --counts_file counts.n2v
+        --win 5
+    """
+    output, write_vocabularies = job.output(flags.counts_file), flags.vocabulary_writer(job)
+    holds_ids = not output.is_native and (flags.output_id or output.is_binary)
+    if holds_ids and not (flags.input_vocab_file and flags.output_vocab_file):
+        raise UsageError(
+            "counts as ids need their tokens; name two files to write them to, with --input_vocab_file and "
+            "--output_vocab_file"
+        )
+    flags.join_cluster(job.workspace, flags.corpus_file)
+    source = flags.pair_source(job.workspace, for_counting=True)
+    write_vocabularies(source)
+    count_and_write(
+        source, output, flags, job.workspace, weighted_win=flags.win if flags.distance_weight else None
+    )

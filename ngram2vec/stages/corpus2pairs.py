@@ -1,0 +1,31 @@
+"""A corpus to a file of its pairs."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Written
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import PAIRS_FILE
+from ngram2vec.core.resources import ReuseFlags
+from ngram2vec.formats.pair_files import write_pairs
+from ngram2vec.stages.pair_flags import PairFlags
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus2pairsFlags(PairFlags, ReuseFlags):
+    pairs_file: Annotated[Written, PAIRS_FILE]
+
+    revision: ClassVar[int] = 2
+
+
+@command(Corpus2pairsFlags)
+def corpus2pairs(flags: Corpus2pairsFlags, job: Job) -> None:
+    """Writes a corpus's (centre, context) pairs to one file. Subsampling keeps a token of frequency f
+    with the chance √(t/f).
+
+    Example: ngram2vec corpus2pairs --corpus_file corpus.txt --vocab_file vocab --pairs_file pairs
+        --cooccur ngram_ngram --overlap
+    """
+    output = job.output(flags.pairs_file)
+    write_pairs(output, flags.pair_source(job.workspace), job.workspace)

@@ -1,0 +1,75 @@
+"""Sent2Vec: a word is predicted from the mean of the rest of its line, with that line's word n-grams."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from ngram2vec._kernels.sent2vec_step import SentenceLearner
+from ngram2vec.core.command import command
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import NEGATIVE
+from ngram2vec.formats.subword_weights import Layout
+from ngram2vec.stages.subword_stage import train_and_write
+from ngram2vec.trainers.loop import Batch, Schedule
+from ngram2vec.trainers.subword.fitting import Architecture
+from ngram2vec.trainers.subword.shared_flags import (
+    PAPERS_BIGRAMS,
+    PAPERS_TRIGRAMS,
+    PAPERS_VOCABULARY,
+    WordNgramFlags,
+)
+from ngram2vec.trainers.subword.steps import BlockReader, Setup
+
+LANES = 8  # sentences whose targets share their negatives
+MAX_SENTENCE = 1024  # known words; a longer line is cut into sentences of this length
+
+_PAPERS = {**PAPERS_VOCABULARY, "lr": 0.2, "iter": 9, "negative": 10}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sent2vecFlags(WordNgramFlags):
+    negative: Annotated[int, NEGATIVE] = 10
+
+    presets: ClassVar = {
+        "sent2vec-uni": {**_PAPERS, "sub": 1e-5},
+        "sent2vec-bi": {**_PAPERS, **PAPERS_BIGRAMS, "sub": 5e-5, "dropout": 4},
+        "sent2vec-tri": {**_PAPERS, **PAPERS_TRIGRAMS, "sub": 5e-6, "dropout": 4},
+    }
+
+
+def sent2vec_architecture(flags: Sent2vecFlags) -> Architecture:
+    return Architecture(
+        flags.with_word_ngrams(Layout("sent2vec")),
+        Schedule(flags.iter, flags.lr, flags.seed),
+        lambda setup: partial(_new_reader, setup, flags),
+        longest_line=MAX_SENTENCE,
+    )
+
+
+def _new_reader(setup: Setup, flags: Sent2vecFlags) -> BlockReader:
+    learner = SentenceLearner(
+        *setup.arrays(), n_negatives=flags.negative, order=flags.order, dropout=flags.dropout,
+        n_lanes=1 if flags.exact else LANES, exact=flags.exact,
+    )  # fmt: skip
+    learner.freeze(setup.frozen)
+
+    def start(turn: Batch) -> None:
+        """With the sentences that start in the block."""
+        stretch = setup.text.read(turn.block, turn.epoch, 1, MAX_SENTENCE)
+        bounds = np.append(np.flatnonzero(stretch.starts_line), len(stretch.words)).astype(np.int32)
+        first, last = np.searchsorted(bounds, [stretch.lo, stretch.hi])
+        learner.start(stretch.words, bounds[first : last + 1], stretch.radii, turn.key, turn.rate)
+
+    return BlockReader(learner, start)
+
+
+@command(Sent2vecFlags)
+def corpus2sent2vec(flags: Sent2vecFlags, job: Job) -> None:
+    """Trains Sent2Vec, whose context is the whole line, cut after each 1,024 known words. Subsampling makes a
+    word of frequency f a target with the chance √(t/f) + t/f.
+
+    Example: ngram2vec corpus2sent2vec --corpus_file corpus.txt --model_file sent2vec.n2v --preset sent2vec-bi
+    """
+    train_and_write(sent2vec_architecture(flags), flags, job)

@@ -1,0 +1,42 @@
+"""fastText's skip-gram: each neighbour is predicted from the mean of a word's rows."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from ngram2vec.core.command import command
+from ngram2vec.core.job import Job
+from ngram2vec.formats.subword_weights import Layout
+from ngram2vec.stages.subword_stage import train_and_write
+from ngram2vec.trainers.loop import Schedule
+from ngram2vec.trainers.subword.fitting import Architecture
+from ngram2vec.trainers.subword.shared_flags import PAPERS_CHARACTERS, PAPERS_VOCABULARY, WindowFlags
+from ngram2vec.trainers.subword.windowed import window_reader_maker
+
+_PAPERS = {**PAPERS_VOCABULARY, "lr": 0.05, "iter": 15, "sub": 1e-4, "win": 5, "negative": 5}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkipgramFlags(WindowFlags):
+    presets: ClassVar = {
+        "skipgram": {**_PAPERS, "maxn": 0},
+        "skipgram-char": {**_PAPERS, **PAPERS_CHARACTERS},
+    }
+
+
+def skipgram_architecture(flags: SkipgramFlags) -> Architecture:
+    return Architecture(
+        flags.with_characters(Layout("skipgram")),
+        Schedule(flags.iter, flags.lr, flags.seed, shuffles=False),
+        partial(window_reader_maker, flags=flags),
+        win=flags.win,
+    )
+
+
+@command(SkipgramFlags)
+def corpus2skipgram(flags: SkipgramFlags, job: Job) -> None:
+    """Trains fastText's skip-gram. Subsampling keeps a word of frequency f with the chance √(t/f) + t/f.
+
+    Example: ngram2vec corpus2skipgram --corpus_file corpus.txt --model_file skipgram.bin --size 300
+    """
+    train_and_write(skipgram_architecture(flags), flags, job)

@@ -1,0 +1,53 @@
+"""A corpus to its vocabulary."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.ngrams import count_vocabulary
+from ngram2vec.cooccur.phrase_finding import find_phrases
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import CORPUS_FILE, MAX_LENGTH, MIN_COUNT, MIN_SCORE, ORDER, VOCAB_FILE
+from ngram2vec.core.resources import ClusterFlags, MemoryFlags
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.vocabulary_files import write_vocabulary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus2vocabFlags(MemoryFlags, ClusterFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    vocab_file: Annotated[Written, VOCAB_FILE]
+    feature: Annotated[str, Option("Count words, or n-grams too.", choices=("word", "ngram"))] = "word"
+    order: Annotated[int | None, ORDER] = None
+    min_count: Annotated[int, MIN_COUNT] = 100
+    max_length: Annotated[int, MAX_LENGTH] = 50
+    min_score: Annotated[float | None, MIN_SCORE] = None
+
+    def check(self) -> None:
+        if self.feature == "word" and self.order not in (None, 1):
+            raise UsageError(f"--order {self.order} needs --feature ngram")
+        if self.feature == "word" and self.min_score is not None:
+            raise UsageError("--min_score needs --feature ngram")
+
+
+@command(Corpus2vocabFlags)
+def corpus2vocab(flags: Corpus2vocabFlags, job: Job) -> None:
+    """Counts a corpus's words exactly, and with --feature ngram its n-grams up to --order, 2 unless given.
+
+    Example: ngram2vec corpus2vocab --corpus_file corpus.txt --vocab_file vocab --feature ngram --min_count 10
+    """
+    order = 1 if flags.feature == "word" else flags.order or 2
+    output = job.output(flags.vocab_file)
+    flags.join_cluster(job.workspace, flags.corpus_file)
+    corpus = Corpus.of(paths_in(flags.corpus_file))
+    limits = {"order": order, "min_count": flags.min_count, "max_length": flags.max_length}
+    if flags.min_score is None:
+        vocabulary = count_vocabulary(corpus, job.workspace, **limits)
+    else:
+        found = find_phrases(corpus, job.workspace, min_score=flags.min_score, **limits)
+        both = Vocabulary.concatenated([found.words, found.phrases])
+        vocabulary, _ = Vocabulary.ranked(both.tokens, both.counts)
+    write_vocabulary(output, vocabulary)

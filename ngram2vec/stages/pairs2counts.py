@@ -1,0 +1,67 @@
+"""Counts a file of pairs into a matrix."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from ngram2vec.cooccur.counting import count_pairs
+from ngram2vec.cooccur.pair_source import PairSource
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option, Written
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import COUNTS_FILE
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.resources import MemoryFlags, ReuseFlags
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.formats.count_files import write_counts
+from ngram2vec.stages.side_files import PairFileFlags
+
+OUTPUT_ID = Option("Write text counts as ids, not as tokens.", changes_result=False)
+AGGREGATE = Option(
+    "Accepted for old scripts; the result is the same.", choices=("stripes", "pairs"), changes_result=False
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountingFlags(MemoryFlags):
+    counts_file: Annotated[Written, COUNTS_FILE]
+    output_id: Annotated[bool, OUTPUT_ID] = False
+    aggregate: Annotated[str, AGGREGATE] = "stripes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairs2countsFlags(PairFileFlags, CountingFlags, ReuseFlags):
+    pass
+
+
+@command(Pairs2countsFlags)
+def pairs2counts(flags: Pairs2countsFlags, job: Job) -> None:
+    """Counts the pairs into a sparse matrix, within --memory_size.
+
+    Example: ngram2vec pairs2counts --pairs_file pairs --counts_file counts.n2v
+    """
+    output = job.output(flags.counts_file)
+    count_and_write(flags.pair_source(job.workspace), output, flags, job.workspace, weighted_win=None)
+
+
+def count_and_write(
+    source: PairSource,
+    output: Output,
+    flags: CountingFlags,
+    workspace: Workspace,
+    *,
+    weighted_win: int | None,
+) -> None:
+    shape = len(source.centres), len(source.contexts)
+    block = source.block  # a cluster's tasks then carry no vocabularies
+    rows = count_pairs(
+        lambda index: block(index, 0),
+        source.n_blocks,
+        shape,
+        workspace,
+        weighted_win=weighted_win,
+        one_way=source.one_way,
+    )
+    weighted = weighted_win is not None
+    write_counts(
+        output, source.centres, source.contexts, rows, workspace, weighted=weighted, as_ids=flags.output_id
+    )

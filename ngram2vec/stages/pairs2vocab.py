@@ -1,0 +1,33 @@
+"""A file of pairs to the vocabularies of its two sides."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Read, Written
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import INPUT_VOCAB_FILE, OUTPUT_VOCAB_FILE, PAIRS_FILE
+from ngram2vec.core.resources import ReuseFlags
+from ngram2vec.formats.pair_files import read_pairs
+from ngram2vec.formats.vocabulary_files import write_vocabulary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairs2vocabFlags(ReuseFlags):
+    pairs_file: Annotated[Read, PAIRS_FILE]
+    input_vocab_file: Annotated[Written, INPUT_VOCAB_FILE]
+    output_vocab_file: Annotated[Written, OUTPUT_VOCAB_FILE]
+
+
+@command(Pairs2vocabFlags)
+def pairs2vocab(flags: Pairs2vocabFlags, job: Job) -> None:
+    """Counts how often each centre and each context occurs in the pairs.
+
+    Example: ngram2vec pairs2vocab --pairs_file pairs --input_vocab_file vocab.input
+        --output_vocab_file vocab.output
+    """
+    centres, contexts = job.output(flags.input_vocab_file), job.output(flags.output_vocab_file)
+    source = read_pairs(Path(flags.pairs_file), None, None, job.workspace)
+    write_vocabulary(centres, source.centres)
+    write_vocabulary(contexts, source.contexts)

@@ -1,0 +1,94 @@
+"""Sparse PPMI vectors to dense ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN, Vocabulary, check_same_tokens
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option, Read, Written
+from ngram2vec.core.folders import is_native
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import PPMI_FILE
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.resources import ClusterFlags
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
+from ngram2vec.formats.native import NativeWriter
+from ngram2vec.formats.native_vectors import save_dense
+from ngram2vec.formats.plain_vectors import DenseVectors, SparseVectors
+from ngram2vec.formats.vector_files import read_vectors, write_dense
+from ngram2vec.stages.side_files import GivenVocabularyFlags
+from ngram2vec.text.tokens import Tokens
+from ngram2vec.trainers.svd import Factors, SvdFlags, folded_svd, truncated_svd
+
+SVD_FILE = Option("P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy.")
+FOLD_IN = Option("Factorise the words' rows alone, and project the n-grams' onto the result. It is faster.")
+ORIGINALS_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ppmi2svdFlags(GivenVocabularyFlags, SvdFlags, ClusterFlags):
+    ppmi_file: Annotated[Read, PPMI_FILE]
+    svd_file: Annotated[Written, SVD_FILE]
+    fold_in: Annotated[bool, FOLD_IN] = False
+
+    revision: ClassVar[int] = 2
+
+
+@command(Ppmi2svdFlags)
+def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
+    """Factorises PPMI as U·S·Vᵀ. Word vectors are U·S^eig, and context vectors V·S^eig. The paper's
+    tables need --eig 0.5.
+
+    Example: ngram2vec ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 300 --eig 0.5
+    """
+    path, workspace = Path(flags.ppmi_file), job.workspace
+    if is_native(Path(flags.svd_file)):
+        outputs = [job.output(flags.svd_file)]
+    else:
+        outputs = [
+            job.output(f"{flags.svd_file}{suffix}", own_formats=[".npy"]) for suffix in ORIGINALS_SUFFIXES
+        ]
+    flags.join_cluster(workspace, path)
+    given_centres, given_contexts = flags.vocabularies(workspace)
+    ppmi = read_vectors(path, workspace)
+    if not isinstance(ppmi, SparseVectors):
+        raise InputError(f"{path}: holds dense vectors; --ppmi_file takes what counts2ppmi writes")
+    check_same_tokens(given_centres, ppmi.tokens, path)
+    contexts = _column_names(ppmi, given_contexts)
+    if flags.fold_in and 0 < ppmi.tokens.are_words.sum() < len(ppmi.tokens):
+        factors = folded_svd(ppmi.matrix, ppmi.tokens.are_words, flags, workspace)
+    else:
+        factors = truncated_svd(ppmi.matrix, flags, workspace)
+    _write(outputs, factors, factors.vectors(ppmi.tokens, contexts, flags.eig), workspace)
+
+
+def _write(outputs: list[Output], factors: Factors, vectors: DenseVectors, workspace: Workspace) -> None:
+    if outputs[0].is_native:
+        with NativeWriter(outputs[0], "dense vectors") as writer:
+            save_dense(writer, vectors, workspace)
+            writer.save("singular_values", factors.values)
+        return
+    assert vectors.contexts
+    write_dense(outputs[0], vectors, workspace)
+    write_dense(outputs[1], vectors.contexts, workspace)
+    for output, array in zip(outputs[2:], (factors.left.T, factors.values, factors.right.T), strict=True):
+        with output.open() as file:
+            np.save(file, array)
+
+
+def _column_names(ppmi: SparseVectors, given: Vocabulary | None) -> Tokens:
+    path, n_columns = ppmi.matrix.path, ppmi.matrix.n_columns
+    if ppmi.contexts is not None:
+        check_same_tokens(given, ppmi.contexts, path)
+        return ppmi.contexts
+    if given is None:
+        raise InputError(f"{path}: does not name its columns; pass --output_vocab_file")
+    if len(given) != n_columns:
+        raise InputError(
+            f"{path}: has {n_columns:,} columns, but {given.path} has {len(given):,}; {FROM_ANOTHER_RUN}"
+        )
+    return given.tokens

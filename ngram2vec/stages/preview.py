@@ -1,0 +1,55 @@
+"""One sentence to its pairs, to show what the flags of a context do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from ngram2vec.cooccur.contexts import corpus_pairs
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.ngrams import count_vocabulary
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import Option
+from ngram2vec.core.job import Job
+from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.stages.pair_flags import WINDOW_KINDS, ContextFlags
+from ngram2vec.text.tokens import JOINER
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviewFlags(ContextFlags, ResourceFlags):
+    sentence: Annotated[str, Option("Text with blanks between its tokens.")]
+
+
+@command(PreviewFlags)
+def preview(flags: PreviewFlags, job: Job) -> Iterator[tuple[str, str]]:
+    """Prints the (centre, context) pairs of one sentence, with every token known and none subsampled.
+
+    Example: ngram2vec preview --sentence "the cat sat" --context position --context character
+    """
+    contexts, workspace, words = flags.contexts(), job.workspace, flags.sentence.split()
+    fewest_words = 2 if set(flags.kinds) <= set(WINDOW_KINDS) else 1
+    if len(words) < fewest_words:
+        raise UsageError("--sentence has too few words for a pair; put blanks between them")
+    path = workspace.folder / "sentence"
+    path.write_bytes(" ".join(words).encode(workspace.encoding, "replace"))
+    corpus = Corpus.of([path])
+    try:
+        vocabulary = count_vocabulary(
+            corpus, workspace, order=contexts.window.order, min_count=1, max_length=2**31
+        )
+        source = corpus_pairs(corpus, vocabulary, contexts, 0, 0, workspace)
+    except InputError:
+        raise UsageError("--sentence is too short to give pairs with these flags") from None
+    ids = np.concatenate([source.block(number, 0)[0] for number in range(source.n_blocks)])
+    centres = source.centres.tokens.take(ids[:, 0]).tolist()
+    pairs = zip(centres, source.contexts.tokens.take(ids[:, 1]).tolist(), strict=True)
+    first_places = {word: place for place, word in reversed(list(enumerate(words)))}
+
+    def reading_order(pair: tuple[str, str]) -> tuple[int, int]:
+        centre = pair[0]
+        return first_places.get(centre.partition(JOINER)[0], -1), len(centre)
+
+    yield from sorted(pairs, key=reading_order)

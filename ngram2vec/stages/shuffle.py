@@ -1,0 +1,81 @@
+"""A file to the same lines or records in random order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from ngram2vec.core.arrays import Array, offsets_of
+from ngram2vec.core.command import command
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.flags import Read, Written
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import INPUT_FILE, OUTPUT_FILE, SeedFlags
+from ngram2vec.core.resources import MemoryFlags
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
+from ngram2vec.formats.cells import RECORD, read_binary_records
+from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.tokens import Tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShuffleFlags(SeedFlags, MemoryFlags):
+    input_file: Annotated[Read, INPUT_FILE]
+    output_file: Annotated[Written, OUTPUT_FILE]
+
+
+@command(ShuffleFlags)
+def shuffle(flags: ShuffleFlags, job: Job) -> None:
+    """Shuffles the lines of a text file, or the records of *.bin counts. counts2glove does not need it.
+
+    Example: ngram2vec shuffle --input_file counts --output_file counts.shuf
+    """
+    path, output = Path(flags.input_file), job.plain_output(flags.output_file)
+    if path.is_dir():
+        raise InputError(f"{path}: native files are not shuffled; the trainers take them as they are")
+    job.workspace.threads = 1  # it uses no more, and the sizes of its batches must not depend on them
+    output.write(shuffled(path, output.is_binary, flags.seed, job.workspace))
+
+
+def shuffled(path: Path, binary: bool, seed: int, workspace: Workspace) -> Iterator[bytes]:
+    """The lines of a text file, or the records of a *.bin file of counts, in random order."""
+    if binary != (format_suffix(path) == ".bin"):
+        raise InputError(f"{path}: shuffling keeps the format, so name both files *.bin, or neither")
+    generator = np.random.default_rng(seed)
+
+    def permuted(data: bytes) -> tuple[bytes, Array]:
+        """The records in a new order, and their offsets."""
+        if binary:
+            records = generator.permutation(np.frombuffer(data, RECORD))
+            return records.tobytes(), np.arange(len(records) + 1) * RECORD.itemsize
+        lines = Tokens(data)
+        lines = lines.take(generator.permutation(np.flatnonzero(np.diff(lines.starts) > 1)))
+        return lines.text, lines.starts
+
+    if binary:
+        pieces = (records.tobytes() for records in read_binary_records(path, workspace.batch(16, 1 << 18)))
+    else:
+        pieces = (chunk.text for chunk in read_chunks(path, workspace))
+    # Permuting takes about twelve times a batch's bytes, for the offsets of short lines.
+    batch = workspace.memory // 16
+    spool, bounds = workspace.array(np.uint8), [0]
+    for piece in pieces:
+        spool.append(np.frombuffer(piece, np.uint8))
+        if len(spool) - bounds[-1] >= batch:
+            bounds.append(len(spool))
+    if not len(spool):
+        raise InputError(f"{path}: is empty; there is nothing to shuffle")
+
+    # Cutting a shuffled batch at multinomial sizes gives each record a uniform pile of its own.
+    n_piles, piles = len(bounds), []
+    for lo, hi in zip(bounds, [*bounds[1:], len(spool)], strict=True):
+        data, offsets = permuted(spool.read(lo, hi).tobytes())
+        spool.write(lo, np.frombuffer(data, np.uint8))
+        piles.append(
+            lo + offsets[offsets_of(generator.multinomial(len(offsets) - 1, [1 / n_piles] * n_piles))]
+        )
+    for pile in range(n_piles):
+        yield permuted(b"".join(spool.read(cuts[pile], cuts[pile + 1]).tobytes() for cuts in piles))[0]

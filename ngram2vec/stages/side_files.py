@@ -1,0 +1,92 @@
+"""The pairs of files, one for the centres and one for the contexts, that several commands read or write."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.pair_source import PairSource
+from ngram2vec.cooccur.vocabulary import Vocabulary
+from ngram2vec.core.flags import FlagGroup, Location, Read, Written
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import (
+    COUNTS_FILE,
+    INPUT_VECTOR_FILE,
+    INPUT_VOCAB_FILE,
+    OUTPUT_VECTOR_FILE,
+    OUTPUT_VOCAB_FILE,
+    PAIRS_FILE,
+)
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.formats.count_files import read_counts
+from ngram2vec.formats.pair_files import read_pairs
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.formats.vector_files import write_word_vectors
+from ngram2vec.formats.vocabulary_files import read_vocabulary, write_vocabulary
+
+
+@dataclass(frozen=True, kw_only=True)
+class GivenVocabularyFlags(FlagGroup):
+    input_vocab_file: Annotated[Read | None, INPUT_VOCAB_FILE] = None
+    output_vocab_file: Annotated[Read | None, OUTPUT_VOCAB_FILE] = None
+
+    def vocabularies(self, workspace: Workspace) -> tuple[Vocabulary | None, Vocabulary | None]:
+        def read(location: Location | None) -> Vocabulary | None:
+            return None if location is None else read_vocabulary(Path(location), workspace)
+
+        return read(self.input_vocab_file), read(self.output_vocab_file)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFileFlags(GivenVocabularyFlags):
+    pairs_file: Annotated[Read, PAIRS_FILE]
+
+    def pair_source(self, workspace: Workspace) -> PairSource:
+        return read_pairs(Path(self.pairs_file), *self.vocabularies(workspace), workspace)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountFileFlags(GivenVocabularyFlags):
+    counts_file: Annotated[Read, COUNTS_FILE]
+
+    def counts(self, workspace: Workspace) -> Counts:
+        return read_counts(Path(self.counts_file), *self.vocabularies(workspace), workspace)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenVocabularyFlags(FlagGroup):
+    input_vocab_file: Annotated[Written | None, INPUT_VOCAB_FILE] = None
+    output_vocab_file: Annotated[Written | None, OUTPUT_VOCAB_FILE] = None
+
+    def vocabulary_writer(self, job: Job) -> Callable[[PairSource], None]:
+        """Checks both paths now, and gives the function that writes to them."""
+        centres, contexts = (
+            job.optional_output(self.input_vocab_file),
+            job.optional_output(self.output_vocab_file),
+        )
+
+        def write(source: PairSource) -> None:
+            if centres:
+                write_vocabulary(centres, source.centres)
+            if contexts:
+                write_vocabulary(contexts, source.contexts)
+
+        return write
+
+
+@dataclass(frozen=True, kw_only=True)
+class WrittenVectorFlags(FlagGroup):
+    input_vector_file: Annotated[Written, INPUT_VECTOR_FILE]
+    output_vector_file: Annotated[Written | None, OUTPUT_VECTOR_FILE] = None
+
+    def vector_writer(self, job: Job) -> Callable[[DenseVectors], None]:
+        """Checks both paths now, and gives the function that writes to them."""
+        words, contexts = job.output(self.input_vector_file), job.optional_output(self.output_vector_file)
+
+        def write(vectors: DenseVectors) -> None:
+            write_word_vectors(words, vectors, job.workspace)
+            if contexts and vectors.contexts:
+                write_word_vectors(contexts, vectors.contexts, job.workspace)
+
+        return write

@@ -1,0 +1,37 @@
+"""What `corpus2cbow`, `corpus2skipgram` and `corpus2sent2vec` share: their files and their steps."""
+
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.words import count_words
+from ngram2vec.core.flags import paths_in
+from ngram2vec.core.job import Job
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.fasttext_bin import check_fits_fasttext
+from ngram2vec.formats.vector_files import write_model, write_word_vectors
+from ngram2vec.trainers.callbacks import training_callbacks
+from ngram2vec.trainers.subword.fitting import Architecture, train_subword_model
+from ngram2vec.trainers.subword.initial_weights import check_layout
+from ngram2vec.trainers.subword.shared_flags import SubwordFlags
+
+
+def train_and_write(architecture: Architecture, flags: SubwordFlags, job: Job) -> None:
+    workspace = job.workspace
+    whole, vectors = job.optional_output(flags.model_file), job.optional_output(flags.input_vector_file)
+    if whole and not whole.is_native:
+        if not whole.is_binary:
+            raise UsageError(f"{whole.path}: name a model *.n2v, or *.bin for fastText's format")
+        if architecture.layout.architecture == "sent2vec":
+            raise UsageError(f"{whole.path}: fastText's format cannot hold Sent2Vec; name it *.n2v")
+    check_layout(architecture.layout, 0)
+    aids = training_callbacks(flags, job)
+
+    corpus = Corpus.of(paths_in(flags.corpus_file))
+    counted = count_words(
+        corpus, workspace, min_count=flags.min_count, max_words=flags.max_vocab, with_spool=True
+    )
+    if whole and whole.is_binary:
+        check_fits_fasttext(whole, counted.words.tokens)
+    model = train_subword_model(counted, architecture, flags, aids, workspace)
+    if whole:
+        write_model(whole, model, workspace)
+    if vectors:
+        write_word_vectors(vectors, model.vectors(), workspace)

@@ -1,1 +1,0 @@
-"""Arrays on disk, scratch folders, and the publishing of outputs."""

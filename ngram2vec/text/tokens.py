@@ -1,0 +1,149 @@
+"""A compact list of tokens: millions of them take little more than their bytes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ngram2vec._kernels.token_table import TokenTable, join_columns, rank
+from ngram2vec.core.arrays import Array
+from ngram2vec.errors import UsageError
+
+JOINER = "@$"
+INNER_JOINER = re.compile(rb"@\$(?<=[^\n]..)(?!\n)")
+# A spooled token is a uint32: an id or UNKNOWN, plus LINE_START if it is the first of its line.
+LINE_START = np.uint32(1 << 31)
+UNKNOWN = np.uint32((1 << 31) - 1)
+
+
+class Tokens:
+    """`text` is UTF-8 in which every token ends with a line feed. No token is empty."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.starts = np.concatenate([[0], np.flatnonzero(self._bytes == ord("\n")) + 1])
+
+    @classmethod
+    def of(cls, tokens: Iterable[object]) -> "Tokens":
+        return cls("".join([f"{token}\n" for token in tokens]).encode())
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Tokens, (self.text,)
+
+    def __getitem__(self, index: int) -> str:
+        return self.text[self.starts[index] : self.starts[index + 1] - 1].decode()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tokens) and self.text == other.text
+
+    def tolist(self) -> list[str]:
+        return self.text.decode().split("\n")[:-1]
+
+    def take(self, ids: Array) -> "Tokens":
+        return Tokens(join([(self, ids)]))
+
+    def joined_by(self, joiner: str) -> "Tokens":
+        """With that between the words of each n-gram."""
+        return Tokens(joiner.encode().join(INNER_JOINER.split(self.text)))
+
+    def split_into_words(self) -> "Tokens":
+        """Each n-gram's words, one after another."""
+        return self.joined_by("\n")
+
+    @cached_property
+    def _table(self) -> TokenTable:
+        table = TokenTable(len(self))
+        self.add_to(table)
+        return table
+
+    def add_to(self, table: TokenTable) -> Array:
+        """The tokens' ids in a table that takes in those it lacks."""
+        return table.ids(self.text, self.starts, add=True)
+
+    def has_repeats(self) -> bool:
+        return len(self._table) < len(self)
+
+    def find(self, others: "Tokens") -> Array:
+        """The position here of each of the others, or −1. The tokens here must be distinct."""
+        return self._table.ids(others.text, others.starts)
+
+    def ranked(self, counts: Array, ids: Array) -> Array:
+        """The ids by count, descending, then by token."""
+        ids = ids.astype(np.int32)
+        rank(self.text, self.starts, counts, ids)
+        return ids
+
+    @cached_property
+    def orders(self) -> Array:
+        """How many words each token has. A joiner counts only between two other characters."""
+        data = self._bytes
+        at = np.flatnonzero(data[1:-2] == ord(JOINER[0])) + 1
+        at = at[(data[at + 1] == ord(JOINER[1])) & (data[at - 1] != ord("\n")) & (data[at + 2] != ord("\n"))]
+        return 1 + self._count_in_each(at)
+
+    @cached_property
+    def are_marked(self) -> Array:
+        """Whether each starts with the joiner, as lines and marked contexts do, and no word or n-gram."""
+        data, starts = self._bytes, self.starts[:-1]
+        return (data[starts] == ord(JOINER[0])) & (data[starts + 1] == ord(JOINER[1]))
+
+    @cached_property
+    def are_words(self) -> Array:
+        return (self.orders == 1) & ~self.are_marked
+
+    def are_all_digits(self) -> bool:
+        return self.text.replace(b"\n", b"").isdigit()
+
+    def contain_joiner(self) -> Array:
+        data = self._bytes
+        at = np.flatnonzero(data == ord(JOINER[0]))
+        return self._count_in_each(at[data[at + 1] == ord(JOINER[1])]) > 0
+
+    def lengths(self) -> Array:
+        """In characters."""
+        return np.diff(self.starts) - 1 - self._count_in_each(np.flatnonzero(self._bytes >> 6 == 2))
+
+    def _count_in_each(self, offsets: Array) -> Array:
+        return np.diff(np.searchsorted(offsets, self.starts))
+
+    @property
+    def _bytes(self) -> Array:
+        return np.frombuffer(self.text, np.uint8)
+
+
+def join(columns: Sequence[tuple[Tokens, Array]], separator: str = " ") -> bytes:
+    """A line for each row of the columns, which are (tokens, ids into them)."""
+    return join_columns(
+        [(tokens.text, tokens.starts, ids.astype(np.int32, copy=False)) for tokens, ids in columns],
+        separator.encode(),
+    )
+
+
+def numerals(values: Array) -> tuple[Tokens, Array]:
+    """A column of numbers for `join`. Each distinct one is formatted once."""
+    distinct, ids = np.unique(values, return_inverse=True)
+    return Tokens.of(distinct.tolist()), ids
+
+
+def as_token(phrase: str) -> str:
+    """An n-gram typed with spaces, as vocabularies spell it."""
+    return JOINER.join(word.decode() for word in phrase.encode(errors="replace").split())
+
+
+def with_blanks(token: str) -> str:
+    """The joiner that starts a marked token stays."""
+    return token[0] + token[1:].replace(JOINER, " ")
+
+
+def check_joiner(joiner: str) -> None:
+    if not joiner.isprintable() or any(map(str.isspace, joiner)):
+        raise UsageError("--joiner cannot have blanks, which would split a token")
+
+
+def count_lines(text: bytes) -> int:
+    """Several times as fast as bytes.count, and it lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))

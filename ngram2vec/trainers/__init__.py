@@ -1,0 +1,1 @@
+"""The algorithms that learn vectors, and the training loop that the gradient-based ones share."""

@@ -1,0 +1,146 @@
+"""What surrounds the training in every trainer: the warm start, checkpoints, and scores along the way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from ngram2vec.core.flags import Folder, Locations, Needs, Option, Read, texts_in
+from ngram2vec.core.folders import read_meta
+from ngram2vec.core.job import Job
+from ngram2vec.core.option_specs import SIZE, TEST_FILE, SeedFlags
+from ngram2vec.core.provenance import learning_curve
+from ngram2vec.core.resources import ReuseFlags
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
+from ngram2vec.evaluation.analogy import score_analogies
+from ngram2vec.evaluation.named_sets import named_test_sets
+from ngram2vec.evaluation.similarity import score_similarity
+from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
+from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors
+from ngram2vec.formats.subword_weights import SubwordWeights
+from ngram2vec.formats.vector_files import read_model_or_vectors, read_vectors, vectors_of
+from ngram2vec.trainers.checkpoints import Checkpoints
+from ngram2vec.trainers.warm_start import WarmStart, without_lines
+from ngram2vec.vectors.similarity_index import space_of
+
+DEFAULT_INTERVAL, DEFAULT_SNAPSHOTS = 600, 10
+
+INIT_VECTOR_FILE = Option("vectors or a model to start from. Its words that the corpus lacks are kept.")
+INIT_CONTEXT_FILE = Option("context vectors to start from, if --init_vector_file does not hold them.")
+FREEZE = Option("Hold the vectors that training starts from still.")
+CHECKPOINT_DIR = Option(
+    "The folder that gets the whole state, at intervals and on Ctrl-C or SIGTERM. The same command resumes "
+    "from it.",
+    changes_result=False,
+)
+CHECKPOINT_INTERVAL = Option(
+    f"Seconds between checkpoints; {DEFAULT_INTERVAL} unless given.", (0, 10**9), changes_result=False
+)
+SNAPSHOTS = Option(
+    f"Score the vectors on --test_file at so many even steps, {DEFAULT_SNAPSHOTS} unless given, and keep "
+    "them in "
+    "--checkpoint_dir.",
+    (1, 100),
+    changes_result=False,
+)
+
+
+def _starts_warm(flags: "TrainingFlags") -> bool:
+    return flags.init_vector_file is not None
+
+
+def _has_checkpoints(flags: "TrainingFlags") -> bool:
+    return flags.checkpoint_dir is not None
+
+
+def _uses_snapshots(flags: "TrainingFlags") -> bool:
+    return bool(flags.test_file) or _has_checkpoints(flags)
+
+
+WITH_WARM_START = Needs("--init_vector_file", _starts_warm)
+WITH_CHECKPOINTS = Needs("--checkpoint_dir", _has_checkpoints)
+WITH_TESTS_OR_CHECKPOINTS = Needs("--test_file or --checkpoint_dir", _uses_snapshots)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingFlags(SeedFlags, ReuseFlags):
+    size: Annotated[int, SIZE] = 100
+    init_vector_file: Annotated[Read | None, INIT_VECTOR_FILE] = None
+    init_context_file: Annotated[Read | None, INIT_CONTEXT_FILE, WITH_WARM_START] = None
+    freeze: Annotated[bool, FREEZE, WITH_WARM_START] = False
+    checkpoint_dir: Annotated[Folder | None, CHECKPOINT_DIR] = None
+    checkpoint_interval: Annotated[float | None, CHECKPOINT_INTERVAL, WITH_CHECKPOINTS] = None
+    test_file: Annotated[Locations, TEST_FILE] = ()
+    snapshots: Annotated[int | None, SNAPSHOTS, WITH_TESTS_OR_CHECKPOINTS] = None
+
+    def is_served_by(self, output: Path) -> bool:
+        """Scores and snapshots do not change the vectors, but a run that asks for them must get them."""
+        if self.checkpoint_dir and self.snapshots and not any(Path(self.checkpoint_dir).glob("snapshot-*")):
+            return False
+        curve = learning_curve(read_meta(output).get("statistics"))
+        scored = {name.rpartition(" ")[0] for point in curve for name in point}
+        return scored >= set(texts_in(self.test_file))
+
+
+@dataclass(frozen=True)
+class Callbacks:
+    """At each of `n_snapshots` even steps, the word vectors get a `score` and go to `keep`. The learning
+    curve and the warm start's report go into `statistics`."""
+
+    warm: WarmStart | None = None
+    checkpoints: Checkpoints | None = None
+    n_snapshots: int = 0
+    score: Callable[[DenseVectors], dict[str, float]] | None = None
+    keep: Callable[[float, DenseVectors], None] | None = None
+    statistics: dict[str, Any] = field(default_factory=dict)
+
+
+def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
+    """Call it after naming the outputs and before any long work, since it checks the files that it names."""
+    tests = named_test_sets(flags.test_file, read_test_set, job)
+    warm = checkpoints = None
+    if flags.init_vector_file:
+        warm = _warm_start(Path(flags.init_vector_file), flags, job.workspace)
+    if flags.checkpoint_dir:
+        interval = DEFAULT_INTERVAL if flags.checkpoint_interval is None else flags.checkpoint_interval
+        checkpoints = Checkpoints(Path(flags.checkpoint_dir), interval, job)
+    return Callbacks(
+        warm,
+        checkpoints,
+        n_snapshots=flags.snapshots or (DEFAULT_SNAPSHOTS if tests else 0),
+        score=partial(_scores, tests, job.workspace.threads),
+        keep=checkpoints.snapshot if checkpoints and flags.snapshots else None,
+        statistics=job.statistics,
+    )
+
+
+def _warm_start(path: Path, flags: TrainingFlags, workspace: Workspace) -> WarmStart:
+    def checked(vectors: AnyVectors, source: Path) -> DenseVectors:
+        if not isinstance(vectors, DenseVectors):
+            raise InputError(f"{source}: holds sparse vectors; training starts from dense ones")
+        if vectors.size != flags.size:
+            raise InputError(
+                f"{source}: has {vectors.size} dimensions, but --size is {flags.size}; they must be equal"
+            )
+        return vectors
+
+    found = read_model_or_vectors(path, workspace)
+    old = without_lines(checked(vectors_of(found, workspace), path))
+    if flags.init_context_file:
+        context_path = Path(flags.init_context_file)
+        old = replace(old, contexts=checked(read_vectors(context_path, workspace), context_path))
+    return WarmStart(old, found if isinstance(found, SubwordWeights) else None, flags.freeze)
+
+
+def _scores(tests: list[tuple[str, TestSet]], threads: int, vectors: DenseVectors) -> dict[str, float]:
+    """As the evaluators give them by default."""
+    space, scores = space_of(vectors, normalize=True), {}
+    for name, test in tests:
+        if isinstance(test, SimilaritySet):
+            scores[f"{name} spearman"] = score_similarity(space, test).spearman
+        else:
+            accuracy = score_analogies(space, test, "zhao", threads)
+            scores |= {f"{name} add": accuracy.add, f"{name} mul": accuracy.mul}
+    return {name: round(score, 4) for name, score in scores.items() if score is not None}

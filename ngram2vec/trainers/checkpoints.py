@@ -1,0 +1,142 @@
+"""A trainer's folder of checkpoints: its whole state, and snapshots of its word vectors."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.folders import META_NAME
+from ngram2vec.core.job import Job
+from ngram2vec.core.outputs import Output, staging
+from ngram2vec.core.provenance import learning_curve, provenance_in
+from ngram2vec.core.scratch import locked, sweep
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.formats.native import NativeFile, NativeWriter
+from ngram2vec.formats.native_vectors import save_dense
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.formats.vector_files import CHECKPOINT_KIND, write_word_vectors
+
+log = logging.getLogger(__name__)
+
+WRITE_ROWS = 1 << 13
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All of a run's state but its weights. A turn is one block of one epoch, and its number fixes its
+    draws."""
+
+    n_blocks: int  # in an epoch
+    threads: int  # for which the order of the blocks was made
+    turn: int = 0  # how many are done
+    noted: int = 0  # for how many of them the curve is up to date
+    loss: float = 0  # summed over the current epoch
+    n_examples: int = 0  # in the current epoch
+    all_examples: int = 0
+    curve: tuple[dict[str, float], ...] = ()
+
+    def after(self, n_turns: int, loss: float, n_examples: int) -> "Progress":
+        return replace(
+            self,
+            turn=self.turn + n_turns,
+            loss=self.loss + loss,
+            n_examples=self.n_examples + n_examples,
+            all_examples=self.all_examples + n_examples,
+        )
+
+
+class Checkpoints:
+    """Refuses at once a folder that is in use, or whose checkpoint is of other work."""
+
+    def __init__(self, folder: Path, interval: float, job: Job) -> None:
+        _check_is_free(folder, job)
+        self.path, self.interval = folder / "checkpoint.n2v", interval
+        self.provenance, self.workspace = job.provenance("checkpoint_dir"), job.workspace
+        folder.mkdir(parents=True, exist_ok=True)
+        job.workspace.enter_context(locked(folder, "name another --checkpoint_dir"))
+        sweep(folder)  # which puts back a checkpoint that a killed run had moved aside
+        self.found = NativeFile(self.path, [CHECKPOINT_KIND], job.workspace) if self.path.exists() else None
+        with staging(self.path):  # which checks that it can be replaced
+            pass
+        if self.found:
+            earlier = provenance_in(self.found.meta)
+            if not (earlier and self.found.folder.is_sound()):
+                raise InputError(f"{self.path}: is damaged; delete it to start afresh")
+            if differences := job.differences_from(earlier):
+                raise self._foreign(" and ".join(differences))
+        self.saved_turn, self.saved_at = 0, time.monotonic()
+
+    def _foreign(self, difference: str) -> InputError:
+        return InputError(
+            f"{self.path}: was made with another {difference}; repeat that command, or name another "
+            "--checkpoint_dir"
+        )
+
+    def restore(
+        self, arrays: list[Array], fresh: Progress, restore_version_1: Callable[[NativeFile], None] | None
+    ) -> Progress:
+        self.saved_at = time.monotonic()
+        if not self.found:
+            return fresh
+        numbers = {
+            name: self.found.number(name, 2**63) for name in asdict(fresh) if name not in ("loss", "curve")
+        }
+        loss = self.found.settings.get("loss")
+        if not isinstance(loss, int | float) or not 0 < numbers["threads"] < 2**31:
+            raise self.found.damaged(META_NAME)
+        if numbers["n_blocks"] != fresh.n_blocks:
+            raise self.found.damaged(META_NAME)
+        if restore_version_1 and self.found.meta["format_version"] == 1:
+            restore_version_1(self.found)
+        else:
+            for index, array in enumerate(arrays):
+                self.found.array(f"state_{index}", [array.dtype], array.shape).fill(array, 0)
+        self.saved_turn = numbers["turn"]
+        log.info("resuming from %s, in epoch %d", self.path, self.saved_turn // fresh.n_blocks + 1)
+        return Progress(**numbers, loss=loss, curve=tuple(learning_curve(self.found.statistics)))
+
+    def is_due(self) -> bool:
+        return time.monotonic() - self.saved_at >= self.interval
+
+    def save(self, arrays: list[Array], vectors: DenseVectors, progress: Progress) -> None:
+        settings = asdict(progress)
+        with staging(self.path) as staged:
+            output = Output(self.path, staged, self.provenance, {"curve": settings.pop("curve")})
+            with NativeWriter(output, CHECKPOINT_KIND) as writer:
+                writer.settings.update(settings)
+                writer.version = 2
+                save_dense(writer, replace(vectors, contexts=None), self.workspace)
+                for index, array in enumerate(arrays):
+                    stored = writer.array(f"state_{index}", array.dtype, array.shape[1:])
+                    for lo in range(0, len(array), WRITE_ROWS):
+                        stored.append(array[lo : lo + WRITE_ROWS])
+            output.publish()
+        self.saved_turn, self.saved_at = progress.turn, time.monotonic()
+        log.info("saved %s", self.path)
+
+    def snapshot(self, done: float, vectors: DenseVectors) -> None:
+        path = self.path.with_name(f"snapshot-{round(100 * done):03}.n2v")
+        provenance = self.provenance | {"output": f"checkpoint_dir {path.stem}"}
+        with staging(path) as staged:
+            write_word_vectors(
+                output := Output(path, staged, provenance, {"done": done}), vectors, self.workspace
+            )
+            output.publish()
+
+
+def _check_is_free(folder: Path, job: Job) -> None:
+    if job.reads_a_stream():
+        raise UsageError(
+            "--checkpoint_dir needs inputs that are files, since a stream cannot be checked or read again"
+        )
+    job.check_is_no_input(folder / "checkpoint.n2v")
+    for snapshot in folder.glob("snapshot-*.n2v"):
+        job.check_is_no_input(snapshot)
+    for path in (output.path.resolve() for output in job.outputs):
+        has_our_name = path.parent == folder.resolve() and path.name.startswith(("checkpoint.", "snapshot-"))
+        if has_our_name or folder.resolve().is_relative_to(path):
+            raise InputError(
+                f"{folder}: checkpoints would overwrite {path.name}; name another --checkpoint_dir"
+            )

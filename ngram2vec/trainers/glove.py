@@ -1,0 +1,119 @@
+"""GloVe, on cells that are sorted into tiles on disk."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from ngram2vec._kernels.counting_sort import sort_into_groups
+from ngram2vec._kernels.glove_step import CELL, train_cells
+from ngram2vec.cooccur.counts import Counts
+from ngram2vec.core.arrays import Array, stride_of, zero_matrix
+from ngram2vec.core.bucket_sort import Buckets, bucket_sorted
+from ngram2vec.core.flags import HUGE, TINY, Option
+from ngram2vec.core.machine import require_memory
+from ngram2vec.core.option_specs import ITER, LR
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
+from ngram2vec.trainers.grid import train_tiles
+from ngram2vec.trainers.loop import Batch, Schedule, TrainableModel, train_two_sides
+from ngram2vec.trainers.weights import randomise
+
+TILE_CELLS = 1 << 14
+MAX_TILES = 1 << 14
+ROUNDS_IN_AN_EPOCH = 16  # after each, training can pause
+COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinite logarithm
+FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
+
+
+@dataclass(frozen=True, kw_only=True)
+class GloveFlags(TrainingFlags):
+    iter: Annotated[int, ITER] = 10
+    lr: Annotated[float, LR] = 0.05
+    x_max: Annotated[float, Option("The count from which a cell has full weight.", (TINY, HUGE))] = 100
+    alpha: Annotated[float, Option("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4))] = (
+        0.75
+    )
+
+    revision: ClassVar[int] = 2
+
+
+def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: Workspace) -> DenseVectors:
+    (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
+    require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
+    height, width = _grid_shape(counts)
+    tiles = _tiles(counts, height, width, flags, workspace)
+    schedule = Schedule(flags.iter, flags.lr, flags.seed, decays=False)
+
+    def initial(n_rows: int, width: int, n_used: int, stream: int) -> Array:
+        """The second half of each row is for AdaGrad's sums."""
+        matrix = zero_matrix(n_rows, 2 * width)
+        return randomise(matrix, n_used, 0.5 / (size + 1), flags.seed, stream, workspace.threads)
+
+    words, contexts = initial(n_words, stride, size, 0), initial(n_contexts, stride, size, 1)
+    word_biases, context_biases = initial(n_words, 1, 1, 2), initial(n_contexts, 1, 1, 3)
+    if aids.warm:
+        frozen = aids.warm.fill(counts.centres, words, counts.contexts, contexts)
+        words[frozen[0], stride:] = contexts[frozen[1], stride:] = FROZEN_SQUARES
+
+    def step(turns: Sequence[Batch]) -> tuple[float, int]:
+        def train_tile(place: int) -> tuple[float, int]:
+            tile, _, key, rate = turns[place]
+            return train_cells(tiles.read(tile), words, contexts, word_biases, context_biases, key, rate)
+
+        return train_tiles([divmod(turn.block, width) for turn in turns], [train_tile] * workspace.threads)
+
+    vectors = DenseVectors.of(
+        counts.centres, words[:, :size], DenseVectors.of(counts.contexts, contexts[:, :size])
+    )
+    arrays = [words, contexts, word_biases, context_biases]
+    model = TrainableModel(
+        lambda: step,
+        len(tiles),
+        arrays,
+        arrays,
+        lambda: vectors,
+        round_size=1 + len(tiles) // ROUNDS_IN_AN_EPOCH,
+    )
+    return train_two_sides(model, schedule, aids, workspace.threads)
+
+
+def _grid_shape(counts: Counts) -> tuple[int, int]:
+    n_rows, n_columns = counts.matrix.shape
+    wanted = min(MAX_TILES, max(1, len(counts.matrix) // TILE_CELLS))
+    height = min(wanted, max(1, round(math.sqrt(wanted * n_rows / n_columns))))
+    return height, wanted // height
+
+
+def _tiles(counts: Counts, height: int, width: int, flags: GloveFlags, workspace: Workspace) -> Buckets:
+    """Tile (i, j) has the cells with row ≡ i and column ≡ j, modulo the grid's sides.
+
+    Each is a sample of all frequencies, as a stretch of a full shuffle is, but its vectors fit in the cache.
+    """
+    # Each batch writes to every tile, so more tiles need larger batches.
+    batches = counts.matrix.ranges(max(1 << 20, workspace.batch(8, height * width * 256)))
+
+    def tile_ids(rows: Rows) -> Array:
+        return (
+            rows.spread(np.arange(rows.first, rows.stop, dtype=np.int32) % height * width)
+            + rows.columns % width
+        )
+
+    def sizes(span: tuple[int, int]) -> Array:
+        return np.bincount(tile_ids(counts.rows(*span)), minlength=height * width)
+
+    def grouped_by_tile(span: tuple[int, int]) -> tuple[Array, Array]:
+        rows = counts.rows(*span)
+        cells, values = np.empty(len(rows.columns), CELL), rows.values.clip(*COUNT_RANGE).astype(np.float32)
+        cells["row"], cells["column"] = rows.row_ids(), rows.columns
+        cells["log_count"], cells["weight"] = (
+            np.log(values),
+            np.minimum(1, values / flags.x_max) ** flags.alpha,
+        )
+        return sort_into_groups(cells, tile_ids(rows), height * width)
+
+    return bucket_sorted(batches, sizes, grouped_by_tile, CELL, workspace)

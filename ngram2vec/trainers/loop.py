@@ -1,0 +1,241 @@
+"""The training loop that all SGD models share."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from ngram2vec._kernels.draws import make_key
+from ngram2vec._kernels.simd import instruction_set
+from ngram2vec.core.arrays import Array, unit_rows
+from ngram2vec.core.threads import share
+from ngram2vec.errors import InputError, advise
+from ngram2vec.formats.native import NativeFile
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.trainers.callbacks import Callbacks
+from ngram2vec.trainers.checkpoints import Progress
+from ngram2vec.trainers.weights import BLOCK_ORDER, STEPS
+
+log = logging.getLogger(__name__)
+
+LOWEST_RATE = 1e-4  # of the first
+HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
+UNTRAINED_SHARE = 0.95  # of the first loss
+SPREAD_SAMPLE, COLLAPSED_COSINE = 1000, 0.9  # rows, and their mean cosine
+MOST_LOSSES = 1000  # in a learning curve
+
+
+class Batch(NamedTuple):
+    """One block of one epoch, with the key of its draws and its learning rate."""
+
+    block: int
+    epoch: int
+    key: int
+    rate: float
+
+
+# Trains on one turn, or on a round of them. Returns their summed loss and their number of examples.
+Step = Callable[[Sequence[Batch]], tuple[float, int]]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """With `decays`, the rate falls linearly to zero over all epochs. Only the share `stop_at` of them is
+    run, and the last may be partial. With `shuffles` the blocks come in random order, and otherwise in the
+    text's."""
+
+    epochs: float
+    rate: float
+    seed: int
+    decays: bool = True
+    stop_at: float = 1.0
+    shuffles: bool = True
+
+
+@dataclass(frozen=True)
+class TrainableModel:
+    """A model as the loop sees it. Each thread calls `new_step` for its own state. `arrays` are all that
+    steps change, and `probed` those of them that would show a divergence. `n_negatives` is 0 for GloVe.
+
+    With a `round_size`, one step runs at a time, takes that many turns, and shares out the work itself. Such
+    a model is repeatable, so nothing may depend on the threads here either.
+    """
+
+    new_step: Callable[[], Step]
+    n_blocks: int
+    arrays: list[Array]
+    probed: list[Array]
+    vectors: Callable[[], DenseVectors]
+    n_negatives: int = 0
+    round_size: int | None = None
+    restore_version_1: Callable[[NativeFile], None] | None = None  # where `arrays` were others then
+
+
+def run_training(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> None:
+    """Each epoch visits every block once."""
+    log.info("training on %d threads with %s", threads, instruction_set())
+    run, checkpoints = _Loop(model, schedule, aids, threads), aids.checkpoints
+    try:
+        run.note()
+        while run.progress.turn < run.last_turn:
+            run.advance()
+            run.note()
+            if checkpoints and checkpoints.is_due():
+                run.save()
+    except (KeyboardInterrupt, SystemExit):
+        # A second Ctrl-C does not wait for the threads, and a state with half a block in it is of no use.
+        if checkpoints and not run.n_busy:
+            log.info("stopping; saving a checkpoint first")
+            run.save()
+        raise
+    if not run.progress.all_examples:
+        raise InputError(
+            "nothing to train on: no line has two known words that survive --sub (0 turns it off)"
+        )
+    run.check_finite()
+    run.save()
+    aids.statistics["curve"] = run.progress.curve
+    # With zeros as the output vectors, the target and each negative cost ln 2.
+    losses = [point["loss"] for point in run.progress.curve if "loss" in point]
+    if model.n_negatives and losses and losses[-1] > UNTRAINED_SHARE * (1 + model.n_negatives) * math.log(2):
+        advise("the loss has hardly fallen, so these vectors are untrained; raise --sub or --iter")
+    _check_spread(model.vectors())
+
+
+def _check_spread(trained: DenseVectors) -> None:
+    """Early in training all words move the same way, and only later apart."""
+    rows = unit_rows(
+        trained.rows(np.arange(0, len(trained.tokens), 1 + len(trained.tokens) // SPREAD_SAMPLE))
+    )
+    mean_cosine = float(np.square(rows.mean(axis=0)).sum())
+    if mean_cosine > COLLAPSED_COSINE:
+        advise(
+            f"the vectors have collapsed: two words have a cosine of {mean_cosine:.3f} on average; raise "
+            "--iter, "
+            "pass --sub auto, or let `ngram2vec train` choose the settings"
+        )
+
+
+class _Loop:
+    def __init__(self, model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> None:
+        self.model, self.schedule, self.aids, self.threads = model, schedule, aids, threads
+        self.total = schedule.epochs * model.n_blocks
+        self.last_turn = max(1, math.ceil(round(self.total * schedule.stop_at, 6)))
+        shares = [schedule.stop_at * (n + 1) / aids.n_snapshots for n in range(aids.n_snapshots)]
+        self.snapshots = {self._end_of_round(round(self.total * done, 6)): done for done in shares}
+        self.progress = Progress(model.n_blocks, model.round_size or threads)
+        if aids.checkpoints:
+            self.progress = aids.checkpoints.restore(model.arrays, self.progress, model.restore_version_1)
+        self.lock, self.n_busy, self.epoch_began = Lock(), 0, time.monotonic()
+
+    def _end_of_round(self, n_turns: float) -> int:
+        """The first turn from there on at which training may pause, without changing its result."""
+        size, n_blocks = self.model.round_size or 1, self.model.n_blocks
+        epoch, done = divmod(max(1, math.ceil(n_turns)), n_blocks)
+        return min(self.last_turn, epoch * n_blocks + min(n_blocks, -(-done // size) * size))
+
+    def advance(self) -> None:
+        """Up to the epoch's end, the next snapshot or the next checkpoint."""
+        start, n_blocks = self.progress.turn, self.model.n_blocks
+        epoch = start // n_blocks
+        stop = min((epoch + 1) * n_blocks, self.last_turn, *(turn for turn in self.snapshots if turn > start))
+        bounds = [start]
+        while bounds[-1] < stop:
+            bounds.append(self._end_of_round(bounds[-1] + 1))
+        order = _order(n_blocks, epoch, self.schedule, self.progress.threads).tolist()
+        threads = 1 if self.model.round_size else self.threads
+        share(partial(self._work, order), list(pairwise(bounds)), threads, self._label(epoch))
+
+    def _turn(self, number: int, order: list[int]) -> Batch:
+        schedule, (epoch, place) = self.schedule, divmod(number, len(order))
+        left = max(LOWEST_RATE, 1 - (number + 0.5) / self.total) if schedule.decays else 1
+        return Batch(
+            order[place], epoch, make_key(schedule.seed, STEPS, epoch, order[place]), schedule.rate * left
+        )
+
+    def _work(self, order: list[int], rounds: Iterator[tuple[int, int]]) -> None:
+        step, checkpoints = self.model.new_step(), self.aids.checkpoints
+        for start, stop in rounds:
+            with self.lock:
+                self.n_busy += 1
+            loss, n_examples = step([self._turn(number, order) for number in range(start, stop)])
+            if not loss <= HIGHEST_LOSS * n_examples:
+                raise self._diverged()
+            with self.lock:
+                self.progress, self.n_busy = (
+                    self.progress.after(stop - start, loss, n_examples),
+                    self.n_busy - 1,
+                )
+            if checkpoints and checkpoints.is_due():
+                return
+
+    def note(self) -> None:
+        """Adds what is due at this turn to the curve, all at once, so that an interruption loses nothing."""
+        progress, n_blocks = self.progress, self.model.n_blocks
+        if progress.noted == progress.turn:
+            return
+        point: dict[str, float] = {}
+        if progress.turn % n_blocks == 0 or progress.turn == self.last_turn:
+            epoch, loss = (progress.turn - 1) // n_blocks, progress.loss / max(1, progress.n_examples)
+            summary = f"loss {loss:.4f}, {progress.n_examples:,} examples"
+            log.info("%s: %s, %.1f s", self._label(epoch), summary, time.monotonic() - self.epoch_began)
+            if epoch % math.ceil(self.schedule.epochs / MOST_LOSSES) == 0:
+                point["loss"] = round(loss, 4)
+            progress, self.epoch_began = replace(progress, loss=0, n_examples=0), time.monotonic()
+        if progress.turn in self.snapshots:
+            point |= self._snapshot(self.snapshots[progress.turn])
+        done = round(min(1.0, progress.turn / self.total), 4)
+        curve = (*progress.curve, {"done": done} | point) if point else progress.curve
+        self.progress = replace(progress, noted=progress.turn, curve=curve)
+
+    def _snapshot(self, done: float) -> dict[str, float]:
+        self.check_finite()
+        vectors = self.model.vectors()
+        if self.aids.keep:
+            self.aids.keep(done, vectors)
+        scores = self.aids.score(vectors) if self.aids.score else {}
+        if scores:
+            log.info("at %.0f%%: %s", 100 * done, ", ".join(f"{name} {x:.3f}" for name, x in scores.items()))
+        return scores
+
+    def save(self) -> None:
+        checkpoints = self.aids.checkpoints
+        if checkpoints and checkpoints.saved_turn < self.progress.turn:
+            self.check_finite()
+            checkpoints.save(self.model.arrays, self.model.vectors(), self.progress)
+
+    def check_finite(self) -> None:
+        """No loss has seen the last updates, so the weights themselves are checked."""
+        if not all(np.isfinite([matrix.min(), matrix.max()]).all() for matrix in self.model.probed):
+            raise self._diverged()
+
+    def _diverged(self) -> InputError:
+        return InputError(f"training diverged; try a lower --lr than {self.schedule.rate:g}")
+
+    def _label(self, epoch: int) -> str:
+        return f"epoch {epoch + 1}/{round(self.schedule.epochs, 2):g}"
+
+
+def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array:
+    if schedule.shuffles:
+        return np.random.default_rng([schedule.seed, BLOCK_ORDER, epoch]).permutation(n_blocks)
+    # As in fastText: the threads start evenly spaced, and go round the corpus.
+    first = np.argsort(np.arange(n_blocks) % -(-n_blocks // threads), kind="stable")
+    return (first + epoch * (n_blocks // threads)) % n_blocks
+
+
+def train_two_sides(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> DenseVectors:
+    """For a model whose vectors are plain rows. The result also has a warm start's other tokens."""
+    trained = model.vectors()
+    result = aids.warm.extended(trained) if aids.warm else trained
+    run_training(replace(model, vectors=lambda: result), schedule, aids, threads)
+    if aids.warm:
+        aids.statistics.update(aids.warm.report(result, trained.tokens))
+    return result

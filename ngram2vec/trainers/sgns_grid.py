@@ -1,0 +1,75 @@
+"""SGNS on a grid: a round's pairs are dealt into tiles by their centre's part and their context's part."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ngram2vec._kernels.counting_sort import sort_into_groups
+from ngram2vec._kernels.draws import alias_table, make_key
+from ngram2vec._kernels.sgns_step import DealtPairs, GridLearner, deal
+from ngram2vec.cooccur.pair_source import PairSource
+from ngram2vec.core.arrays import Array, ranges
+from ngram2vec.core.threads import for_each
+from ngram2vec.trainers.grid import train_tiles
+from ngram2vec.trainers.loop import Batch
+from ngram2vec.trainers.weights import PARTS
+
+MOST_PARTS = 16
+# The rate falls once a round, and a round is not in random order, so a short training has small ones.
+ROUND_PAIRS, FEWEST_ROUNDS = 1 << 22, 50
+TILE_PAIRS = 1000  # at least, or calling the kernel would take longer than running it
+PART_CONTEXTS = 200  # at least, since a tile's negatives are its own part's
+
+
+class PairGrid:
+    """Its shape depends on the pairs alone, never on the threads."""
+
+    def __init__(self, source: PairSource, n_epochs: int, seed: int) -> None:
+        self.source, n_pairs = source, max(1, int(source.centres.counts.sum()))
+        wanted = min(ROUND_PAIRS, n_pairs * n_epochs // FEWEST_ROUNDS)
+        self.round_size = int(np.clip(wanted * source.n_blocks // n_pairs, 1, source.n_blocks))
+        in_a_round = self.round_size * n_pairs // source.n_blocks
+        most = min(
+            (in_a_round // TILE_PAIRS) ** 0.5, np.count_nonzero(source.contexts.counts) // PART_CONTEXTS
+        )
+        self.side = int(np.clip(most, 1, MOST_PARTS))
+        self.centre_parts, self.context_parts = (
+            self._parts(side.counts, make_key(seed, PARTS, index))
+            for index, side in enumerate([source.centres, source.contexts])
+        )
+        # Diagonal after diagonal: the tiles of one share no row and no column.
+        self.tiles = [
+            (row, (row + shift) % self.side) for shift in range(self.side) for row in range(self.side)
+        ]
+
+    def _parts(self, counts: Array, key: int) -> Array:
+        """Tokens of like frequency are dealt round the parts at random, so that all parts are alike."""
+        n_hands = -(-len(counts) // self.side)
+        hands = np.random.PCG64(key).random_raw((n_hands, self.side)).argsort(axis=1)
+        parts = np.empty(len(counts), np.uint8)
+        parts[np.argsort(-counts, kind="stable")] = hands.ravel()[: len(counts)]
+        return parts
+
+    def noise(self, weights: Array) -> tuple[Array, Array, Array]:
+        """The alias tables of all parts, their contexts, and where each part starts in both."""
+        ids = np.arange(len(weights), dtype=np.int32)
+        members, starts = sort_into_groups(ids, self.context_parts.astype(np.int32), self.side)
+        tables = [alias_table(own) for own in np.split(weights[members], starts[1:-1])]
+        return np.concatenate(tables), members, starts
+
+    def train_round(self, learners: list[GridLearner], turns: Sequence[Batch]) -> tuple[float, int]:
+        """With a thread for each learner."""
+
+        def dealt_block(index: int, _: int) -> tuple[Array, Array]:
+            pairs, _distances = self.source.block(turns[index].block, turns[index].epoch)
+            return deal(pairs, self.centre_parts, self.context_parts, self.side)
+
+        dealt = DealtPairs(for_each(dealt_block, ranges(len(turns), 1), len(learners)))
+        rate = turns[len(turns) // 2].rate
+
+        def train_tile(learner: GridLearner, place: int) -> tuple[float, int]:
+            row, column = self.tiles[place]
+            return learner.train(dealt, row * self.side + column, column, make_key(turns[0].key, place), rate)
+
+        return train_tiles(self.tiles, [partial(train_tile, learner) for learner in learners])

@@ -1,0 +1,119 @@
+"""The flags that CBOW, skip-gram and Sent2Vec share."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, ClassVar
+
+from ngram2vec.cooccur.subsampling import Threshold
+from ngram2vec.core.flags import Needs, Option, ReadMany, Written
+from ngram2vec.core.option_specs import (
+    CORPUS_FILE,
+    EXACT,
+    INPUT_VECTOR_FILE,
+    ITER,
+    LR,
+    MAX_VOCAB,
+    MAXN,
+    MIN_COUNT,
+    MINN,
+    MODEL_FILE,
+    NEGATIVE,
+    ORDER,
+    REPEATABLE,
+    SUB,
+    WIN,
+)
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.subword_weights import Layout
+from ngram2vec.trainers.callbacks import TrainingFlags
+
+PRESET = Option("The second paper's settings; other flags take precedence.", changes_result=False)
+CHAR_BUCKETS = Option("Rows that character n-grams are hashed to.", (1, 2**53))
+NGRAM_BUCKETS = Option("Rows that word n-grams are hashed to.", (1, 2**53))
+NGRAM_MIN_COUNT = Option(
+    "Give a row to each word n-gram seen so many times, and leave the others out, in place of hashing them "
+    "all.",
+    (1, 2**53),
+)
+DROPOUT = Option("Leave out the word n-grams over so many random positions.", (0, 10**6))
+
+# Parts of the presets, from Table 3 of Gupta et al. (2019).
+PAPERS_VOCABULARY = {"size": 300, "max_vocab": 750_000, "min_count": 5}
+PAPERS_CHARACTERS = {"minn": 3, "maxn": 6, "char_buckets": 2_000_000}
+PAPERS_BIGRAMS = {"order": 2, "ngram_buckets": 2_000_000}
+PAPERS_TRIGRAMS = {"order": 3, "ngram_buckets": 4_000_000}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubwordFlags(TrainingFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    model_file: Annotated[Written | None, MODEL_FILE] = None
+    input_vector_file: Annotated[Written | None, INPUT_VECTOR_FILE] = None
+    preset: Annotated[str | None, PRESET] = None
+    iter: Annotated[int, ITER] = 5
+    lr: Annotated[float, LR] = 0.05
+    negative: Annotated[int, NEGATIVE] = 5
+    sub: Annotated[Threshold, SUB] = 1e-4
+    min_count: Annotated[int, MIN_COUNT] = 5
+    max_vocab: Annotated[int | None, MAX_VOCAB] = None
+    exact: Annotated[bool, EXACT] = False
+    repeatable: Annotated[bool, REPEATABLE] = False
+
+    revision: ClassVar[int] = 2
+
+    def check(self) -> None:
+        if not (self.model_file or self.input_vector_file):
+            raise UsageError("nothing would be written; pass --model_file, --input_vector_file or both")
+
+
+def _has_characters(flags: "WindowFlags") -> bool:
+    return flags.maxn > 0
+
+
+def _minn_fits(flags: "WindowFlags") -> bool:
+    """fastText's users turn characters off with --minn 0 --maxn 0."""
+    return _has_characters(flags) or flags.minn == 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowFlags(SubwordFlags):
+    """For the models whose context is a window of words, each with its character n-grams."""
+
+    win: Annotated[int, WIN] = 5
+    minn: Annotated[int, MINN, Needs("--maxn above 0", _minn_fits)] = 3
+    maxn: Annotated[int, MAXN] = 6
+    char_buckets: Annotated[int, CHAR_BUCKETS, Needs("--maxn above 0", _has_characters)] = 2_000_000
+
+    def check(self) -> None:
+        if self.maxn and self.minn > self.maxn:
+            raise UsageError(f"--minn {self.minn} is above --maxn {self.maxn}")
+
+    def with_characters(self, layout: Layout) -> Layout:
+        if not self.maxn:
+            return layout
+        return replace(layout, minn=self.minn, maxn=self.maxn, char_buckets=self.char_buckets)
+
+
+def _has_word_ngrams(flags: "WordNgramFlags") -> bool:
+    return flags.order > 1
+
+
+def _hashes(flags: "WordNgramFlags") -> bool:
+    return _has_word_ngrams(flags) and not flags.ngram_min_count
+
+
+WITH_WORD_NGRAMS = Needs("--order above 1", _has_word_ngrams)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordNgramFlags(SubwordFlags):
+    order: Annotated[int, ORDER] = 1
+    ngram_buckets: Annotated[
+        int, NGRAM_BUCKETS, Needs("--order above 1, without --ngram_min_count", _hashes)
+    ] = 2_000_000
+    ngram_min_count: Annotated[int | None, NGRAM_MIN_COUNT, WITH_WORD_NGRAMS] = None
+    dropout: Annotated[int, DROPOUT, WITH_WORD_NGRAMS] = 2
+
+    def with_word_ngrams(self, layout: Layout) -> Layout:
+        if self.order == 1:
+            return layout
+        return replace(layout, order=self.order, ngram_buckets=self.ngram_buckets if _hashes(self) else 0)

@@ -1,0 +1,78 @@
+"""The two ways in which threads train a subword model: freely, or in lockstep and so repeatably."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ngram2vec._kernels.bags import BagLearner
+from ngram2vec._kernels.lockstep import Lockstep
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.machine import available_cores
+from ngram2vec.core.threads import on_each_thread
+from ngram2vec.formats.subword_weights import SubwordWeights
+from ngram2vec.trainers.loop import Batch, Step
+from ngram2vec.trainers.subword.training_text import TrainingText
+
+LEARNERS_IN_LOCKSTEP = 4
+# A round's steps do not see each other. The fewer words there are, the more of them fall on the same rows.
+MOST_STEPS_IN_A_PIECE, WORDS_FOR_A_STEP = 64, 200
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a model's steps work on. The arrays have a first row for the placeholder, if the model has one."""
+
+    text: TrainingText
+    model: SubwordWeights
+    outputs: Array
+    noise: Array  # the alias table of the negatives
+    frozen: tuple[Array, Array] | None  # which input rows, and which output rows
+    n_learners: int  # that work at once
+
+    def arrays(self) -> tuple[Any, ...]:
+        """The first arguments of every BagLearner."""
+        ngrams = self.model.ngrams
+        return self.model.inputs, self.outputs, self.noise, ngrams.rows, ngrams.finder
+
+
+class BlockReader(NamedTuple):
+    """A learner, and the function that hands it a turn's block."""
+
+    learner: BagLearner
+    start: Callable[[Batch], None]
+
+
+def freely(new_reader: Callable[[], BlockReader]) -> Callable[[], Step]:
+    """Each thread has a learner, which changes the shared rows without locks."""
+
+    def new_step() -> Step:
+        reader = new_reader()
+
+        def step(turns: Sequence[Batch]) -> tuple[float, int]:
+            reader.start(*turns)
+            return reader.learner.run()
+
+        return step
+
+    return new_step
+
+
+def in_lockstep(new_reader: Callable[[], BlockReader], setup: Setup, threads: int) -> Callable[[], Step]:
+    """A fixed number of learners train on a block each. Threads wait for each other actively, so there are no
+    more of them than cores."""
+    n_outputs, threads = len(setup.outputs), min(threads, setup.n_learners, available_cores())
+    n_steps = min(MOST_STEPS_IN_A_PIECE, n_outputs // WORDS_FOR_A_STEP)
+    readers = [new_reader() for _ in range(setup.n_learners)]
+    for reader in readers:
+        reader.learner.defer(n_steps, 2 * setup.model.training.win + 1)
+
+    def step(turns: Sequence[Batch]) -> tuple[float, int]:
+        for reader, turn in zip(readers, turns, strict=False):
+            reader.start(turn)
+        learners = [reader.learner for reader in readers[: len(turns)]]
+        lockstep = Lockstep(learners, threads)
+        on_each_thread(lambda _: lockstep.work(), threads)
+        losses, n_examples = zip(*(learner.finish() for learner in learners), strict=True)
+        return sum(losses), sum(n_examples)
+
+    return lambda: step

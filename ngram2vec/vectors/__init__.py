@@ -1,0 +1,1 @@
+"""The model, `Vectors`, and the small modules that answer its questions."""

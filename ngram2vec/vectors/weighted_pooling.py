@@ -1,0 +1,103 @@
+"""Sentence vectors as sums of whitened word vectors, in which rare words count most."""
+
+import hashlib
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from ngram2vec._kernels.hashed_rows import sum_padded_rows
+from ngram2vec.core.arrays import Array, finite, stride_of, unit_rows, zero_matrix
+from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.text.tokens import Tokens
+from ngram2vec.vectors.lookup import Lookup
+from ngram2vec.vectors.whitening import Whitening, shares_of
+
+SENTENCE_TOKENS = 23  # a word of the share p is in about one of 1 + 1 / (23 · p) sentences
+RARITY_POWER = 0.6
+SPELLING_SHARE = 0.5  # how far a known word is drawn towards what its characters predict
+NUMERAL_NOISE, NUMERAL_WEIGHT = 2, 1.5
+DIGIT = re.compile(rb"[0-9][^\n]*")
+
+
+class RowsOnDemand:
+    """A padded matrix whose rows are worked out when they are first needed."""
+
+    def __init__(self, n_rows: int, size: int, compute: Callable[[Array], Array]) -> None:
+        self.matrix, self.is_ready = zero_matrix(max(1, n_rows), stride_of(size)), np.zeros(n_rows, bool)
+        self.size, self.compute = size, compute
+
+    def with_rows(self, ids: Array) -> Array:
+        if (new := np.unique(ids[~self.is_ready[ids]])).size:
+            self.matrix[new, : self.size] = self.compute(new)
+            self.is_ready[new] = True
+        return self.matrix
+
+
+class WeightedPooling:
+    """A word's term is its whitened vector times its weight."""
+
+    reach = 0
+
+    def __init__(self, vectors: DenseVectors, case: str) -> None:
+        self.vectors, self.size, self.lookup = vectors, vectors.size, Lookup(vectors.tokens, case)
+        shares = shares_of(vectors)
+        self.whitening = Whitening(vectors, shares)
+        # The last entry, for the id −1, is that of a word half as frequent as the rarest.
+        least = shares[shares > 0].min(initial=1) / 2
+        idf = np.log1p(1 / (SENTENCE_TOKENS * np.maximum(np.append(shares, 0), least)))
+        self.weights = (idf**RARITY_POWER).astype(np.float32)
+        self.terms = RowsOnDemand(len(shares), self.size, self._known_terms)
+        if spelling := vectors.spelling:
+            self.whitened_ngrams = RowsOnDemand(
+                len(spelling.rows), self.size, lambda ids: finite(spelling.rows[ids]) @ self.whitening.matrix
+            )
+
+    def sums(self, lines: SplitLines) -> tuple[Array, Array]:
+        """Only known words are counted, so a line that has none gets zeros."""
+        ids = self.lookup.find_tokens(lines.distinct)
+        unknown, rows = np.flatnonzero(ids < 0), ids.copy()
+        known_terms = self.terms.with_rows(ids[ids >= 0])
+        unknown_words = lines.distinct.take(unknown)
+        unknown_terms = self._weighted(unknown_words, self._spelt(unknown_words), self.weights[-1:])
+        rows[unknown] = len(known_terms) + np.arange(len(unknown))
+        rows = rows[lines.ids]
+        sums = sum_padded_rows(known_terms, unknown_terms, lines.indptr, rows)
+        n_unknown = np.diff(np.searchsorted(np.flatnonzero(rows >= len(known_terms)), lines.indptr))
+        return sums[:, : self.size], (np.diff(lines.indptr) - n_unknown).astype(np.float32)
+
+    def _known_terms(self, ids: Array) -> Array:
+        words, terms = self.vectors.tokens.take(ids), self.whitening(self.vectors.rows(ids))
+        if self.vectors.spelling:
+            terms += SPELLING_SHARE * self._spelt(words)[:, : self.size]
+        return self._weighted(words, unit_rows(terms), self.weights[ids])
+
+    def _spelt(self, words: Tokens) -> Array:
+        """Padded, whitened unit vectors from their characters, where the model has those."""
+        if self.vectors.spelling:
+            indptr, ngrams = self.vectors.spelling.rows_of(words)
+            matrix = self.whitened_ngrams.with_rows(ngrams)
+            return unit_rows(sum_padded_rows(matrix, matrix, indptr, ngrams))
+        rows = np.zeros((len(words), stride_of(self.size)), np.float32)
+        if self.vectors.from_characters:
+            rows[:, : self.size] = self.whitening(self.vectors.from_characters(words))
+        return rows
+
+    def _weighted(self, words: Tokens, terms: Array, weights: Array) -> Array:
+        """Numbers have much the same contexts, and yet 1914 is not 1941. So each gets a direction of its
+        own."""
+        digits = [found.start() for found in DIGIT.finditer(words.text)]
+        numerals = np.searchsorted(words.starts, digits, "right") - 1
+        noisy = terms[numerals, : self.size] + NUMERAL_NOISE * _directions(words.take(numerals), self.size)
+        terms[numerals, : self.size] = NUMERAL_WEIGHT * unit_rows(noisy)
+        terms *= weights[:, None]
+        return terms
+
+
+def _directions(words: Tokens, size: int) -> Array:
+    """Unit vectors of random signs, which depend on the word alone."""
+    n_bytes = -(-size // 8)
+    digests = b"".join([hashlib.shake_128(word).digest(n_bytes) for word in words.text.split(b"\n")[:-1]])
+    bits = np.unpackbits(np.frombuffer(digests, np.uint8).reshape(-1, n_bytes), axis=1, count=size)
+    return (2 * bits.astype(np.float32) - 1) / size**0.5

@@ -1,0 +1,43 @@
+import threading
+import time
+
+import pytest
+
+from ngram2vec.core.threads import share
+
+
+def test_ctrl_c_while_a_thread_starts_still_waits_for_its_item(monkeypatch):
+    began, done, start = threading.Event(), [], threading.Thread.start
+
+    def interrupted_start(thread):
+        start(thread)
+        began.wait()
+        raise KeyboardInterrupt
+
+    def worker(items):
+        for item in items:
+            began.set()
+            time.sleep(0.2)
+            done.append(item)
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted_start)
+    with pytest.raises(KeyboardInterrupt):
+        share(worker, range(100), 2, "")
+    assert done[:1] == [0]
+
+
+def test_after_an_error_no_worker_goes_on_to_finish():
+    began, finished = threading.Barrier(2), []
+
+    def worker(items):
+        for item in items:
+            if item < 2:
+                began.wait()
+            if item == 1:
+                raise ZeroDivisionError
+            time.sleep(0.01)
+        finished.append(True)  # as counting would sort and spill its buffer
+
+    with pytest.raises(ZeroDivisionError):
+        share(worker, range(10_000), 2, "")
+    assert not finished
