@@ -1,3 +1,9 @@
 from ngram2vec._kernels import Bytes
 
-def break_words(text: str, marks: Bytes, single_han: bool, keep_lines: bool) -> bytes: ...
+MARK: int
+JOINER: int
+UNSPACED: int
+EMOJI: int
+FULL_STOP: int
+
+def break_words(text: str, classes: Bytes, single_han: bool, elisions: bool, keep_lines: bool) -> bytes: ...

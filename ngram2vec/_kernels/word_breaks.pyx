@@ -1,9 +1,9 @@
-"""Finds the tokens and the sentences of raw text, in one pass. docs/train.md states the rules."""
+"""Finds the tokens and the sentences of raw text, in one pass. docs/tokenizer.md states the rules."""
 
 import numpy as np
 
 from libc.stdint cimport uint8_t
-from libc.string cimport strcmp
+from libc.string cimport strstr
 
 
 cdef extern from "Python.h" nogil:
@@ -19,21 +19,34 @@ cdef extern from "Python.h" nogil:
 cdef enum:
     SOFT_BREAK = 0x1E  # ends a sentence, but not a line
     MIDDLE_DOT = 0xB7
+    ZERO_WIDTH_JOINER = 0x200D
     LONGEST_ABBREVIATION = 4
-    N_ABBREVIATIONS = 15
+    LONGEST_ELISION = 7
 
-cdef const char* ABBREVIATIONS[N_ABBREVIATIONS]
-ABBREVIATIONS[:] = [
-    b"mr", b"mrs", b"ms", b"dr", b"prof", b"st", b"mt", b"jr", b"sr", b"vs", b"cf", b"ca", b"fig", b"vol",
-    b"pp",
-]
+# The classes of characters outside ASCII. The caller's table assigns them.
+cdef enum:
+    IS_MARK = 1  # continues a word, though it is no letter or digit
+    IS_JOINER  # continues a word if a letter follows
+    IS_UNSPACED  # a letter of a script without blanks, which never shares a token with other scripts
+    IS_EMOJI
+    IS_FULL_STOP
+
+MARK, JOINER, UNSPACED, EMOJI, FULL_STOP = IS_MARK, IS_JOINER, IS_UNSPACED, IS_EMOJI, IS_FULL_STOP
+
+cdef const char* ABBREVIATIONS = b" mr mrs ms dr prof st mt jr sr vs cf ca fig vol pp "
+# What French, Catalan and Italian leave of a word before a vowel.
+cdef const char* ELISIONS = (
+    b" c d j l m n s t v qu jusqu lorsqu puisqu quoiqu un gl all coll dall dell nell sull quell quest bell"
+    b" nessun ciascun qualcun alcun buon sant anch neanch senz tutt mezz quant quand nient cos com dov"
+    b" vent trent "
+)
 
 cdef struct Source:
     int kind
     const void* data
     Py_ssize_t length
-    const uint8_t* marks
-    Py_ssize_t n_marks
+    const uint8_t* classes
+    Py_ssize_t n_classes
 
 
 cdef inline int char_at(const Source* source, Py_ssize_t index) noexcept nogil:
@@ -48,60 +61,148 @@ cdef inline bint is_han(int c) noexcept nogil:
     )
 
 
-cdef inline bint starts_word(int c) noexcept nogil:
+cdef inline int class_of(const Source* source, int c) noexcept nogil:
+    return source.classes[c] if 128 <= c < source.n_classes else 0
+
+
+cdef inline bint is_unspaced(const Source* source, int c) noexcept nogil:
+    return is_han(c) or class_of(source, c) == IS_UNSPACED
+
+
+cdef inline bint starts_word(const Source* source, int c) noexcept nogil:
     if c < 128:
         return 97 <= (c | 32) <= 122 or 48 <= c <= 57
-    return Py_UNICODE_ISALNUM(c) and not is_han(c)
+    return Py_UNICODE_ISALNUM(c) and not is_unspaced(source, c)
 
 
 cdef inline bint continues_word(const Source* source, int c) noexcept nogil:
-    return starts_word(c) or (128 <= c < source.n_marks and source.marks[c])
+    return starts_word(source, c) or class_of(source, c) == IS_MARK
 
 
-cdef inline bint joins(int before, int c, int after) noexcept nogil:
+cdef inline bint joins(const Source* source, int before, int c, int after) noexcept nogil:
     """don't, left-wing and u.s; 1,000; and Catalan's l·l."""
-    if c == c"'" or c == c"-" or c == c".":
-        return starts_word(after)
+    if c == c"'" or c == c"-" or c == c"." or class_of(source, c) == IS_JOINER:
+        return starts_word(source, after)
     if c == c",":
         return Py_UNICODE_ISDECIMAL(before) and Py_UNICODE_ISDECIMAL(after)
     return c == MIDDLE_DOT and before | 32 == c"l" and after | 32 == c"l"
 
 
-cdef Py_ssize_t word_end(const Source* source, Py_ssize_t start) noexcept nogil:
+cdef bint is_listed(const Source* source, Py_ssize_t start, Py_ssize_t end, const char* words) noexcept nogil:
+    """Returns whether the list has these few letters, in either case."""
+    cdef char word[LONGEST_ELISION + 3]
+    cdef Py_ssize_t i, length = end - start
+    for i in range(length):
+        word[i + 1] = min(char_at(source, start + i), 127) | 32
+    word[0], word[length + 1], word[length + 2] = c" ", c" ", 0
+    return strstr(words, word) != NULL
+
+
+cdef inline bint causes_elision(int c) noexcept nogil:
+    """Vowels and h do, and digits, as in l'8 marzo."""
+    cdef int small = c | 32
+    return (
+        small in (c"a", c"e", c"i", c"o", c"u", c"y", c"h") or c"0" <= c <= c"9" or c in (0x152, 0x153)
+        or 0xE0 <= small <= 0xFC and small not in (0xE7, 0xF0, 0xF1, 0xF7)
+    )
+
+
+cdef bint is_elided(const Source* source, Py_ssize_t start, Py_ssize_t apostrophe) noexcept nogil:
+    """Returns whether a word ends with this apostrophe: in l'eau, l' eau and l'« eau », and in l' on its own
+    line, which is how a query has it."""
+    cdef int before = char_at(source, start - 1), after = char_at(source, apostrophe + 1)
+    if apostrophe - start > LONGEST_ELISION or not is_listed(source, start, apostrophe, ELISIONS):
+        return False
+    if after in (c" ", c'"', 0xAB, 0x201C):
+        after = char_at(source, apostrophe + 2 + (after == 0xAB and char_at(source, apostrophe + 2) == c" "))
+        return before != c"'" and before != 0x2018 and causes_elision(after)
+    return causes_elision(after) or (after == c"\n" and (start == 0 or before == c"\n"))
+
+
+cdef Py_ssize_t word_end(const Source* source, Py_ssize_t start, bint elisions) noexcept nogil:
     cdef Py_ssize_t end = start + 1
     cdef int c, last
     while True:
         c = char_at(source, end)
-        if not (continues_word(source, c) or joins(char_at(source, end - 1), c, char_at(source, end + 1))):
-            break
+        if not continues_word(source, c):
+            if c == c"'" and elisions and is_elided(source, start, end):
+                return end + 1
+            if not joins(source, char_at(source, end - 1), c, char_at(source, end + 1)):
+                break
         end += 1
     # C++ and C#
     last = char_at(source, end - 1) | 32
     if 97 <= last <= 122:
         if c == c"+" and char_at(source, end + 1) == c"+" and not 97 <= char_at(source, end + 2) | 32 <= 122:
             return end + 2
-        if c == c"#" and end == start + 1 and not starts_word(char_at(source, end + 1)):
+        if c == c"#" and end == start + 1 and not starts_word(source, char_at(source, end + 1)):
             return end + 1
     return end
 
 
+cdef inline bint is_thai(int c) noexcept nogil:
+    return 0xE01 <= c <= 0xE4E
+
+
+cdef Py_ssize_t unspaced_end(const Source* source, Py_ssize_t start, bint single_han) noexcept nogil:
+    """Returns where a run of a script without blanks ends. Thai abbreviations keep their inner full stops."""
+    cdef Py_ssize_t end = start + 1
+    cdef int last, c
+    while True:
+        last, c = char_at(source, end - 1), char_at(source, end)
+        if single_han and (is_han(last) or is_han(c)):
+            return end
+        if not (
+            is_unspaced(source, c)
+            or class_of(source, c) == IS_MARK and not is_han(last)
+            or c == c"." and is_thai(last) and is_thai(char_at(source, end + 1))
+        ):
+            return end
+        end += 1
+
+
+cdef inline bint is_flag_letter(int c) noexcept nogil:
+    return 0x1F1E6 <= c <= 0x1F1FF
+
+
+cdef Py_ssize_t emoji_end(const Source* source, Py_ssize_t start) noexcept nogil:
+    """Returns where an emoji ends, by the sequences of Unicode's standard UTS 51."""
+    cdef Py_ssize_t end = start + 1
+    cdef int c, after
+    if is_flag_letter(char_at(source, start)):
+        return end + is_flag_letter(char_at(source, end))
+    while True:
+        c, after = char_at(source, end), char_at(source, end + 1)
+        if 0x1F3FB <= c <= 0x1F3FF or 0xE0020 <= c <= 0xE007F:  # a skin tone, or the tag of a region's flag
+            end += 1
+        elif c == ZERO_WIDTH_JOINER and (class_of(source, after) == IS_EMOJI or after in (0x2194, 0x2195)):
+            end += 2
+        else:
+            return end
+
+
+cdef inline Py_ssize_t token_end(
+    const Source* source, Py_ssize_t start, bint single_han, bint elisions
+) noexcept nogil:
+    """Returns where the token that starts here ends, or `start` if there is none."""
+    cdef int c = char_at(source, start)
+    if starts_word(source, c):
+        return word_end(source, start, elisions)
+    if is_unspaced(source, c):
+        return unspaced_end(source, start, single_han)
+    return emoji_end(source, start) if class_of(source, c) == IS_EMOJI else start
+
+
 cdef bint follows_abbreviation(const Source* source, Py_ssize_t stop) noexcept nogil:
     """Whether a single letter, or a word of the list, stands before this full stop."""
-    cdef char letters[LONGEST_ABBREVIATION + 1]
-    cdef Py_ssize_t start = stop, i
+    cdef Py_ssize_t start = stop
     while stop - start <= LONGEST_ABBREVIATION and Py_UNICODE_ISALNUM(char_at(source, start - 1)):
         start -= 1
     if not 0 < stop - start <= LONGEST_ABBREVIATION or char_at(source, start - 1) in (c"'", c"_"):
         return False
     if stop - start == 1:
         return not Py_UNICODE_ISDECIMAL(char_at(source, start))
-    for i in range(start, stop):
-        letters[i - start] = min(char_at(source, i), 127) | 32
-    letters[stop - start] = 0
-    for i in range(N_ABBREVIATIONS):
-        if strcmp(letters, ABBREVIATIONS[i]) == 0:
-            return True
-    return False
+    return is_listed(source, start, stop, ABBREVIATIONS)
 
 
 cdef bint has_capitals(const Source* source, Py_ssize_t at) noexcept nogil:
@@ -159,13 +260,15 @@ cdef inline Py_ssize_t copy_plain_words(
     return done
 
 
-def break_words(str text, const uint8_t[::1] marks, bint single_han, bint keep_lines):
+def break_words(str text, const uint8_t[::1] classes, bint single_han, bint elisions, bint keep_lines):
     """The tokens of lines that each end with a line feed, as UTF-8 with one blank between them. There is a
     line for each sentence that has any, or with `keep_lines` for each line.
 
-    marks[c] says whether the character c continues a word, though it is no letter or digit.
+    classes[c] is the class of the character c, or 0. With `elisions`, l'eau is the two tokens l' and eau.
     """
-    cdef Source source = Source(PyUnicode_KIND(text), PyUnicode_DATA(text), len(text), &marks[0], len(marks))
+    cdef Source source = Source(
+        PyUnicode_KIND(text), PyUnicode_DATA(text), len(text), &classes[0], len(classes)
+    )
     result = np.empty(5 * len(text) + 1, np.uint8)  # only the pages that are written take memory
     cdef uint8_t[::1] out = result
     cdef uint8_t* p = &out[0]
@@ -176,12 +279,8 @@ def break_words(str text, const uint8_t[::1] marks, bint single_han, bint keep_l
         while at < source.length:
             if source.kind == 1:
                 at = copy_plain_words(&source, at, &p, &in_sentence)
-            c, end = char_at(&source, at), at + 1
-            if starts_word(c) or is_han(c):
-                if not is_han(c):
-                    end = word_end(&source, at)
-                while is_han(c) and not single_han and is_han(char_at(&source, end)):
-                    end += 1
+            end = token_end(&source, at, single_han, elisions)
+            if end > at:
                 p[0] = c" "
                 p += in_sentence
                 while at < end:
@@ -189,7 +288,8 @@ def break_words(str text, const uint8_t[::1] marks, bint single_han, bint keep_l
                     at += 1
                 in_sentence = True
                 continue
-            ends = always_ends_sentence(c)
+            c, end = char_at(&source, at), at + 1
+            ends = always_ends_sentence(c) or class_of(&source, c) == IS_FULL_STOP
             if c == c"." and not keep_lines and after_full_stop(&source, at) >= 0:
                 if line_has_capitals < 0:
                     line_has_capitals = has_capitals(&source, line_start)

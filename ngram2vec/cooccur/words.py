@@ -17,7 +17,7 @@ from ngram2vec.core.arrays import Array, DiskArray, Spool, balanced_ranges, join
 from ngram2vec.core.threads import for_each
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, advise
-from ngram2vec.text.tokenizer import HAN
+from ngram2vec.text.segmenting import HAN
 from ngram2vec.text.tokens import JOINER, UNKNOWN, Tokens
 
 log = logging.getLogger(__name__)
@@ -155,8 +155,7 @@ def _doubts(first: TokenBatch) -> list[str]:
     sample = [(tokens[index][:200], count) for index, count in enumerate(counts.tolist()) if count]
     remarks = {
         UNCLEANED: "have punctuation or markup on them; if the text is uncleaned, use `ngram2vec clean`",
-        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, use `ngram2vec clean` "
-        "with --segment or --characters",
+        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, use `ngram2vec clean`",
     }
     shares = {
         pattern: sum(count for token, count in sample if pattern.search(token)) / max(1, counts.sum())

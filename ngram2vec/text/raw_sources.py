@@ -21,7 +21,8 @@ from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError, shown
 from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tabular import Dialect, dialects_of, json_texts, table_texts
-from ngram2vec.text.tokenizer import HAN, SOFT_BREAK
+from ngram2vec.text.tokenizer import SOFT_BREAK
+from ngram2vec.text.wrapping import join_wrapped_lines
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,6 @@ NOT_TEXT = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".svg", ".mp3", ".
 MEDIAWIKI = re.compile(r"\s*(<\?xml[^>]*>\s*)?<mediawiki\b")
 OTHER_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html)\b", re.IGNORECASE)
 BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)+")
-WORDLESS_BREAK = re.compile(rf"\n(?:(?<=\w-\n)|(?<=[{HAN}]\n))")  # after a hyphen, or within Chinese
 
 TEXT_COLUMN = Option(
     "The column or field of a CSV, TSV or JSON Lines file that has the text, by name or by number from 1. "
@@ -186,9 +186,7 @@ def as_blocks(texts: Iterable[str], paragraphs: bool = False) -> Iterator[str]:
 
 
 def _unwrapped(text: str) -> str:
-    return "\n".join(
-        WORDLESS_BREAK.sub("", paragraph).replace("\n", " ") for paragraph in BLANK_LINES.split(text)
-    )
+    return "\n".join(map(join_wrapped_lines, BLANK_LINES.split(text)))
 
 
 def _paragraph_blocks(blocks: Iterable[str]) -> Iterator[str]:

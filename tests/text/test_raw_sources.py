@@ -102,8 +102,3 @@ def test_lines_and_case(cleaned):
     assert (
         cleaned("book", text, "--keep_lines --keep_case") == "It was the best\nof Times It was\n\nthe worst\n"
     )
-
-
-def test_chinese(cleaned, run):
-    assert cleaned("zh", "我们喜欢学习数学。\n", "--segment") == "我们 喜欢 学习 数学\n"
-    assert "--segment" in run("clean --input_file zh --output_file corpus").err

@@ -1,0 +1,112 @@
+"""What happens to raw text before it is split: markup and addresses are dropped, and characters that have
+several spellings get one. Each step takes time in proportion to the text, whatever it holds."""
+
+import html
+import re
+import unicodedata
+from html.entities import html5
+
+from ngram2vec.text.segmenting import UNSPACED
+
+SOFT_BREAK = "\x1e"  # ends a sentence, but not a line
+TAGS = re.compile(
+    r"</?(?:doc\b[^<>\n]*+"  # WikiExtractor's frame
+    r"|[a-zA-Z][a-zA-Z0-9]*+(?:[ \t]++[\w-]++=(?:\"[^\"<\n]*+\"|[^\s\"<>]++))*+[ \t]*+/?)>"
+)
+# Each comes with a character that it needs. It starts with a literal, which is fast to search for, and then
+# looks behind it for a word's border.
+LEFTOVERS = [
+    ("_", re.compile(r"formula_(?<!\wformula_)\d++\b")),  # WikiExtractor's, in place of mathematics
+    ("_", re.compile(r"codice_(?<!\wcodice_)\d++\b")),  # and of code
+    ("/", re.compile(r"http(?<!\whttp)s?://[!-~]+")),
+]
+# ECMA-48's control sequences, which set colours; its commands, which set titles and links; and charsets.
+TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[@-~]|\][^\a\x1b\n\x1e]*+(?:\a|\x1b\\)|[()][0-B])")
+ENTITY_V1 = re.compile(r"&#?\w{1,32};?")
+# Scraped text is often escaped twice. Only names that are not words may lack their semicolon.
+ENTITY = re.compile(
+    r"&(?:amp;){0,3}(#[0-9]{1,7}(?![0-9]);?|#[xX][0-9a-fA-F]{1,6};?|\w{1,32};"
+    r"|(?:amp|[lg]t|quot|nbsp|szlig|[a-zA-Z](?:acute|grave|circ|uml|tilde|cedil))\b)"
+)
+ADDRESS_LETTER = rf"[^\W{UNSPACED}]"
+EMAIL_DOMAIN = re.compile(rf"@(?<=[\w+-]@)(?:(?:{ADDRESS_LETTER}|-)++\.)+(?!\d){ADDRESS_LETTER}{{2,}}")
+REVERSED_MAILBOX = re.compile(rf"(?:{ADDRESS_LETTER}|[+%=-]|[.'](?=\w))*+(?::otliam)?")
+LONGEST_MAILBOX = 64 + len("mailto:")
+
+# Soft hyphens, direction marks, byte order marks and variation selectors.
+INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff\ufe00-\ufe0f]")
+# Normalising sorts a run of combining marks in quadratic time. Unicode's stream-safe text has at most 30.
+LONG_MARK_RUN = re.compile(r"((?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){30})(?:[^\w\s\0-\x7f]|[\uff9e\uff9f])++")
+# NFKC would spell these symbols with letters or digits, as in Acme™, 20℃ and ①.
+SPELT_SYMBOLS = re.compile(
+    "[\u20a8\u2100\u2101\u2103\u2105\u2106\u2109\u2116\u2120-\u2122\u2139\u213b\u2460-\u24ff\u3192-\u319f"
+    "\u3200-\u33ff\ufdfc\U0001f100-\U0001f1ad\U0001f200-\U0001f251]"
+)
+SUPERSCRIPTS = "\xb2\xb3\xb9\u2070\u2074-\u2079"
+FOOTNOTE_MARK = re.compile(
+    rf"[{SUPERSCRIPTS}](?:(?<=[^\W\d{SUPERSCRIPTS}]{{4}}.)|(?<=[.,;:!?\"”»].))[{SUPERSCRIPTS}]*+"
+)
+# NFKC would make 102 of 10² and 11⁄2 of 1½, and split Thai and Lao letters that dictionaries have whole.
+FOLDED_RUN = re.compile(
+    f"[^{SUPERSCRIPTS}\u2080-\u2089\xbc-\xbe\u2150-\u215f\u2189\u0e33\u0eb3\u0edc\u0edd]+"
+)
+# Each comes with the characters of which it needs one.
+RESPELLINGS = [
+    ("‘´ʼ", re.compile(r"[‘´ʼ](?<=[a-zA-Z\xc0-\u04ff].)(?=[a-zA-Z\xc0-\u04ff])"), "'"),
+    ('"', re.compile(r'"(?<=[א-ת]")(?=[א-ת]{1,3}(?![\w"]))'), "\u05f4"),  # gershayim, as in צה״ל
+    ("\u0e4d", re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32"), "\\1\u0e33"),  # Thai sara am, typed in two parts
+    ("\u0ecd", re.compile("\u0ecd([\u0ec8-\u0ecb]?)\u0eb2"), "\\1\u0eb3"),  # and Lao's
+    ("\u20e3", re.compile(r"\d\u20e3"), r" \g<0> "),  # the emoji of a key
+]
+
+
+def without_markup(text: str, version: int) -> str:
+    """Returns the text without its tags, web addresses and terminal codes, and with its entities decoded."""
+    if version > 1 and "\x1b" in text:
+        text = TERMINAL_CODE.sub("", text)
+    if "<" in text:  # this search is ten times as fast as the pattern's
+        text = TAGS.sub(" ", text)
+    if "&" in text:
+        text = ENTITY.sub(_decoded, text) if version > 1 else ENTITY_V1.sub(lambda m: _unescaped(m[0]), text)
+        text = TAGS.sub(" ", text)
+    for sign, pattern in LEFTOVERS:
+        if sign in text:
+            text = pattern.sub(" ", text)
+    return text
+
+
+def _decoded(entity: re.Match[str]) -> str:
+    # html.unescape would also decode the start of a name that it does not know: &reggae; gives ®gae;.
+    name = entity[1]
+    return _unescaped(f"&{name}") if name[0] == "#" or name in html5 else f"&{name}"
+
+
+def _unescaped(entity: str) -> str:
+    return html.unescape(entity).replace("\n", SOFT_BREAK)
+
+
+def without_email_addresses(text: str) -> str:
+    """Returns the text with a blank in place of each e-mail address."""
+    if "@" not in text:
+        return text
+    # A search for the @ is far faster than one for the mailbox, which is therefore matched backwards.
+    *parts, rest = EMAIL_DOMAIN.split(text)
+    mailboxes = [REVERSED_MAILBOX.match(part[: -LONGEST_MAILBOX - 1 : -1]) for part in parts]
+    kept = [part[: len(part) - found.end()] for part, found in zip(parts, mailboxes, strict=True) if found]
+    return " ".join([*kept, rest])
+
+
+def normalised(line: str, version: int) -> str:
+    """Returns the line in Unicode's form NFKC, with plain apostrophes and hyphens. From version 2, a symbol
+    or a raised digit never turns into a letter or a plain digit."""
+    line = INVISIBLE.sub("", line).replace("’", "'").replace("‐", "-")
+    line = LONG_MARK_RUN.sub(r"\1", line)
+    if version == 1:
+        return unicodedata.normalize("NFKC", line)
+    for signs, pattern, spelling in RESPELLINGS:
+        if any(map(line.__contains__, signs)):
+            line = pattern.sub(spelling, line)
+    if unicodedata.is_normalized("NFKC", line):
+        return line
+    line = FOOTNOTE_MARK.sub(" ", SPELT_SYMBOLS.sub(" ", line)).replace("\u2011", "-")
+    return FOLDED_RUN.sub(lambda run: unicodedata.normalize("NFKC", run[0]), line)

@@ -1,0 +1,93 @@
+"""Word segmentation for the scripts that have no blanks between their words."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+
+from ngram2vec.errors import InputError
+
+# These are the insides of character classes. They have letters and marks, but no digits or punctuation.
+HAN = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+HIRAGANA = "\u3041-\u3096\u3099\u309a\u309d-\u309f"
+KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
+SOUTHEAST_ASIAN = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e"  # Thai
+    "\u0e81-\u0ece\u0edc-\u0edf"  # Lao
+    "\u1000-\u103f\u1050-\u108f"  # Burmese
+    "\u1780-\u17d3\u17d7\u17dc\u17dd"  # Khmer
+)
+UNSPACED = HAN + HIRAGANA + KATAKANA + SOUTHEAST_ASIAN
+
+HAN_RUN = re.compile(f"[{HAN}]{{2,1000}}")
+UNSPACED_RUN = re.compile(f"([{UNSPACED}][{UNSPACED}]*)")
+RUN_WITHOUT_HAN = re.compile(f"([{UNSPACED.removeprefix(HAN)}]+)")
+BLANK_AFTER_WORD = re.compile(f" (?<=[{UNSPACED}] ) *+[{UNSPACED}。、,.!?]")
+# For each script, the most letters that words have on average beyond their first. Clauses have more. Katakana
+# says nothing, since it spells long loan words.
+WORD_LENGTHS = [(re.compile(f"[{HAN}{HIRAGANA}]+"), 3), (re.compile(f"[{SOUTHEAST_ASIAN}]+"), 6)]
+LINE_END = re.compile("([\n\x1e])")
+
+
+def has_blanks_between_words(line: str) -> bool:
+    """Returns whether the blanks in the line's Chinese, Japanese or Thai are frequent enough to stand between
+    words, and not just between clauses."""
+    n_blanks = len(BLANK_AFTER_WORD.findall(line))
+    # Half a blank is taken off, since one blank in a short line says little.
+    return n_blanks > 0 and n_blanks - 0.5 >= sum(
+        (len(run) - 1) / length for script, length in WORD_LENGTHS for run in script.findall(line)
+    )
+
+
+def segmented(text: str, *, with_han: bool) -> str:
+    """Returns the text with blanks between the words that ICU's dictionaries find. Each line is judged alone,
+    and one that has blanks between its words stays as it is."""
+    run = UNSPACED_RUN if with_han else RUN_WITHOUT_HAN
+    if not run.search(text):
+        return text
+    return "".join(_segmented_line(line, run) for line in LINE_END.split(text))
+
+
+def _segmented_line(line: str, run: re.Pattern[str]) -> str:
+    parts = run.split(line)
+    if len(parts) == 1 or has_blanks_between_words(line):
+        return line
+    words = map(_split_again, _icu()("\n".join(parts[1::2])))
+    parts[1::2] = " ".join(words).split(" \n ")
+    return "".join(parts)
+
+
+@lru_cache(1 << 16)
+def _split_again(word: str) -> str:
+    """ICU may split a word that stands alone, though it kept it whole in a clause. It is then split in both,
+    so that a query finds what the corpus has."""
+    pieces = list(_icu()(word))
+    return word if len(pieces) == 1 else " ".join(map(_split_again, pieces))
+
+
+@cache
+def _icu() -> Callable[[str], Iterable[str]]:
+    from icu4py.breakers import WordBreaker
+    from icu4py.locale import Locale
+
+    root = Locale("")
+    # ICU loads a dictionary when it meets its script. Until then it treats the ー of Japanese in another way.
+    list(WordBreaker("日本語", root))
+    return lambda text: WordBreaker(text, root)
+
+
+def segmented_by_jieba(text: str) -> str:
+    """Returns the text with blanks between the words that jieba finds in its Chinese."""
+    return HAN_RUN.sub(lambda run: " ".join(jieba()(run[0])), text)
+
+
+@cache
+def jieba() -> Callable[[str], list[str]]:
+    """Returns jieba's function that splits a run of Chinese characters."""
+    try:
+        import rjieba
+    except ImportError:
+        raise InputError(
+            "--segment needs rjieba; install the package's `segment` extra, or leave the flag out, and "
+            "ICU's dictionary splits Chinese into words"
+        ) from None
+    return rjieba.cut
