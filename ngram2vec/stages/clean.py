@@ -4,22 +4,22 @@ import logging
 from dataclasses import dataclass
 from typing import Annotated
 
-from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import INPUT_FILE, OUTPUT_FILE
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.text.raw_sources import SourceFlags, raw_blocks
+from ngram2vec.text.documents import Documents
 from ngram2vec.text.repeats import RepeatFilter
+from ngram2vec.text.sources.reading import ReadingFlags
 from ngram2vec.text.tokenizer import TokenizerFlags, cleaned_blocks
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class CleanFlags(SourceFlags, TokenizerFlags, ResourceFlags):
+class CleanFlags(ReadingFlags, TokenizerFlags, ResourceFlags):
     input_file: Annotated[ReadMany, INPUT_FILE]
     output_file: Annotated[Written, OUTPUT_FILE]
     keep_lines: Annotated[
@@ -37,17 +37,20 @@ class CleanFlags(SourceFlags, TokenizerFlags, ResourceFlags):
 @command(CleanFlags)
 def clean(flags: CleanFlags, job: Job) -> None:
     """Turns raw text in any script into lower-case tokens, a sentence a line. It reads files and folders of
-    prose, CSV, TSV and JSON Lines, MediaWiki's XML dumps and WikiExtractor's output, compressed or not.
+    prose, tables (CSV, TSV, JSON, Parquet, Excel), HTML, TEI, subtitles, CoNLL-U and MediaWiki's dumps.
 
     Example: ngram2vec clean --input_file reviews.csv --text_column review --output_file corpus.txt
     """
-    output, paths = job.plain_output(flags.output_file), paths_in(flags.input_file)
-    blocks = raw_blocks(paths, flags, job.workspace)
+    output = job.plain_output(flags.output_file)
+    documents = Documents.of_files(
+        paths_in(flags.input_file), flags, job.workspace, tokenized=flags.tokenized
+    )
+    blocks = (block.text for block in documents.blocks(keep_lines=flags.keep_lines))
     cleaned = cleaned_blocks(blocks, flags.tokenizer, job.workspace.threads, keep_lines=flags.keep_lines)
     repeats = RepeatFilter()
     with output.open() as file:
         file.writelines(repeats(cleaned) if flags.unique else cleaned)
         if not file.tell():
-            raise InputError(f"{Corpus.of(paths)}: has no words; is it text?")
+            raise InputError(f"{documents}: has no words; is it text?")
     if repeats.n_repeats:
         log.info("left out %s repeated sentences", f"{repeats.n_repeats:,}")

@@ -1,8 +1,8 @@
 """The one way in for text: decompressed, decoded, and handed on as chunks of UTF-8 with line feeds."""
 
 import codecs
-import io
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,16 +17,20 @@ from ngram2vec.text.tokens import count_lines
 
 log = logging.getLogger(__name__)
 
-
 CHUNK_BYTES = 1 << 22
+MIN_CHUNK_BYTES = 1 << 14
 MAX_UNBROKEN_BYTES = 1 << 28
+LONE_RETURN = re.compile(rb"\r(?![\r\n])")
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """A piece of a file. `lacked_line_end` says that it is the last, and that we added its line feed."""
+
     path: Path
     first_line: int
     text: bytes
+    lacked_line_end: bool = False
 
     def error(self, offset: int, message: str) -> InputError:
         line = self.first_line + self.text.count(b"\n", 0, offset)
@@ -42,59 +46,66 @@ def read_chunks(
     span: tuple[int, int] | None = None,
     size: int = 0,
 ) -> Iterator[Chunk]:
-    """Each chunk ends with a line feed or, unless `whole_lines` or the last, with a space or a tab. A
-    `generated` file is of a kind that programs write, which end their last line. `span` is a range of a plain
-    file's bytes. Unless their `size` is given, the chunks suit the memory and the threads."""
-    encoding, remedy = workspace.encoding_of(path)
-    decoder = codecs.getincrementaldecoder(encoding)(workspace.errors)
-    newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
-    breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
-    size = size or max(1 << 14, workspace.batch(8, CHUNK_BYTES))
-    start, stop = span or (0, sys.maxsize)
-    line, position, ends_line = 1, start, True
-    held: list[bytes | memoryview] = []
+    """Yields chunks that each end with a line feed or, unless `whole_lines`, with a space or a tab. `span` is
+    a range of a plain file's bytes. Unless their `size` is given, the chunks suit the memory and the threads.
 
-    def fault(lines_on: int, message: str) -> InputError:
+    A carriage return inside a line becomes a blank, so that lines are counted as other tools count them. It
+    ends a line only in a file that has hardly any line feeds, as old Macs wrote them."""
+    breaks = [b"\n"] if whole_lines else [b"\n", b" ", b"\t"]
+    size = size or max(MIN_CHUNK_BYTES, workspace.batch(8, CHUNK_BYTES))
+    start, stop = span or (0, sys.maxsize)
+    encoding, remedy = workspace.encoding_of(path)
+    line, ends_line, returns_end_lines = 1, True, False
+    waiting: list[bytes | memoryview] = []
+
+    def fault(message: str, lines_on: int = 0) -> InputError:
         return InputError(f"{path}, line {_lines_before(path, start) + line + lines_on}: {message}")
 
+    pieces = codecs.iterdecode(_read_bytes(path, start, stop, size), encoding, workspace.errors)
+    try:
+        for number, text in enumerate(map(str.encode, pieces)):
+            if not number and not start:
+                text = text.removeprefix(codecs.BOM_UTF8)
+                head = text[:MIN_CHUNK_BYTES]
+                if head.count(0, 0, 4096) > max(3, len(head[:4096]) // 20):
+                    raise fault(
+                        "is full of NUL bytes, so it is binary, or text that needs --encoding utf-16-le"
+                    )
+                returns_end_lines = len(LONE_RETURN.findall(head)) > 10 * head.count(b"\n")
+            if returns_end_lines:
+                text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            ends_line = text.endswith(b"\n") if text else ends_line
+            if cut := max(map(text.rfind, breaks)) + 1:
+                yield Chunk(path, line, _without_returns(b"".join([*waiting, memoryview(text)[:cut]])))
+                waiting.clear()
+                line += count_lines(text)
+            waiting.append(text[cut:])
+            if len(waiting) * size > MAX_UNBROKEN_BYTES + size:
+                unit = "a line" if whole_lines else "a token"
+                raise fault(f"{unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?")
+    except UnicodeDecodeError as error:
+        raise fault(f"is not valid {encoding}; {remedy}", error.object.count(b"\n", 0, error.start)) from None
+    except (UnicodeError, TypeError):  # the latter comes from a handler that only encodes
+        raise fault(f"is not valid {encoding}; {remedy}") from None
+    if not ends_line:
+        if generated and any(bytes(part).strip() for part in waiting):
+            log.warning("%s: its last line has no end; is the file cut off?", path)
+        yield Chunk(path, line, _without_returns(b"".join([*waiting, b"\n"])), lacked_line_end=True)
+
+
+def _read_bytes(path: Path, start: int, stop: int, size: int) -> Iterator[bytes]:
     with open_input(path) as file:
         if start:
             file.seek(start)
-        while True:
-            raw = file.read(min(size, stop - position))
-            if not position:
+        while raw := file.read(min(size, stop - start)):
+            if not start:
                 refuse_foreign(path, raw)
-            try:
-                decoded = newlines.decode(raw, final=not raw)
-                text = (decoded if position else decoded.removeprefix("\ufeff")).encode()
-            except (UnicodeError, TypeError) as error:  # the latter from a handler that only encodes
-                lines_on = (
-                    error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-                )
-                raise fault(lines_on, f"is not valid {encoding}; {remedy}") from None
-            if not position and text.count(0, 0, 4096) > max(3, len(text[:4096]) // 20):
-                raise fault(
-                    0,
-                    "is full of NUL bytes, so it is binary, or text that needs --encoding utf-16-le",
-                )
-            if not raw:
-                break
-            position, ends_line = position + len(raw), text.endswith(b"\n")
-            if cut := max(map(text.rfind, breaks)) + 1:
-                chunk = Chunk(path, line, b"".join([*held, memoryview(text)[:cut]]))
-                held.clear()
-                yield chunk
-                line += count_lines(text)
-            held.append(text[cut:])
-            if len(held) * size > MAX_UNBROKEN_BYTES + size:
-                unit = "a line" if whole_lines else "a token"
-                raise fault(0, f"{unit} of over {MAX_UNBROKEN_BYTES >> 20} MiB; is this text?")
-    if isinstance(newlines.newlines, tuple) and "\r" in newlines.newlines:
-        log.warning("%s: its line ends are mixed; a carriage return alone ends a line too", path)
-    if (rest := b"".join([*held, text])) or not ends_line:
-        if generated and rest.strip() and not rest.endswith(b"\n"):
-            log.warning("%s: its last line has no end; is the file cut off?", path)
-        yield Chunk(path, line, rest.removesuffix(b"\n") + b"\n")
+            start += len(raw)
+            yield raw
+
+
+def _without_returns(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b" ") if b"\r" in text else text
 
 
 def _lines_before(path: Path, offset: int) -> int:
@@ -105,6 +116,6 @@ def _lines_before(path: Path, offset: int) -> int:
 
 
 def read_lines(path: Path, workspace: Workspace) -> Iterator[str]:
-    """Lines without their ends. Only line feeds and carriage returns end one."""
+    """Yields the lines of a file without their ends."""
     for chunk in read_chunks(path, workspace):
         yield from chunk.text.decode().split("\n")[:-1]

@@ -172,13 +172,12 @@ def test_bytes_that_surrogates_would_stand_for_are_spelt_out():
     assert ngram2vec.load("vectors", errors="surrogateescape").tokens == ["a\\xe4\\xb8", "a\\xe4"]
 
 
-def test_mixed_line_ends_get_a_warning(run):
+@pytest.mark.parametrize("data", [b"a\ra\na\n", b"a\ra\r", b"a\r\na\n", b"a\r\r\na\r\r\n", b"a\na"])
+def test_a_carriage_return_inside_a_line_shifts_no_row(run, data):
     Path("vectors").write_text("a 1 2\n")
-    for data, warns in ((b"a\ra\na\n", True), (b"a\ra\r", False), (b"a\r\na\n", False)):
-        Path("lines").write_bytes(data)
-        assert (
-            "mixed" in run("embed --model_file vectors --corpus_file lines --vector_file out").err
-        ) == warns
+    Path("lines").write_bytes(data)
+    run("embed --model_file vectors --corpus_file lines --vector_file out.npy")
+    assert np.load("out.npy").tolist() == [[1, 2], [1, 2]]
 
 
 def test_a_matrix_that_scipy_left_unsorted_and_with_cells_twice(run, refused):

@@ -87,15 +87,6 @@ def test_a_dump_gives_the_prose_of_its_articles(cleaned, refused):
     assert "cut off" in refused("clean --input_file cut.xml --output_file other")
 
 
-def test_markup_and_tables_are_never_silently_prose(run):
-    Path("page.html").write_text("<!DOCTYPE html><p>Some text</p>\n")
-    assert "XML or HTML" in run("clean --input_file page.html --output_file corpus").err
-    Path("rows.txt").write_text("1,some text here.,5\n" * 9)
-    assert "looks like a table" in run("clean --input_file rows.txt --output_file corpus").err
-    Path("a.csv").write_text(table(["text"] * 9))
-    assert "read as prose" in run("corpus2vocab --corpus_file a.csv --vocab_file vocab --min_count 1").err
-
-
 def test_lines_and_case(cleaned):
     text = "It was the best\nof Times. It was\n\nthe worst\n"
     assert cleaned("book", text, "--paragraphs") == "it was the best of times\nit was\nthe worst\n"

@@ -1,0 +1,202 @@
+"""The one reader of documents, for every command and for Python's iterables."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from itertools import groupby, repeat
+from pathlib import Path
+
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.folders import corpus_files
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.sources.kinds import PROSE, UnreadKind, is_stray, kind_of
+from ngram2vec.text.sources.python_texts import PythonTexts
+from ngram2vec.text.sources.reading import (
+    NO_COLUMNS,
+    Account,
+    Block,
+    ColumnFlags,
+    Columns,
+    NoTextColumn,
+    ReadingFlags,
+    SourceFile,
+    packed,
+)
+from ngram2vec.text.tokenizer import SOFT_BREAK
+
+log = logging.getLogger(__name__)
+
+MAX_DOCUMENT_SIZE = 1 << 24  # characters; a longer file is several documents
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a text is: a file, or its line, row, article or cue with that `number`. They count from 1, and
+    rows count the data alone. A Python program's texts have no path."""
+
+    path: Path | None
+    unit: str = ""
+    number: int = 0
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [str(self.path or ""), self.unit and f"{self.unit} {self.number}"]))
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A row of a table, a file of a folder, or a line or paragraph of a lone file."""
+
+    text: str
+    source: Source
+    columns: Columns = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A row, or a line or an unwrapped paragraph. `document` is the source of the document that it is in."""
+
+    text: str
+    source: Source
+    columns: Columns
+    document: Source
+
+
+class Documents:
+    """Documents from files or from a Python program. Each pass reads them anew, and logs what became of every
+    record. Make them with `of_files` or `of_texts`."""
+
+    @staticmethod
+    def of_files(
+        paths: Sequence[Path], flags: ColumnFlags, workspace: Workspace, *, tokenized: bool = False
+    ) -> "FileDocuments":
+        """Returns the documents of files and folders. The lines of `tokenized` text stay as they are."""
+        values = {
+            one.name: getattr(flags, one.name) for one in fields(ReadingFlags) if hasattr(flags, one.name)
+        }
+        return FileDocuments(paths, ReadingFlags(**values), workspace, tokenized)
+
+    @staticmethod
+    def of_texts(texts: object, text_column: str | int | Sequence[str | int] = ()) -> "TextDocuments":
+        """Returns the documents of an iterable of strings or of token lists, an array, or a data frame."""
+        return TextDocuments(PythonTexts(texts, ColumnFlags(text_column=text_column).text_columns))
+
+    def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:
+        """Yields each block, and whether its whole file is one document."""
+        raise NotImplementedError
+
+    def blocks(self, *, keep_lines: bool = False, with_columns: bool = False) -> Iterator[Block]:
+        """Yields the passages a megabyte at a time, with no object for each. With `keep_lines`, every line of
+        prose and every row gives exactly one line, and nothing is unwrapped or left out."""
+        return (block for block, _ in self._read(keep_lines=keep_lines, with_columns=with_columns))
+
+    def passages(self) -> Iterator[Passage]:
+        """Yields the passages that are not empty."""
+        return (passage for passage in self._passages() if passage.text.strip())
+
+    def __iter__(self) -> Iterator[Document]:
+        """Yields the documents. An empty row is one too, and an empty line is not."""
+        passages = (one for one in self._passages() if one.source.unit != "line" or one.text.strip())
+        for source, group in groupby(passages, lambda passage: passage.document):
+            parts = list(group)
+            is_row = parts[0].source is source
+            yield Document("\n".join(part.text for part in parts), source, parts[0].columns if is_row else {})
+
+    def _passages(self) -> Iterator[Passage]:
+        whole, size = Source(None), 0
+        for block, is_one_document in self._read(keep_lines=False, with_columns=True):
+            if whole.path != block.path:
+                whole, size = Source(block.path), 0
+            elif size > MAX_DOCUMENT_SIZE:
+                whole, size = Source(block.path, block.unit, block.numbers[0]), 0
+            size += len(block.text)
+            for number, line, columns in zip(
+                block.numbers, block.lines(), block.columns or repeat(NO_COLUMNS), strict=False
+            ):
+                source = Source(block.path, block.unit, number)
+                yield Passage(
+                    line.replace(SOFT_BREAK, "\n"), source, columns, whole if is_one_document else source
+                )
+
+
+@dataclass
+class TextDocuments(Documents):
+    texts: PythonTexts
+
+    @property
+    def are_tokens(self) -> bool:
+        """Whether the texts were lists of tokens. It is known once the first has been read."""
+        return bool(self.texts.are_tokens)
+
+    def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:
+        blocks = packed(None, self.texts.records(with_columns), Account(), "row", "row")
+        return ((block, False) for block in blocks)
+
+    def strings(self) -> Iterator[str]:
+        """Yields one string for each text, with blanks between the tokens of a list."""
+        return (text for _, text, _ in self.texts.records(with_columns=False))
+
+    def save(self, path: Path) -> None:
+        """Writes the texts as JSON Lines, for the stages to read."""
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps({"text": text}) + "\n" for text in self.strings())
+
+
+@dataclass
+class FileDocuments(Documents):
+    paths: Sequence[Path]
+    flags: ReadingFlags
+    workspace: Workspace
+    tokenized: bool
+
+    def __str__(self) -> str:
+        return f"{self.paths[0]} and others" if len(self.paths) > 1 else str(self.paths[0])
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return corpus_files(self.paths)
+
+    def is_plain(self) -> bool:
+        """Says whether these are files of prose, whose lines the stages can read as they are."""
+        return not (self.flags.text_columns or self.flags.paragraphs or self.flags.delimiter) and all(
+            path.is_file() and kind_of(SourceFile(path, self.flags, self.workspace)) is PROSE
+            for path in self.paths
+        )
+
+    def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:
+        account, named, is_alone = Account(), set(self.paths), self.files == list(self.paths[:1])
+        first_refusal, n_read = None, 0
+        for path in self.files:
+            file = SourceFile(
+                path, self.flags, self.workspace, account, keep_lines, self.tokenized, with_columns
+            )
+            try:
+                if path not in named and is_stray(path, self.workspace):
+                    account.skip_file(path, "of another kind")
+                    continue
+                kind = kind_of(file, is_alone=is_alone)
+                yield from ((block, not (is_alone or kind.has_rows)) for block in kind.read(file))
+                n_read += 1
+            except (UnreadKind, NoTextColumn) as error:
+                is_table = isinstance(error, NoTextColumn)
+                if path in named or (is_table and file.suffix in self._main_suffixes):
+                    raise
+                first_refusal = first_refusal or error
+                account.skip_file(path, "with no column of text" if is_table else "of another kind")
+        if first_refusal and not n_read:
+            raise first_refusal
+        log.info("%s: %s", self, account)
+
+    @cached_property
+    def _main_suffixes(self) -> set[str]:
+        """The suffixes that no other beats in its number of files or of bytes. A table among those is the
+        corpus, and any other, such as a list of the books, only describes it."""
+        counts, sizes = Counter[str](), Counter[str]()
+        for path in self.files:
+            if path.is_file() and not is_stray(path, self.workspace):
+                counts[format_suffix(path)] += 1
+                sizes[format_suffix(path)] += path.stat().st_size
+        most, largest = max(counts.values()), max(sizes.values())
+        return {suffix for suffix in counts if counts[suffix] == most and sizes[suffix] == largest}

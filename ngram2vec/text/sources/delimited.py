@@ -1,0 +1,81 @@
+"""CSV and TSV, under any name."""
+
+import re
+from collections.abc import Iterator
+
+from ngram2vec.text.sources.cells import Sample, is_filled, samples_of, usual_width
+from ngram2vec.text.sources.reading import Block, SourceFile
+from ngram2vec.text.sources.tables import Layout, has_typed_column, header_with, layout_of, table_records
+
+SNIFFED_SIZE = 1 << 14
+NAME = re.compile(r" ?(|[^\W\d][\w./()-]*( [\w./()-]+){0,2}(?<!\.))")
+
+
+def read_delimited(file: SourceFile) -> Iterator[Block]:
+    if not file.head.strip():
+        return iter(())
+    samples = samples_of(file.head, file.flags.separator)
+    columns = file.flags.text_columns
+    named = [sample for sample in samples if header_with(columns, sample.rows) is not None]
+    best = next((sample for sample in named if sample.agreement), samples[0])
+    layout = None if any(sample.agreement for sample in named) else _lone_column(file, samples)
+    if layout:
+        best = next((one for one in samples if one.dialect.delimiter == _expected(file)), samples[0])
+    rows = best.dialect.rows(file.path, file.lines())
+    if best.is_broken and not layout and header_with(columns, best.rows) is None:
+        list(rows)  # which names the line
+    records = table_records(file, layout or layout_of(file, best.rows), rows, best.dialect.delimiter)
+    return file.blocks(records, "row")
+
+
+def _expected(file: SourceFile) -> str:
+    return "," if file.suffix == ".csv" else "\t"
+
+
+def _lone_column(file: SourceFile, samples: list[Sample]) -> Layout | None:
+    """Returns the layout of a table of one column, whose texts may have commas without quotes."""
+    lines = file.head.split("\n", 30)[:30]
+    first = next((index for index, line in enumerate(lines) if line.strip()), 0)
+    name = lines[first].strip().strip('"')
+    columns = [column.strip().casefold() for column in file.flags.text_columns]
+    if any(map(_is_even, samples)) or file.flags.separator:
+        return None
+    if columns == [name.casefold()] and not name.isdecimal():
+        return Layout(first + 1, [name], [0], True, [])
+    is_uneven = samples[0].agreement < 0.6
+    return (
+        Layout(0, ["1"], [0], False, []) if file.flags.no_header and columns == ["1"] and is_uneven else None
+    )
+
+
+def looks_delimited(head: str) -> bool:
+    """Says whether a file whose name does not tell is a table with text in it."""
+    head = head[: head.find("\n", SNIFFED_SIZE) + 1] or head
+    lines = head.split("\n", 40)[:40]
+    if not any(
+        2 * sum(mark in line for line in lines) >= len(lines) or f'{mark}"' in head for mark in "\t,;|"
+    ):
+        return False
+    return any(_is_even(sample) and _has_text(sample) for sample in samples_of(head))
+
+
+def _is_even(sample: Sample) -> bool:
+    """Says whether nearly all rows have the same number of cells, and not by the chance of a comma in each
+    sentence."""
+    width, filled = usual_width(sample.rows), list(filter(is_filled, sample.rows))
+    rows = [row for row in filled if len(row) == width and sum(map(bool, map(str.strip, row))) > 1]
+    n_titles = next((index for index, row in enumerate(filled[:4]) if len(row) == width), 0)
+    n_longer = sum(len(row) > width > 2 for row in filled) if sample.dialect.delimiter == "\t" else 0
+    if sample.is_broken or len(rows) < 3 or len(rows) + n_longer < 0.9 * (len(filled) - n_titles):
+        return False
+    pairs = [(row[place - 1], row[place]) for row in rows for place in range(1, width)]
+    is_in_numbers = all(a[-1:].isdecimal() and b[:3].isdecimal() and " " in a + b for a, b in pairs)
+    has_header = all(map(NAME.fullmatch, rows[0])) and not any(all(map(NAME.fullmatch, r)) for r in rows[1:])
+    return sample.dialect.delimiter == "\t" or (
+        not is_in_numbers and (has_header or has_typed_column(rows) or sample.is_tight)
+    )
+
+
+def _has_text(sample: Sample) -> bool:
+    """Without a blank in some cell, tabs may merely part the tokens of a corpus."""
+    return sample.dialect.delimiter != "\t" or any(" " in cell.strip() for row in sample.rows for cell in row)

@@ -1,0 +1,182 @@
+"""JSON Lines, JSON arrays, and objects that follow each other in any layout."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ngram2vec.errors import InputError
+from ngram2vec.text.decoding import MAX_UNBROKEN_BYTES
+from ngram2vec.text.sources.reading import NO_COLUMNS, Block, Record, SourceFile
+from ngram2vec.text.sources.tables import text_in, which_column
+
+JSON_START = re.compile(r'\s*+(\[\s*+)?\{\s*+"[^"\n]*+"\s*+:')
+GAP = re.compile(r"[\s,]*+")
+DEFAULT_FIELD = "text"  # as WikiExtractor and most corpora call it
+SAMPLE_RECORDS, MOST_LEVELS = 1000, 8
+ABSENT = object()
+
+
+def read_json(file: SourceFile) -> Iterator[Block]:
+    return file.blocks(_records(file), "row")
+
+
+def _records(file: SourceFile) -> Iterator[Record]:
+    """A record without the field still gives an empty row, so that rows never shift."""
+    values, fields = _values(file), file.flags.text_columns or [DEFAULT_FIELD]
+    sample = list(islice(values, SAMPLE_RECORDS))
+    if len(sample) == 1 and isinstance(sample[0], dict):
+        sample, fields = _unpacked(sample[0], fields)
+    if absent := [field for field in fields if sample and all(_find(one, field) is ABSENT for one in sample)]:
+        rows = [_flattened(value) for value in sample[:50]]
+        names = list(dict.fromkeys(chain.from_iterable(rows)))
+        cells = [[row.get(name, "") for name in names] for row in rows]
+        raise which_column(file.path, names, cells, absent if file.flags.text_columns else [])
+    number = n_absent = 0
+    taken = {field.casefold() for field in fields}
+    for number, value in enumerate(chain(sample, values), 1):
+        found = [_find(value, field) for field in fields]
+        n_absent += found.count(ABSENT) == len(fields)
+        text = text_in(file, [_text(file, number, one) for one in found])
+        if file.with_columns:
+            yield number, text, {k: v for k, v in _flattened(value).items() if k.casefold() not in taken}
+        else:
+            yield number, text, NO_COLUMNS
+    if 2 * n_absent > number:
+        raise InputError(
+            f"{file.path}: {n_absent:,} of its {number:,} records have no field {fields[0]!r}; if some keep "
+            "their text in another field, add a --text_column for it"
+        )
+    file.account.skip("record", f"with no field {' or '.join(map(repr, fields))}", n_absent)
+
+
+def _values(file: SourceFile) -> Iterator[Any]:
+    """Yields the values at the top of the file, or those of an array there. Memory holds one at a time."""
+    decode, pieces = json.JSONDecoder(strict=False).raw_decode, file.pieces()
+    text, position, line = "", 0, 1
+    is_in_array, has_arrays = (
+        False,
+        not (file.suffix in (".jsonl", ".ndjson") and not JSON_START.match(file.head)),
+    )
+
+    def read_on() -> bool:
+        """At least doubles what is unread, so that a long value is parsed only a few times."""
+        nonlocal text, position, line
+        more, size = [], 0
+        for piece in pieces:
+            more.append(piece)
+            if (size := size + len(piece)) > len(text) - position:
+                break
+        if more:
+            text, line, position = "".join([text[position:], *more]), line + text.count("\n", 0, position), 0
+        return bool(more)
+
+    while True:
+        position = GAP.match(text, position).end()  # type: ignore[union-attr]
+        if position == len(text):
+            if read_on():
+                continue
+            if is_in_array:
+                raise InputError(f"{file.path}: is cut off inside its JSON array; fetch or make it again")
+            return
+        if has_arrays and text[position] == "[]"[is_in_array]:
+            position, is_in_array = position + 1, not is_in_array
+            continue
+        try:
+            value, position = decode(text, position)
+        except (ValueError, RecursionError) as error:
+            offset, fault = getattr(error, "pos", position), getattr(error, "msg", "too deep or too long")
+            is_cut = fault.startswith("Unterminated") or not text[offset:].strip()
+            if is_cut and len(text) - position < MAX_UNBROKEN_BYTES and read_on():
+                continue
+            line += text.count("\n", 0, position if is_cut else offset)
+            raise InputError(
+                f"{file.path}, line {line}: is not valid JSON, or is cut off ({fault})"
+            ) from None
+        yield value
+
+
+def _unpacked(whole: dict[str, Any], fields: list[str]) -> tuple[list[Any], list[str]]:
+    """Returns the records of a file that is one object, and the fields' names in them. The object may wrap a
+    list of records, as web services do, or hold the columns of a data frame, as pandas does."""
+    found = _find(whole, fields[0])
+    parts = fields[0].split(".")
+    for prefix in (".".join(parts[:length]) for length in range(1, len(parts))):
+        if _are_records(records := _find(whole, prefix)):
+            return records, [field.removeprefix(f"{prefix}.") for field in fields]
+    if found is ABSENT and len(lists := list(filter(_are_records, whole.values()))) == 1:
+        return lists[0], fields
+    if all(isinstance(value, dict) for value in whole.values()) and whole:
+        if isinstance(found, dict):
+            return [{name: column.get(key) for name, column in whole.items()} for key in found], fields
+        if found is ABSENT and all(_find(value, fields[0]) is not ABSENT for value in whole.values()):
+            return [{"key": key, **value} for key, value in whole.items()], fields
+    if isinstance(found, list) and all(isinstance(v, list) and len(v) == len(found) for v in whole.values()):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)], fields
+    return [whole], fields
+
+
+def _are_records(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _find(value: Any, field: str, level: int = 0) -> Any:
+    """Returns the value at a dotted path, in any letter case, or ABSENT. A path through a list gives a
+    tuple."""
+    if isinstance(value, dict):
+        if field in value:
+            return value[field]
+        wanted = field.casefold()
+        for key, inner in value.items():
+            if (name := key.casefold()) == wanted:
+                return inner
+            if (
+                wanted.startswith(f"{name}.")
+                and (found := _find(inner, field[len(key) + 1 :], 1)) is not ABSENT
+            ):
+                return found
+    elif _are_records(value):
+        return tuple(found for item in value if (found := _find(item, field, 1)) is not ABSENT) or ABSENT
+    elif not level and field == DEFAULT_FIELD and _is_text(value):  # a bare string or a list of tokens
+        return value
+    return ABSENT
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(one, str) for one in value))
+
+
+def _text(file: SourceFile, number: int, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, tuple):
+        return "\n".join(_text(file, number, item) for item in value)
+    if _is_text(value):
+        return " ".join(value)
+    if isinstance(value, list | dict):
+        inner = next(iter(_flattened(value[0] if isinstance(value, list) else value)), "NAME")
+        raise InputError(
+            f"{file.path}, row {number}: its text is a nested structure; name a field inside it with a dot, "
+            f"as in --text_column {(file.flags.text_columns or [DEFAULT_FIELD])[0]}.{inner}"
+        )
+    return cell_text(None if value is ABSENT else value)
+
+
+def cell_text(value: object) -> str:
+    """Returns a value as a table would show it. A missing one is empty."""
+    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+
+
+def _flattened(value: Any, prefix: str = "", level: int = 0) -> dict[str, str]:
+    """Returns a record's fields by their dotted paths. A list of records is left out."""
+    fields = {}
+    for key, inner in value.items() if isinstance(value, dict) and level < MOST_LEVELS else ():
+        if isinstance(inner, dict):
+            fields.update(_flattened(inner, f"{prefix}{key}.", level + 1))
+        elif not isinstance(inner, list):
+            fields[prefix + key] = cell_text(inner)
+        elif not any(isinstance(item, list | dict) for item in inner):
+            fields[prefix + key] = ", ".join(map(cell_text, inner))
+    return fields

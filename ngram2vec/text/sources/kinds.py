@@ -1,0 +1,114 @@
+"""The table of the kinds of source, and how a file's kind is told."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.foreign import refuse_foreign
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
+from ngram2vec.text.sources.delimited import looks_delimited, read_delimited
+from ngram2vec.text.sources.dumps import DUMP_START, read_dump
+from ngram2vec.text.sources.json_records import JSON_START, read_json
+from ngram2vec.text.sources.markup import HTML_START, TEI_START, XML_START, read_html, read_tei
+from ngram2vec.text.sources.parquet import read_parquet
+from ngram2vec.text.sources.prose import read_prose
+from ngram2vec.text.sources.reading import Block, SourceFile
+from ngram2vec.text.sources.subtitles import SUBTITLES_START, read_subtitles
+from ngram2vec.text.sources.treebanks import CONLLU_START, read_conllu
+from ngram2vec.text.sources.workbooks import read_workbook
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A file is of this kind if its text begins with `start`, or else if it has one of the `suffixes`."""
+
+    name: str
+    read: Callable[[SourceFile], Iterator[Block]]
+    suffixes: tuple[str, ...] = ()
+    start: re.Pattern[str] | None = None
+    has_rows: bool = False  # each record is a document, even in a folder
+    is_binary: bool = False
+
+
+PROSE = Kind("prose", read_prose)
+TABLE = Kind("a table", read_delimited, (".csv", ".tsv", ".tab", ".psv"), has_rows=True)
+KINDS = [
+    TABLE,
+    Kind("JSON", read_json, (".jsonl", ".ndjson", ".json"), JSON_START, has_rows=True),
+    Kind("a Parquet table", read_parquet, (".parquet", ".pq"), has_rows=True, is_binary=True),
+    Kind("an Excel workbook", read_workbook, (".xlsx", ".xlsm"), has_rows=True, is_binary=True),
+    Kind("a MediaWiki dump", read_dump, (), DUMP_START, has_rows=True),
+    Kind("TEI", read_tei, (".tei",), TEI_START),
+    Kind("HTML", read_html, (".html", ".htm", ".xhtml"), HTML_START),
+    Kind("subtitles", read_subtitles, (".srt", ".vtt", ".ass", ".ssa"), SUBTITLES_START),
+    Kind("CoNLL-U", read_conllu, (".conllu",), CONLLU_START),
+]
+BY_SUFFIX = {suffix: kind for kind in KINDS for suffix in kind.suffixes}
+
+# What we do not read, with the way out.
+UNREAD = {
+    ".pdf": "is a PDF; extract its text, as pdftotext does",
+    ".doc .docx .odt .rtf .epub .pages .ppt .pptx": "is a formatted document; save it as plain text",
+    ".xls .ods .numbers .feather .arrow .dta .sav .rds .rda .rdata .db .sqlite": (
+        "is a table in a format that is not read; save it as CSV"
+    ),
+    ".png .jpg .jpeg .gif .webp .ico .svg .tif .tiff .bmp .mp3 .mp4 .wav .mov .mkv .avi": (
+        "is a picture, a sound or a film, and not text"
+    ),
+    ".ini .pyc .css .js .xsl .xsd .rng .dtd .ipynb": "is part of a program; if it is text, name it *.txt",
+}
+UNREAD_SUFFIXES = {suffix: message for suffixes, message in UNREAD.items() for suffix in suffixes.split()}
+
+
+class UnreadKind(InputError):
+    """A file is of no kind that we read."""
+
+
+def kind_of(file: SourceFile, *, is_alone: bool = False) -> Kind:
+    """Returns the file's kind. --text_column makes a table of a file that `is_alone`, while others may be
+    prose beside the tables."""
+    named = BY_SUFFIX.get(file.suffix)
+    if file.suffix in UNREAD_SUFFIXES:
+        raise UnreadKind(f"{file.path}: {UNREAD_SUFFIXES[file.suffix]}")
+    if named and named.is_binary:
+        return named
+    if named is not TABLE and (
+        begun := next((k for k in KINDS if k.start and k.start.match(file.head)), None)
+    ):
+        return begun
+    if file.flags.separator == "" and named in (TABLE, None):
+        return PROSE
+    if named:
+        return named
+    if XML_START.match(file.head) or (file.suffix == ".xml" and not file.head.lstrip().startswith("<doc ")):
+        raise UnreadKind(f"{file.path}: is XML, but neither TEI nor a MediaWiki dump; extract its text first")
+    is_meant_as_table = file.flags.separator or (
+        file.flags.text_columns and (is_alone or _names_column(file))
+    )
+    return TABLE if is_meant_as_table or looks_delimited(file.head) else PROSE
+
+
+def _names_column(file: SourceFile) -> bool:
+    cells = re.split("[\t,;|]", file.head.lstrip().partition("\n")[0].casefold())
+    return file.flags.text_columns[0].casefold() in (cell.strip(" \"'") for cell in cells)
+
+
+def is_stray(path: Path, workspace: Workspace) -> bool:
+    """Says whether a file that lies in a folder is not text: an archive, a binary file, or Office's lock."""
+    suffix = format_suffix(path)
+    if suffix == ".txt" or suffix in BY_SUFFIX:
+        return path.name.startswith("~$")
+    if suffix in UNREAD_SUFFIXES:
+        return True
+    with open_input(path) as file:
+        head = file.read(4096)
+    try:
+        refuse_foreign(path, head)
+    except InputError:
+        return True
+    is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or workspace.encoding != "utf-8"
+    return 0 in head and not is_wide

@@ -1,0 +1,149 @@
+"""Plain text, by lines or, where it is hard-wrapped, by paragraphs. Project Gutenberg's frame is left out."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from ngram2vec.text.sources.reading import BLOCK_SIZE, NO_COLUMNS, Block, Record, SourceFile
+from ngram2vec.text.wrapping import join_wrapped_lines
+
+Piece = tuple[int, str]  # the number of its first line, and whole lines
+
+EMPTY_LINE = re.compile(r"\n(?=\n)")
+PARAGRAPH_BREAK = re.compile(r"(\n(?:[^\S\n]*+\n)+)")
+SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’»«“」』)_]{0,3}$")
+INNER_SENTENCE_END = re.compile(r"[^\W\d_][.!?][\"'”’»«“]? +[\"'“‘„«»]?([^\W\d_])|[。！？।؟](.)")
+GUTENBERG_START = re.compile(
+    r"^ *(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG(?:[^*]{0,300}\*{3})?|\*END\*? ?THE SMALL PRINT).*\n",
+    re.MULTILINE | re.IGNORECASE,
+)
+GUTENBERG_END = re.compile(
+    r"^ *(?:\*{3} ?)?End of (?:th(?:e|is) )?Project Gutenberg", re.MULTILINE | re.IGNORECASE
+)
+GUTENBERG_CREDIT = re.compile(r"\s*+(?:Produced|E-?text prepared|Transcribed) (?:by|from) (?:.+\n){1,8}\n")
+
+SAMPLE_LINES, FEWEST_LINES = 2000, 4
+NARROWEST, WIDEST = 20, 135  # characters of a wrapped line
+LONGEST_USUAL_PARAGRAPH = 40  # lines
+
+
+def read_prose(file: SourceFile) -> Iterator[Block]:
+    pieces, head = _numbered(file.pieces()), file.head
+    is_raw = not (file.keep_lines or file.tokenized)
+    if is_raw and "gutenberg" in head[:BLOCK_SIZE].lower():
+        pieces = _without_gutenberg_frame(pieces, file)
+        head = GUTENBERG_START.split(head, 1)[-1]
+    if file.flags.paragraphs and not file.keep_lines:
+        return file.blocks(_paragraphs(pieces), "paragraph", "line")
+    lines = [line.rstrip() for line in head.split("\n", SAMPLE_LINES)[:-1]]
+    if is_raw and not file.flags.no_paragraphs and (width := wrapping_width(lines)):
+        file.account.n_unwrapped_files += 1
+        records = _paragraphs(pieces) if _has_paragraphs(lines) else _unspaced_paragraphs(pieces, width)
+        return file.blocks(records, "paragraph", "line")
+    return _lines(pieces, file)
+
+
+def _numbered(pieces: Iterable[str]) -> Iterator[Piece]:
+    number = 1
+    for piece in pieces:
+        yield number, piece
+        number += piece.count("\n")
+
+
+def _lines(pieces: Iterable[Piece], file: SourceFile) -> Iterator[Block]:
+    for first, text in pieces:
+        if n_lines := text.count("\n"):
+            file.account.read["line"] += n_lines
+            file.account.n_empty += len(EMPTY_LINE.findall(text)) + text.startswith("\n")
+            yield Block(file.path, "line", range(first, first + n_lines), text)
+
+
+def _without_gutenberg_frame(pieces: Iterable[Piece], file: SourceFile) -> Iterator[Piece]:
+    """Yields what lies between the marks of a book's start and end. Several books may follow each other."""
+    is_in_book = not GUTENBERG_START.search(file.head)
+    for number, text in pieces:
+        position = 0
+        while position < len(text):
+            if is_in_book:
+                mark = GUTENBERG_END.search(text, position)
+                stop = mark.start() if mark else len(text)
+                yield number, text[position:stop]
+            else:
+                mark = GUTENBERG_START.search(text, position)
+                stop = (GUTENBERG_CREDIT.match(text, mark.end()) or mark).end() if mark else len(text)
+            n_lines = text.count("\n", position, stop)
+            file.account.skip(
+                "line", "of Project Gutenberg's header and licence", 0 if is_in_book else n_lines
+            )
+            number, position, is_in_book = number + n_lines, stop, is_in_book != bool(mark)
+
+
+def wrapping_width(lines: list[str]) -> int:
+    """Returns the width at which the lines were wrapped, or 0 if they were not. Wrapped lines are mostly
+    filled to one width, and sentences run on across their ends. Short records may be equally long too, but
+    each starts anew."""
+    lengths = sorted(len(line) for line in lines if line)
+    if len(lengths) < FEWEST_LINES or not NARROWEST <= (width := lengths[len(lengths) * 9 // 10]) <= WIDEST:
+        return 0
+    breaks = [(line, following.lstrip()) for line, following in pairwise(lines) if line and following]
+    run_on = [
+        following
+        for line, following in breaks
+        if 0.75 * width <= len(line) <= 1.1 * width and not SENTENCE_END.search(line)
+    ]
+    if len(run_on) < max(FEWEST_LINES - 1, 0.5 * len(breaks), 0.15 * len(lengths)):
+        return 0
+    if 3 * sum(not following[0].isupper() for following in run_on) < len(run_on):
+        return 0
+    starts = [found[1] or found[2] for line in lines for found in INNER_SENTENCE_END.finditer(line)]
+    n_inner_ends = sum(not start.islower() for start in starts)
+    n_paragraph_ends = sum(bool(SENTENCE_END.search(a)) for a, b in pairwise([*lines, ""]) if not b)
+    is_punctuated = 10 * n_inner_ends >= len(run_on) or LONGEST_USUAL_PARAGRAPH * n_paragraph_ends >= len(
+        lines
+    )
+    has_many_paragraphs = lines.count("") > 2 and _has_paragraphs(lines)
+    return width if is_punctuated or has_many_paragraphs else 0
+
+
+def _has_paragraphs(lines: list[str]) -> bool:
+    return lines.count("") * LONGEST_USUAL_PARAGRAPH >= len(lines)
+
+
+def _paragraphs(pieces: Iterable[Piece]) -> Iterator[Record]:
+    """Yields the text between empty lines. One that is longer than a block is cut."""
+    number, waiting = 1, ""
+    for first, text in pieces:
+        if first != number + waiting.count("\n") or len(waiting) > BLOCK_SIZE:
+            yield from _paragraph(number, waiting)
+            number, waiting = first, ""
+        *ended, waiting = PARAGRAPH_BREAK.split(waiting + text)
+        for paragraph, gap in zip(ended[::2], ended[1::2], strict=True):
+            yield from _paragraph(number, paragraph)
+            number += paragraph.count("\n") + gap.count("\n")
+    yield from _paragraph(number, waiting)
+
+
+def _paragraph(number: int, text: str) -> Iterator[Record]:
+    if words := text.lstrip():
+        yield number + text.count("\n", 0, len(text) - len(words)), join_wrapped_lines(words), NO_COLUMNS
+
+
+def _unspaced_paragraphs(pieces: Iterable[Piece], width: int) -> Iterator[Record]:
+    """Where no empty line parts them, a paragraph ends with a sentence on a short line or above an indent."""
+
+    def cut_pieces() -> Iterator[Piece]:
+        for first, text in pieces:
+            lines, start = text.split("\n"), 0
+            for stop, (line, following) in enumerate(pairwise(lines[:-1]), 1):
+                is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
+                if is_last and SENTENCE_END.search(line.rstrip()):
+                    yield first + start, "\n".join([*lines[start:stop], "\n"])
+                    start = stop
+            yield first + start, "\n".join(lines[start:])
+
+    return _paragraphs(cut_pieces())
+
+
+def unwrapped(text: str) -> str:
+    """Returns the text of a cell or a field with each of its paragraphs on one line."""
+    return "\n".join(map(join_wrapped_lines, PARAGRAPH_BREAK.split(text.replace("\r\n", "\n"))[::2]))

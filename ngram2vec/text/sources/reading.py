@@ -1,0 +1,199 @@
+"""What all kinds of source share: the flags, the open file, the blocks that they yield, and the account."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from types import MappingProxyType
+from typing import Annotated
+
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.flags import FlagGroup, Option
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.tokenizer import SOFT_BREAK
+
+BLOCK_SIZE = 1 << 20
+HEAD_SIZE = 1 << 18
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "none": ""}
+
+Columns = Mapping[str, str]
+Record = tuple[int, str, Columns]  # the number of a row or line, its text, and its other columns
+NO_COLUMNS: Columns = MappingProxyType({})
+
+TEXT_COLUMN = Option(
+    "The column of a table that has the text, by name or by number from 1, or a field of JSON such as "
+    "data.text. May be repeated.",
+    takes_numbers=True,
+)
+DELIMITER = Option(
+    "The character between a table's cells, or tab, where the file does not make it clear. With none, a file "
+    "that looks like a table is read as prose."
+)
+NO_HEADER = Option("The table's first row is data, and its columns are known by their numbers.")
+PARAGRAPHS = Option("Join lines up to each empty line, even in a file that does not look hard-wrapped.")
+NO_PARAGRAPHS = Option("Never join lines, even in a file that looks hard-wrapped.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnFlags(FlagGroup):
+    """How to find the text in a table. A command whose lines always stay lines takes only these."""
+
+    text_column: Annotated[str | int | Sequence[str | int], TEXT_COLUMN] = ()
+    delimiter: Annotated[str | None, DELIMITER] = None
+    no_header: Annotated[bool, NO_HEADER] = False
+
+    def check(self) -> None:
+        if self.separator and (len(self.separator) > 1 or self.separator in '"\r\n'):
+            raise UsageError(f"--delimiter is {self.delimiter!r}; it takes one character, tab or none")
+        if self.no_header and not all(map(str.isdecimal, self.text_columns)):
+            raise UsageError("with --no_header, --text_column takes a number from 1")
+
+    @property
+    def text_columns(self) -> list[str]:
+        given = self.text_column
+        return [str(given)] if isinstance(given, str | int) else list(map(str, given))
+
+    @property
+    def separator(self) -> str | None:
+        """The character that --delimiter names. It is empty for none, and None if the flag is not given."""
+        return DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter) if self.delimiter else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingFlags(ColumnFlags):
+    """How to read documents."""
+
+    paragraphs: Annotated[bool, PARAGRAPHS] = False
+    no_paragraphs: Annotated[bool, NO_PARAGRAPHS] = False
+
+    def check(self) -> None:
+        if self.paragraphs and self.no_paragraphs:
+            raise UsageError("--paragraphs and --no_paragraphs contradict each other; pass one")
+
+
+class NoTextColumn(InputError):
+    """A table does not have the column that was asked for, or none was named."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive passages of one file, each on one line of `text`, with SOFT_BREAK for its own line ends.
+    `numbers` says at which `unit` of the file each starts. `columns` may be empty if none has any."""
+
+    path: Path | None
+    unit: str
+    numbers: Sequence[int]
+    text: str
+    columns: Sequence[Columns] = ()
+
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+
+@dataclass
+class Account:
+    """What became of every record. The keys are nouns in the singular, and those of `skipped` also have the
+    reason."""
+
+    read: Counter[str] = field(default_factory=Counter)
+    n_empty: int = 0
+    n_unwrapped_files: int = 0
+    skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
+    first_skipped_file: dict[str, Path] = field(default_factory=dict)
+
+    def skip(self, noun: str, reason: str, count: int = 1) -> None:
+        self.skipped[noun, reason] += count
+
+    def skip_file(self, path: Path, reason: str) -> None:
+        self.skip("file", f"{reason} (such as {self.first_skipped_file.setdefault(reason, path)})")
+
+    def __str__(self) -> str:
+        parts = ["read " + (" and ".join(_counted(n, noun) for noun, n in self.read.items()) or "nothing")]
+        if self.n_empty:
+            parts[0] += f", {self.n_empty:,} of them empty"
+        if self.n_unwrapped_files:
+            parts.append(f"joined the hard-wrapped lines of {_counted(self.n_unwrapped_files, 'file')}")
+        parts += [f"skipped {_counted(n, noun)} {why}" for (noun, why), n in self.skipped.items() if n]
+        return "; ".join(parts)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass
+class SourceFile:
+    """A file that is being read, with what its reader needs to know. It is opened once, so it may be a
+    stream."""
+
+    path: Path
+    flags: ReadingFlags
+    workspace: Workspace
+    account: Account = field(default_factory=Account)
+    keep_lines: bool = False  # each line or row gives exactly one line
+    tokenized: bool = False
+    with_columns: bool = False  # if not, a reader need not collect the other columns
+
+    @cached_property
+    def suffix(self) -> str:
+        return format_suffix(self.path)
+
+    @cached_property
+    def _opened(self) -> tuple[str, Iterator[str]]:
+        # A JSON array may be one line of gigabytes.
+        chunks = read_chunks(self.path, self.workspace, size=BLOCK_SIZE, whole_lines=self.suffix != ".json")
+        pieces = (chunk.text.decode() for chunk in chunks)
+        first = next(pieces, "")
+        # A small file that lacks its last line feed has that line in a second chunk.
+        return first + next(pieces, "") if len(first) < HEAD_SIZE else first, pieces
+
+    @cached_property
+    def head(self) -> str:
+        """The first lines, from which the kind and the layout are judged."""
+        first = self._opened[0]
+        return first[: first.find("\n", HEAD_SIZE) + 1] or first
+
+    def pieces(self) -> Iterator[str]:
+        """Yields the whole text, about a megabyte of lines at a time."""
+        first, others = self._opened
+        return chain([first] if first else [], others)
+
+    def lines(self) -> Iterator[str]:
+        """Yields the lines with their ends."""
+        return (line + "\n" for piece in self.pieces() for line in piece.split("\n")[:-1])
+
+    def blocks(self, records: Iterable[Record], noun: str, unit: str = "") -> Iterator[Block]:
+        """Packs records into blocks, and counts them as `noun`s. Their numbers count `unit`s, if those are
+        something else."""
+        return packed(self.path, records, self.account, noun, unit or noun)
+
+
+def packed(
+    path: Path | None, records: Iterable[Record], account: Account, noun: str, unit: str
+) -> Iterator[Block]:
+    """Yields the records as blocks, and enters them in the account."""
+    records = iter(records)
+    while True:
+        numbers, lines, others, size = [], [], [], 0
+        for number, text, columns in records:
+            numbers.append(number)
+            lines.append(text.replace("\n", SOFT_BREAK))
+            others.append(columns)
+            size += len(text) + 32
+            if size >= BLOCK_SIZE:
+                break
+        if not lines:
+            return
+        account.read[noun] += len(lines)
+        account.n_empty += lines.count("") + sum(map(str.isspace, lines))
+        yield Block(path, unit, numbers, "\n".join([*lines, ""]), others)
+
+
+def missing_extra(path: Path, extra: str) -> InputError:
+    return InputError(
+        f"{path}: reading it needs the package's `{extra}` extra; install that, or save it as CSV"
+    )

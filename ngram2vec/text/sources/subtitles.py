@@ -1,0 +1,51 @@
+"""Subtitles in SubRip, WebVTT and SubStation Alpha, with a cue as a passage."""
+
+import re
+from collections.abc import Iterator
+
+from ngram2vec.errors import InputError
+from ngram2vec.text.sources.reading import NO_COLUMNS, Block, Record, SourceFile
+
+SUBTITLES_START = re.compile(r"\s*+(?:WEBVTT\b|\[Script Info\]|\d++[ \t]*+\n\s*+[\d:]{5,9}[,.]\d++ *+-->)")
+SUBTITLE_FORMATS = {"W": "vtt", "[": "ass"}  # by the first character
+# In WebVTT, a block without a time is a note or a style, and a cue may have a name above its time.
+NOT_A_CUE = re.compile(r"(?<=\n\n)(?:(?![^\n]*-->)[^\n]++\n)++")
+TAG = re.compile(r"<[^<>\n]{0,100}>")
+MAX_CHARACTERS = 1 << 26
+
+
+def read_subtitles(file: SourceFile) -> Iterator[Block]:
+    return file.blocks(_cues(file), "cue")
+
+
+def _cues(file: SourceFile) -> Iterator[Record]:
+    import pysubs2
+
+    text = ""
+    for piece in file.pieces():
+        if len(text := text + piece) > MAX_CHARACTERS:
+            raise InputError(
+                f"{file.path}: subtitles have at most {MAX_CHARACTERS >> 20} MiB; split the file"
+            )
+    if not text.strip():
+        return
+    format_name = SUBTITLE_FORMATS.get(text.lstrip()[0], "srt")
+    try:
+        cues = pysubs2.SSAFile.from_string(
+            NOT_A_CUE.sub("", text) if format_name == "vtt" else text, format_name
+        )
+    except (pysubs2.Pysubs2Error, ValueError, IndexError, KeyError):
+        cues = pysubs2.SSAFile()
+    if not cues:
+        raise InputError(f"{file.path}: has no subtitles that can be read; if it is prose, name it *.txt")
+    above: list[str] = []
+    for number, cue in enumerate(cues, 1):
+        lines = [line.strip() for line in TAG.sub("", cue.plaintext).split("\n") if line.strip()]
+        if cue.is_comment or cue.is_drawing:
+            file.account.skip("cue", "of comments or drawings")
+            continue
+        # Captions that scroll, as YouTube's do, show the last line again.
+        is_scrolled = format_name == "vtt" and bool(lines) and lines[:1] == above[-1:]
+        start = pysubs2.time.ms_to_str(cue.start)
+        yield number, " ".join(lines[is_scrolled:]), {"time": start} if file.with_columns else NO_COLUMNS
+        above = lines

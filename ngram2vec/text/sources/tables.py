@@ -1,0 +1,270 @@
+"""Finds a table's header and the columns of its text, and turns its rows into records. CSV, TSV and Excel
+share this."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ngram2vec.errors import InputError, shown
+from ngram2vec.text.escaping import printable
+from ngram2vec.text.sources.cells import Row, is_filled, usual_width
+from ngram2vec.text.sources.prose import unwrapped
+from ngram2vec.text.sources.reading import NO_COLUMNS, NoTextColumn, Record, SourceFile
+
+MOST_TITLE_ROWS = 30
+NUMBER_OR_DATE = re.compile(r"[^\w]{0,3}\d[\d\W_]*+(?:[TeE][\d\W]++)?(?:[AP]M|Z|UTC)?", re.IGNORECASE)
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+QUALTRICS_IDS = '{"ImportId"'
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` are the columns' numbers if there is no header. `places` are those of the text, and `numeric`
+    those of the columns that hold numbers or dates."""
+
+    n_rows_above: int
+    names: list[str]
+    places: list[int]
+    has_header: bool
+    numeric: list[int]
+
+
+def layout_of(file: SourceFile, rows: list[list[str]]) -> Layout:
+    """Returns the layout that a table's first rows show."""
+    columns, first = file.flags.text_columns, _first_full_row(rows)
+    header = None if file.flags.no_header else header_with(columns, rows)
+    width = usual_width(rows[first:])
+    if header is not None:
+        first = header
+    elif not (columns and all(name.isdecimal() and 0 < int(name) <= width for name in columns)):
+        has_header = not file.flags.no_header and is_header(rows[first:], []) is not False
+        names = rows[first] if has_header and rows else _numbers(width)
+        raise which_column(file.path, names, rows[first + has_header :], columns)
+    places = [] if header is not None else [int(name) - 1 for name in columns]
+    verdict = header is not None or (not file.flags.no_header and is_header(rows[first:], places))
+    if verdict is None:
+        raise InputError(
+            f"{file.path}: nothing tells whether its first row, with {shown(rows[first][places[0]])}, is a "
+            "header; if it is, give --text_column that name, and if it is data, pass --no_header"
+        )
+    names = [name.strip() for name in rows[first]] if verdict else _numbers(width)
+    n_above = first + verdict
+    for index, row in enumerate(rows[n_above : n_above + 2], n_above + 1):
+        if row and row[0].startswith(QUALTRICS_IDS):  # under a row with the questions' wording
+            n_above = index
+    data = [row for row in rows[n_above:] if is_filled(row)]
+    if verdict and _have_row_names(names, data):
+        names = ["", *names]
+    if header is not None:
+        places = places_of(file.path, names, columns)
+    numeric = [place for place in range(len(names)) if _is_numeric(_column(data, place))]
+    return Layout(n_above, names, places, verdict, numeric)
+
+
+def _numbers(width: int) -> list[str]:
+    return [str(place + 1) for place in range(width)]
+
+
+def _extent(row: list[str]) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def _first_full_row(rows: list[list[str]]) -> int:
+    """Returns the index of the first row under any title, whose further cells are missing or empty."""
+    extents = [_extent(row) for row in rows]
+    usual = Counter(filter(None, extents)).most_common(1)[0][0] if any(extents) else 0
+    width = usual_width(rows)
+    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        is_full = extents[index] >= max(usual, min(2, width)) or (
+            len(row) >= width - 1 and extents[index] >= max(2, usual - 1, len(row) - 1)
+        )
+        if is_full and not (row[0].startswith(("# ", "sep=")) and index + 1 < len(rows)):
+            return index
+    return next((index for index, extent in enumerate(extents) if extent), 0)
+
+
+def header_with(columns: list[str], rows: list[list[str]]) -> int | None:
+    """Returns the index of the header, if it has all these names. It is the first row of full width, unless
+    that is a note such as "Exported,2024-05-01" above a row of names."""
+    if not (columns and rows) or all(map(str.isdecimal, columns)):
+        return None
+    first = _first_full_row(rows)
+    is_note = False
+    for index, row in enumerate(rows[first:MOST_TITLE_ROWS], first):
+        has_names = all(_matches(row, name) or name.isdecimal() for name in columns)
+        if has_names and (index == first or (is_note and is_header(rows[index:], []) is not False)):
+            return index
+        if index == first:
+            is_note = _extent(row) < usual_width(rows) or any(map(NUMBER_OR_DATE.search, row))
+        is_note = is_note or not is_filled(row)
+    return None
+
+
+def _matches(names: Sequence[str], wanted: str) -> list[int]:
+    """Returns the places of the columns with that name: as it is spelt or, failing that, in any case."""
+    exact = [place for place, name in enumerate(names) if name.strip() == wanted.strip()]
+    folded = " ".join(wanted.casefold().split())
+    return exact or [place for place, name in enumerate(names) if " ".join(name.casefold().split()) == folded]
+
+
+def places_of(path: Path, names: Sequence[str], columns: list[str]) -> list[int]:
+    """Returns the place of each column, which is given by its name or by its number from 1."""
+    places = []
+    for column in columns:
+        is_number = column.isdecimal() and 0 < int(column) <= len(names)
+        found = [int(column) - 1] if is_number else _matches(names, column)
+        if not found:
+            raise which_column(path, names, [], columns)
+        if len(found) > 1:
+            numbers = " and ".join(str(place + 1) for place in found[:2])
+            raise InputError(f"{path}: columns {numbers} are both named {column!r}; name one by its number")
+        places += found
+    return places
+
+
+def _have_row_names(names: list[str], data: list[list[str]]) -> bool:
+    """R's write.table starts each row with its name, and gives that column no heading."""
+    return (
+        len(data) > 1
+        and all(len(row) == len(names) + 1 and row[0].isdecimal() for row in data)
+        and (
+            [int(row[0][:18]) for row in data[:2]] == [1, 2]
+            and not _is_id_name(names[0])
+            and all(r[-1] for r in data)
+        )
+    )
+
+
+def _is_id_name(name: str) -> bool:
+    return bool(re.search(r"^\W*$|id$|^(n|no|nr|num|number|index|row)\W*$", name, re.IGNORECASE))
+
+
+def _column(rows: Iterable[list[str]], place: int) -> list[str]:
+    cells = (row[place].strip() for row in rows if place < len(row))
+    return [cell for cell in cells if cell.lower() not in MISSING]
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    return bool(cells) and sum(bool(NUMBER_OR_DATE.fullmatch(cell)) for cell in cells) >= 0.9 * len(cells)
+
+
+def _shape(cell: str) -> str:
+    """Returns "a0@a.a" for "user7@example.org"."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", cell[:100]))
+
+
+def is_header(rows: list[list[str]], text_places: list[int]) -> bool | None:
+    """Judges the first row by the columns that are not the text. It is data if its cells fit theirs: numbers,
+    dates, codes of one shape, or labels that recur. Returns None where nothing tells."""
+    first, *below = list(filter(is_filled, rows)) or [[]]
+    if len(first) > 1 and first[first[0] == "" :] == [str(n) for n in range(len(first) - (first[0] == ""))]:
+        return True  # as pandas names the columns of a frame that has no names
+    fits = has_new_label = False
+    for place, cell in enumerate(map(str.strip, first)):
+        cells = _column(below, place)
+        if place in text_places or not cells or (cell.lower() in MISSING and (place or cell)):
+            continue
+        shape, n_of_shape = Counter(map(_shape, cells)).most_common(1)[0]
+        if _is_numeric(cells):
+            if not NUMBER_OR_DATE.fullmatch(cell):
+                return True
+            fits = True
+        elif cell in cells:
+            fits = True
+        elif re.search("[0@]", shape) and n_of_shape >= 0.9 * len(cells) and shape.count(" ") < 6:
+            fits, has_new_label = (
+                fits or _shape(cell) == shape,
+                has_new_label or not re.search(r"[\d@]", cell),
+            )
+        else:
+            has_new_label = has_new_label or len(set(cells)) <= len(cells) / 4
+    return False if fits else True if has_new_label else None
+
+
+def has_typed_column(rows: list[list[str]]) -> bool:
+    """Says whether some column under the first row holds numbers or dates."""
+    return any(_is_numeric(_column(rows[1:], place)) for place in range(usual_width(rows)))
+
+
+def which_column(
+    path: Path | str, names: Sequence[str], rows: Sequence[Sequence[str]], columns: list[str]
+) -> NoTextColumn:
+    """Returns the error that lists the columns, and suggests the one with the most text."""
+    lengths = [sum(len(row[place]) for row in rows if place < len(row)) for place in range(len(names))]
+    likely = "NAME"
+    if any(lengths):
+        place = lengths.index(max(lengths))
+        likely = shlex.quote(printable(names[place].strip()[:100]) or str(place + 1))
+    missing = [column for column in columns if not _matches(names, column)]
+    fault = f"has no column {' or '.join(map(repr, missing))}" if missing else "is a table"
+    listed = ", ".join(map(shown, names[:20])) + (" and others" if len(names) > 20 else "")
+    return NoTextColumn(
+        f"{path}: {fault}; its columns are {listed}. Name the text's, as in --text_column {likely}"
+    )
+
+
+def table_records(
+    file: SourceFile, layout: Layout, rows: Iterable[Row], delimiter: str = "", first_number: int = 1
+) -> Iterator[Record]:
+    """Yields a record for each row of data. A row that could be the half of one, or whose cells could have
+    moved, is refused."""
+    names, places, account = layout.names, layout.places, file.account
+    width, place, number = len(names), places[0], first_number
+    header = names if layout.has_header and width > 1 else None
+    others = [(name or str(at + 1), at) for at, name in enumerate(names) if at not in places]
+    is_plain = len(places) == 1 and not file.flags.paragraphs
+    notes: list[Row] = []  # rows of one cell, which may only end the table
+    rows = iter(rows)
+    n_titles = sum(is_filled(cells) for _, cells in islice(rows, layout.n_rows_above)) - layout.has_header
+    account.skip("row", "of titles or headings", n_titles)
+    for line, cells in rows:
+        if len(cells) != width:
+            if width == 1:  # a lone column's commas need no quotes
+                cells = [delimiter.join(cells)]
+            elif len(cells) < 2 and not is_filled(cells):
+                account.skip("empty line", "outside the rows")
+                continue
+            elif len(cells) == 1 and not (0 in layout.numeric and cells[0].isdecimal()):
+                notes.append((line, cells))
+                continue
+            elif not _is_whole(cells, layout, delimiter):
+                raise _ragged(file.path, (line, cells), width, delimiter)
+            cells = cells + [""] * (width - len(cells))
+        if notes:
+            raise _ragged(file.path, notes[0], width, delimiter)
+        if cells == header:
+            account.skip("row", "of titles or headings")
+            continue
+        text = cells[place] if is_plain else text_in(file, [cells[at] for at in places])
+        yield number, text, {name: cells[at] for name, at in others} if file.with_columns else NO_COLUMNS
+        number += 1
+    if notes and (len(notes) > 3 or 0 in places):
+        raise _ragged(file.path, notes[0], width, delimiter)
+    account.skip("line", "of notes under the table", len(notes))
+
+
+def text_in(file: SourceFile, cells: list[str]) -> str:
+    """Returns the text of a row's text columns, each of which ends a sentence."""
+    return "\n".join(map(unwrapped, cells) if file.flags.paragraphs else cells)
+
+
+def _is_whole(cells: list[str], layout: Layout, delimiter: str) -> bool:
+    """Some programs leave out empty cells at a row's end, or add some. A table of tabs that has no header,
+    such as the STS benchmark, may also have remarks there."""
+    if is_filled(cells[len(layout.names) :]) and (
+        layout.has_header or delimiter != "\t" or len(layout.names) < 3
+    ):
+        return False
+    return all(_is_numeric(found) for at in layout.numeric if (found := _column([cells], at)))
+
+
+def _ragged(path: Path, row: Row, width: int, delimiter: str) -> InputError:
+    line, cells = row
+    return InputError(
+        f"{path}, line {line}: has {len(cells)} cell{'s' * (len(cells) > 1)}, and the table has {width}; put "
+        f"quotes around a text that contains {delimiter!r} or a line end, or name another --delimiter"
+    )

@@ -1,0 +1,85 @@
+"""Excel's workbooks. Every sheet that has the text's column is read."""
+
+import datetime
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ngram2vec.errors import InputError
+from ngram2vec.text.sources.cells import SAMPLE_ROWS, Row, is_filled
+from ngram2vec.text.sources.json_records import cell_text
+from ngram2vec.text.sources.reading import Block, NoTextColumn, Record, SourceFile, missing_extra
+from ngram2vec.text.sources.tables import layout_of, table_records
+
+# openpyxl has no error of its own for a damaged file. XML's errors are SyntaxErrors.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, KeyError, IndexError, TypeError, ValueError)
+
+
+def read_workbook(file: SourceFile) -> Iterator[Block]:
+    return file.blocks(_records(file), "row")
+
+
+def _records(file: SourceFile) -> Iterator[Record]:
+    try:
+        import openpyxl
+    except ImportError:
+        raise missing_extra(file.path, "excel") from None
+    with file.path.open("rb") as stream:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # they are about styles
+                book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            yield from _sheets(file, [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"])
+        except DAMAGE as error:
+            raise InputError(
+                f"{file.path}: is damaged, has a password or is no workbook ({error}); save it again"
+            ) from None
+
+
+def _sheets(file: SourceFile, sheets: list[Any]) -> Iterator[Record]:
+    """Rows are numbered on through the sheets. A column's number means it in the first sheet alone."""
+    number, n_read, faults = 0, 0, []
+    for sheet in sheets:
+        rows = _rows(sheet)
+        sample = list(islice(rows, SAMPLE_ROWS))
+        width = max((len(cells) for _, cells in sample), default=0)
+        if not width:
+            continue
+        if n_read and all(map(str.isdecimal, file.flags.text_columns)):
+            file.account.skip("sheet", "after the first")
+            continue
+        padded = ((line, (cells + [""] * width)[:width]) for line, cells in chain(sample, rows))
+        sample_rows = [cells + [""] * (width - len(cells)) for _, cells in sample]
+        try:
+            layout = layout_of(file, sample_rows)
+        except NoTextColumn as error:
+            faults.append(error)
+            continue
+        n_read += 1
+        for number, text, columns in table_records(file, layout, padded, first_number=number + 1):  # noqa: B020
+            yield number, text, {"sheet": sheet.title, **columns} if len(sheets) > 1 else columns
+    if faults and not n_read:
+        raise faults[0]
+    file.account.skip("sheet", "without the text's column", len(faults))
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    """Yields the rows up to the last that is filled, since a sheet may claim a million empty ones."""
+    sheet.reset_dimensions()
+    last = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = list(map(_text, values))
+        if is_filled(cells):
+            while not cells[-1]:
+                cells.pop()
+            yield from ((empty, []) for empty in range(last + 1, line))
+            yield line, cells
+            last = line
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return cell_text(value).replace("_x000D_", "")  # which is how Excel stores a carriage return
