@@ -80,10 +80,11 @@ if TYPE_CHECKING:
     from ngram2vec.stages.ppmi2svd import ppmi2svd
     from ngram2vec.stages.preview import preview
     from ngram2vec.stages.shuffle import shuffle
-    from ngram2vec.vectors.model import Vectors, load
+    from ngram2vec.vectors.model import Vectors
+    from ngram2vec.vectors.reading import load
 else:
     _MODULES = {entry.function_name: entry.module for entry in COMMANDS.values()}
-    _MODULES |= {"Vectors": "vectors.model", "load": "vectors.model", "TextEmbedder": "estimator"}
+    _MODULES |= {"Vectors": "vectors.model", "load": "vectors.reading", "TextEmbedder": "estimator"}
 
     def __getattr__(name: str) -> object:
         """A command is imported when it is first used, so that `ngram2vec --help` need not wait for NumPy."""

@@ -9,7 +9,8 @@ from ngram2vec._kernels import Floats
 from ngram2vec.commands.train import train
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.flags import Location
-from ngram2vec.vectors.model import Vectors, load
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import load
 
 try:
     from sklearn.base import BaseEstimator, TransformerMixin

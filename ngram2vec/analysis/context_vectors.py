@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 
 from ngram2vec.analysis.pooled_text import PooledText
 from ngram2vec.core.arrays import Array, balanced_ranges, offsets_of, unit_rows
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.text.tokens import LINE_START, UNKNOWN
+from ngram2vec.vectors.model import Vectors
 
 WINDOW = 5
 FREQUENT = 1e-3  # a word with a greater share of the text says less about the topic
@@ -52,10 +52,10 @@ class ContextVectors:
 
     @classmethod
     def of(
-        cls, text: PooledText, counts: Array, vectors: DenseVectors, places: Array, indptr: Array
+        cls, text: PooledText, counts: Array, vectors: Vectors, places: Array, indptr: Array
     ) -> "ContextVectors":
         """`vectors` and `counts` are the words' in the pooled text."""
-        rows = unit_rows(vectors.rows_or_zeros(np.append(vectors.tokens.find(text.tokens), -1)))
+        rows = unit_rows(vectors.dense.rows_or_zeros(np.append(vectors.index.find(text.tokens), -1)))
         has_vector = rows.any(axis=1)
         counts = np.append(counts, 0) * has_vector
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from itertools import zip_longest
 
 import ngram2vec
+from ngram2vec.commands.info import Description
 from ngram2vec.commands.search import Matches
 from ngram2vec.commands.word_evals import Evaluation
 from ngram2vec.core.arrays import ranges
@@ -13,7 +14,6 @@ from ngram2vec.core.provenance import learning_curve
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.sentences import Agreement, SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore
-from ngram2vec.formats.description import Description
 from ngram2vec.text.escaping import printable
 from ngram2vec.vectors.neighbours import Neighbours
 
@@ -45,7 +45,7 @@ def _score_lines(result: Evaluation) -> str:
         line = f"{_with_interval(score)}; TF-IDF {_with_interval(score.tfidf)}{p}"
         return f"seen/total: {score.seen}/{score.total}\n{result.test}: {line}"
     figures = [score.spearman] if isinstance(score, SimilarityScore) else [score.add, score.mul]
-    shown = " ".join("nan" if figure is None else f"{figure:.3f}" for figure in figures)
+    shown = " ".join(f"{figure:.3f}" for figure in figures)
     return f"seen/total: {score.seen}/{score.total}\n{result.test}: {shown}"
 
 

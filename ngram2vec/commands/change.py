@@ -22,14 +22,13 @@ from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.formats.figures import PlotFlags, write_plot
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
-from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.recipes.plan import Planner
 from ngram2vec.recipes.recipe import Recipe, recipe_for
 from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
 from ngram2vec.text.tokens import Tokens, as_token, with_blanks
+from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +85,7 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
         log.info("learning context vectors from both corpora")
         for call in planner.factorising(corpus_flags, replace(recipe, size=size), n_tokens):
             call.run()
-    vectors = read_vectors(planner.folder / "svd.n2v", workspace)
-    assert isinstance(vectors, DenseVectors)
+    vectors = read_dense(planner.folder / "svd.n2v", workspace)
 
     log.info("testing each word against chance")
     places = text.sampled_places(counts, flags.min_count, flags.seed, workspace.threads)

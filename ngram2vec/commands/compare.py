@@ -12,24 +12,21 @@ from ngram2vec import __version__
 from ngram2vec.core.command import command, takes_names
 from ngram2vec.core.flags import Locations, Needs, Written, texts_in
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, POOLING, QUERY, TEST_FILE, TOP_NUM, VECTORS
+from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
 from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError
-from ngram2vec.evaluation.analogy import EPSILON
+from ngram2vec.evaluation.analogy import epsilon_for
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.systems import System, runs_by_model
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
 from ngram2vec.formats.figures import require_matplotlib
-from ngram2vec.formats.plain_vectors import SparseVectors
-from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
 from ngram2vec.vectors.composing import with_composed
-from ngram2vec.vectors.embedding import embeddable, embedder_for_tests
 from ngram2vec.vectors.maps import check_fits_a_map
-from ngram2vec.vectors.similarity_index import space_of
+from ngram2vec.vectors.reading import read_dense, read_vectors
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +52,6 @@ class CompareFlags(ScoringFlags, ResourceFlags):
     query: Annotated[str | Sequence[str], QUERY, WITH_PAGE] = ()
     top_num: Annotated[int, TOP_NUM, WITH_PAGE] = 5
     compose: Annotated[bool, COMPOSE] = False
-    pooling: Annotated[str | None, POOLING] = None
 
     @property
     def suffix(self) -> str:
@@ -87,7 +83,7 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     )
     output = job.output(flags.output_file, own_formats=TABLE_FORMATS) if flags.output_file else None
     workspace = job.workspace
-    models = [_entrant(name, paths, tests, flags, workspace) for name, paths in runs_by_model(files).items()]
+    models = [_system(name, paths, tests, flags, workspace) for name, paths in runs_by_model(files).items()]
     scores = compare_models(models, tests, flags, workspace.threads)
     for name in dict.fromkeys(score.test for score in scores if score.low is None):
         log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)
@@ -97,26 +93,20 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
         from ngram2vec.evaluation.comparison.page import as_html
 
         queries = texts_in(flags.query) or _some_words(models, tests)
-        output.write([as_html(comparison, models, queries, flags.top_num, workspace.threads).encode()])
+        output.write([as_html(comparison, models, queries, flags.top_num).encode()])
     elif output:
         output.write([TABLE_FORMATS[flags.suffix](comparison).encode()])
     return comparison
 
 
-def _entrant(
+def _system(
     name: str, paths: list[Path], tests: list[tuple[str, TestSet]], flags: CompareFlags, workspace: Workspace
 ) -> System:
     of_words = [test for _, test in tests if not (isinstance(test, SimilaritySet) and test.are_sentences)]
-    runs, sentence_cosines = [], []
-    for path in paths:
-        model = (embeddable if len(of_words) < len(tests) else read_model_or_vectors)(path, workspace)
-        space = space_of(vectors_of(model, workspace), normalize=True, case=flags.case)
-        if flags.compose:
-            space = with_composed(space, (item for test in of_words for item in test.items))
-        runs.append(space)
-        if len(of_words) < len(tests) and not isinstance(model, SparseVectors):
-            sentence_cosines.append(embedder_for_tests(model, flags.pooling, flags.case).cosines)
-    return System(name, paths, runs, sentence_cosines)
+    read = read_dense if flags.compose or len(of_words) < len(tests) else read_vectors
+    models = [read(path, workspace, flags.case) for path in paths]
+    items = [item for test in of_words for item in test.items] if flags.compose else []
+    return System(name, paths, [with_composed(model, items) if items else model for model in models], models)
 
 
 def _named(argument: str) -> tuple[str, Path]:
@@ -139,7 +129,9 @@ def _signature(
         "compose": flags.compose,
         "pooling": flags.pooling or "own",
         "protocol": flags.protocol,
-        "epsilon": EPSILON[flags.protocol],
+        "epsilon": "/".join(
+            dict.fromkeys(str(epsilon_for(model.runs[0], flags.protocol)) for model in models)
+        ),
         "resamples": flags.resamples,
         "seed": flags.seed,
         "significance": flags.significance,
@@ -159,4 +151,4 @@ def _some_words(models: list[System], tests: list[tuple[str, TestSet]]) -> list[
 
 def _n_candidates(models: list[System]) -> int:
     first = models[0].runs[0]
-    return int(np.count_nonzero(first.vectors.tokens.are_words & shared_masks(models)[0][0]))
+    return int(np.count_nonzero(first.index.are_words & shared_masks(models)[0][0]))

@@ -1,29 +1,49 @@
-"""Queries to their nearest words and n-grams."""
+"""Lists the nearest words and n-grams to queries."""
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Read
+from ngram2vec.core.flags import FlagGroup, Option, Read
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import CASE, COMPOSE, QUERY, TOP_NUM, VECTOR_FILE
+from ngram2vec.core.option_specs import CASE, COMPOSE, NORMALIZE, QUERY, TOP_NUM, VECTOR_FILE
 from ngram2vec.core.resources import ResourceFlags
-from ngram2vec.errors import InputError
+from ngram2vec.errors import InputError, UnknownTokenError, UsageError, shown
 from ngram2vec.formats.figures import PlotFlags, write_plot
-from ngram2vec.formats.vector_files import read_vectors
 from ngram2vec.vectors.composing import with_composed
 from ngram2vec.vectors.maps import check_fits_a_map, neighbour_map
-from ngram2vec.vectors.neighbours import Neighbours, nearest, nearest_composed
-from ngram2vec.vectors.similarity_index import Space, SpaceFlags
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.neighbours import Neighbours
+from ngram2vec.vectors.reading import read_vectors
 
 log = logging.getLogger(__name__)
 
+SPARSE = Option("Insist that the vectors are sparse. They are recognised without it.")
+
 
 @dataclass(frozen=True, kw_only=True)
-class DistanceFlags(SpaceFlags, PlotFlags, ResourceFlags):
+class ProductFlags(FlagGroup):
+    """The original toolkit's flags for how two vectors are compared."""
+
+    sparse: Annotated[bool, SPARSE] = False
+    normalize: Annotated[bool, NORMALIZE] = False
+    no_normalize: Annotated[bool, Option("Use dot products in place of cosines.")] = False
+
+    def check(self) -> None:
+        if self.normalize and self.no_normalize:
+            raise UsageError("--normalize and --no_normalize contradict each other; pass one")
+
+    def applied_to(self, vectors: Vectors) -> Vectors:
+        if self.sparse and not vectors.is_sparse:
+            raise InputError(f"{vectors.origin.name}: holds dense vectors; leave out --sparse")
+        return replace(vectors, normalize=not self.no_normalize)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistanceFlags(ProductFlags, PlotFlags, ResourceFlags):
     vector_file: Annotated[Read, VECTOR_FILE]
     query: Annotated[str | Iterable[str], QUERY] = ()
     case: Annotated[str | None, CASE] = None
@@ -33,39 +53,40 @@ class DistanceFlags(SpaceFlags, PlotFlags, ResourceFlags):
 
 @command(DistanceFlags)
 def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
-    """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts
-    until EXIT. Without --case a query is tried as typed, and then in lower case. --plot_file draws the
-    queries with their neighbours.
+    """Lists the nearest words and, apart from them, the nearest n-grams. Without --query it prompts until
+    EXIT. A query is tried as it is typed, and then cleaned as the corpus was. --plot_file draws the queries
+    with their neighbours.
 
     Example: ngram2vec distance --vector_file sgns.input --query "new york"
     """
     path, picture, results = Path(flags.vector_file), job.optional_output(flags.plot_file), []
-    space = flags.space(read_vectors(path, job.workspace), path, flags.case or "typed")
+    vectors = flags.applied_to(read_vectors(path, job.workspace, flags.case))
     for query in flags.query:
-        found = (nearest_composed if flags.compose else nearest)(
-            space, query, flags.top_num, job.workspace.threads
-        )
-        if not (found.known or flags.compose) and len(query.split()) > 1:
-            _advise_on_phrases(space, path)
-        yield found
+        yield (found := _neighbours(vectors, query, flags))
         if picture:
             results.append(found)
             check_fits_a_map(len(results), flags.top_num)
     if picture:
         if flags.compose:
-            space = with_composed(space, [(found.query,) for found in results])
-        plot = neighbour_map(path.name, space, results, flags.top_num)
+            vectors = with_composed(vectors, [(found.query,) for found in results])
+        plot = neighbour_map(path.name, vectors, results, flags.top_num)
         if plot is None:
             raise InputError(f"{path}: has none of the queries, so there is nothing to draw")
         write_plot(picture, plot)
 
 
-def _advise_on_phrases(space: Space, path: Path) -> None:
-    if space.vectors.tokens.orders.max() == 1:
-        log.warning(
-            "%s has no n-grams; the pair-based trainers add them with --input_order 2, and --compose makes "
-            "one from its words",
-            path,
-        )
-    else:
-        log.info("--compose gives a phrase that was never seen a vector from its words")
+def _neighbours(vectors: Vectors, query: str, flags: DistanceFlags) -> Neighbours:
+    """A model that was trained with character n-grams answers for any word, as fastText does. The result then
+    says that the word is not known."""
+    is_phrase = len(query.split()) > 1
+    try:
+        compose = flags.compose or (vectors.weights is not None and not is_phrase)
+        return vectors.neighbours(query, top_num=flags.top_num, compose=compose)
+    except UnknownTokenError:
+        if not (flags.compose or vectors.is_sparse) and (is_phrase or vectors.has_subwords):
+            log.info(
+                "--compose makes a vector for %s from its %s",
+                shown(query),
+                "words" if is_phrase else "characters",
+            )
+        return Neighbours(query, False, [], [], [])

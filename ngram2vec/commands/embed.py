@@ -1,36 +1,35 @@
-"""Lines of text to their vectors."""
+"""Writes a vector for each line of a text, or for each row of a table."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
+from uuid import uuid4
 
 import numpy as np
+from xxhash import xxh3_64
 
+from ngram2vec import __version__
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
 from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
+from ngram2vec.core.folders import read_meta
 from ngram2vec.core.job import Job
 from ngram2vec.core.npy_files import growing_npy
 from ngram2vec.core.option_specs import CASE, CORPUS_FILE, MODEL_FILE, POOLING, VECTOR_FILE
+from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.core.threads import in_order
-from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.formats.plain_vectors import DenseVectors
-from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.formats.vector_files import dense_lines
+from ngram2vec.formats.text_vectors import dense_lines
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.raw_sources import ColumnFlags, line_chunks
 from ngram2vec.text.split_lines import SplitLines
 from ngram2vec.text.tokens import Tokens, count_lines
-from ngram2vec.vectors.embedding import LineEmbedder, count_zero_rows, embeddable, warn_of_zero_rows
-from ngram2vec.vectors.pooling import MeanPooling, line_batches
-
-log = logging.getLogger(__name__)
-
+from ngram2vec.vectors.embedding import count_zero_rows, line_batches, warn_of_zero_rows
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import read_dense
 
 WORDS = Option("Each line is one word. An unknown one gets the mean of its character n-grams.")
 
@@ -40,11 +39,7 @@ class LinesFlags(ColumnFlags, ResourceFlags):
     model_file: Annotated[Read, MODEL_FILE]
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     pooling: Annotated[str | None, POOLING] = None
-    case: Annotated[str, CASE] = "keep"
-
-    def chunks(self, model: SubwordWeights | DenseVectors, workspace: Workspace) -> Iterator[Chunk]:
-        is_raw = isinstance(model, DenseVectors) and model.cleaning is not None
-        return line_chunks(paths_in(self.corpus_file), self.text_columns, workspace, is_raw=is_raw)
+    case: Annotated[str | None, CASE] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +55,8 @@ class EmbedFlags(LinesFlags):
 @command(EmbedFlags)
 def embed(flags: EmbedFlags, job: Job) -> None:
     """Writes one vector for each line, empty lines too: as a matrix if the output is named *.npy, and
-    otherwise as a line of numbers. A model from `train` takes raw text, and a table with --text_column. The
-    model may also be any file of dense vectors.
+    otherwise as a line of numbers. The text may be raw, and a table needs --text_column. The model may be
+    any file of dense vectors.
 
     Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
     """
@@ -69,26 +64,48 @@ def embed(flags: EmbedFlags, job: Job) -> None:
     as_npy = output.path.suffix.lower() == ".npy"
     if format_suffix(output.path) in (".n2v", ".bin", ".npy") and not as_npy:
         raise UsageError(f"{output.path}: embed writes *.npy or text")
-    model = embeddable(Path(flags.model_file), job.workspace)
-    embedder = LineEmbedder(model, "mean" if flags.words else flags.pooling, flags.case)
-    is_lowered = embedder.cleaning and embedder.cleaning.lowers
-    by_word = MeanPooling(model, "lower" if is_lowered else flags.case)
-    n_zero_rows: list[int] = []
+    workspace, n_zero_rows = job.workspace, list[int]()
+    model = read_dense(Path(flags.model_file), workspace, flags.case)
+    pooler = model.pooler(flags.pooling)
 
     def block(chunk: Chunk) -> Array:
-        vectors = _word_rows(by_word, chunk) if flags.words else embedder(chunk.text)
+        vectors = _word_rows(model, chunk) if flags.words else pooler(chunk.text)
         n_zero_rows.append(count_zero_rows(vectors))
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
-    chunks = in_batches(flags.chunks(model, job.workspace), model.size)
-    blocks = in_order(block, chunks, job.workspace.threads, "embedding")
+    sources = SourceDigest(flags)
+    chunks = sources.of(line_chunks(paths_in(flags.corpus_file), flags.text_columns, workspace, is_raw=True))
+    blocks = in_order(block, in_batches(chunks, model.size), workspace.threads, "embedding")
     if as_npy:
-        with growing_npy(output.staged, np.float32, (model.size,)) as stored:
+        with growing_npy(
+            output.staged, np.float32, (model.size,), note=None if flags.words else sources.hex
+        ) as stored:
             for rows in blocks:
                 stored.append(rows)
     else:
         output.write(blocks)
-    warn_of_zero_rows(sum(n_zero_rows), embedder)
+    warn_of_zero_rows(sum(n_zero_rows))
+
+
+class SourceDigest:
+    """A digest of all that decides the vectors of some lines: the model, the flags and the text. A *.npy has
+    it in its header, so that `search` can tell whether those vectors are current."""
+
+    def __init__(self, flags: LinesFlags) -> None:
+        path = Path(flags.model_file)
+        model = read_meta(path).get("checksums") or describe_input(path, {})["fingerprint"] or uuid4().hex
+        self.hashed = xxh3_64(
+            digest([__version__, model, read_meta(path).get("settings"), flags.pooling, flags.case]).encode()
+        )
+
+    def of(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """Yields the chunks, and takes each into the digest."""
+        for chunk in chunks:
+            self.hashed.update(chunk.text)
+            yield chunk
+
+    def hex(self) -> str:
+        return self.hashed.hexdigest()
 
 
 def in_batches(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
@@ -99,7 +116,7 @@ def in_batches(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
             first_line += count_lines(text)
 
 
-def _word_rows(pooling: MeanPooling, chunk: Chunk) -> Array:
+def _word_rows(model: Vectors, chunk: Chunk) -> Array:
     lines = SplitLines.of(chunk.text)
     sizes = np.diff(lines.indptr)
     if sizes.max() > 1:
@@ -108,7 +125,11 @@ def _word_rows(pooling: MeanPooling, chunk: Chunk) -> Array:
         raise InputError(
             f"{chunk.path}, line {chunk.first_line + number}: {line} is not one word; leave out --words"
         )
-    rows = np.zeros((len(lines), pooling.size), np.float32)
-    ids = pooling.lookup.find_tokens(lines.distinct)
-    rows[sizes > 0] = pooling.word_vectors(lines.distinct, ids)[lines.ids]
+    words, ids = lines.distinct, model.pooler().lookup.find(lines.distinct.tolist())
+    vectors, unknown = model.dense.rows_or_zeros(ids), words.take(np.flatnonzero(ids < 0))
+    if model.tokenizer:
+        unknown = Tokens.of("".join(parts) or " " for parts in model.lookup.cleaned(unknown.tolist()))
+    vectors[ids < 0] = model.oov_vectors(unknown)
+    rows = np.zeros((len(lines), model.size), np.float32)
+    rows[sizes > 0] = vectors[lines.ids]
     return rows

@@ -1,15 +1,56 @@
-"""Files to what they are, and how they were made."""
+"""Says what a file is, gives its statistics, and shows how it was made."""
 
+import logging
+import re
+import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
 
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.compression import format_suffix, open_input
 from ngram2vec.core.flags import Option, ReadMany, paths_in
+from ngram2vec.core.foreign import refuse_foreign
 from ngram2vec.core.job import Job
+from ngram2vec.core.provenance import Provenance, input_entries, provenance_in
 from ngram2vec.core.resources import ResourceFlags
-from ngram2vec.errors import UsageError
-from ngram2vec.formats.description import Description, describe
+from ngram2vec.core.sparse import SparseMatrix
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.formats.cells import read_binary_records
+from ngram2vec.formats.fasttext_bin import is_fasttext
+from ngram2vec.formats.native import NativeFile
+from ngram2vec.formats.text_vectors import HEADER
+from ngram2vec.formats.word2vec_bin import HEAD_BYTES, is_word2vec_binary
+from ngram2vec.text.tokens import LINE_START
+from ngram2vec.vectors.reading import read_vectors
+
+log = logging.getLogger(__name__)
+
+NUMBER = rb"\s+-?[\d.]+(?:e[-+]?\d+)?"
+# Text has no header to go by, so its kind is the first of these that all its first lines fit.
+LINE_SHAPES = {
+    "vocabulary": rb"\S+\s+\d+",
+    "counts, or a similarity set": rb"\S+\s+\S+" + NUMBER,
+    "vectors": rb"\S+(?:%b)+" % NUMBER,
+    "pairs": rb"\S+\s+\S+",
+    "analogy set": rb":.*|\S+(?:\s+\S+){3}",
+    "corpus, or other text": rb".*",
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """`commands` are the command lines that made a native file and its native inputs, in their order."""
+
+    path: str
+    kind: str
+    format: str
+    statistics: dict[str, Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    commands: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,3 +72,86 @@ def info(flags: InfoFlags, job: Job) -> Iterator[Description]:
     """
     for path in paths_in(flags.files):
         yield describe(path, job.workspace, verify=flags.verify)
+
+
+def describe(path: Path, workspace: Workspace, *, verify: bool = False) -> Description:
+    if path.is_dir():
+        native = NativeFile(path, None, workspace)
+        if not (native.folder.is_sound() if verify else native.folder.is_whole()):
+            raise native.damaged("a part")
+        statistics = native.statistics | {"bytes": sum(native.folder.sizes().values())}
+        if verify:
+            statistics["verified"] = (
+                "checksums" if native.folder.has_checksums else "sizes only: it has no checksums"
+            )
+        made_by = provenance_in(native.meta)
+        return Description(
+            str(path),
+            native.kind,
+            f"native, version {native.meta['format_version']}, by {native.meta.get('written_by')}",
+            statistics,
+            native.settings,
+            list(dict.fromkeys(_commands(made_by, path.name))) if made_by else [],
+        )
+    if not path.is_file():
+        raise InputError(f"{path}: is a stream; info needs a file")
+    if verify:
+        log.warning("%s: only native files have checksums to verify", path)
+    with open_input(path) as file:
+        head = file.read(HEAD_BYTES)
+    refuse_foreign(path, head)
+    if is_fasttext(head):
+        return _vectors(path, "fastText's binary", workspace)
+    if is_word2vec_binary(head, path):
+        return _vectors(path, "word2vec's binary", workspace)
+    if format_suffix(path) == ".bin":
+        cells = 0
+        for records in read_binary_records(path, 1 << 18):
+            if min(records["row"].min(), records["column"].min()) < 0:
+                return _vectors(path, "binary", workspace)  # which says what else it may be
+            cells += len(records)
+        return Description(str(path), "counts", "16-byte records", {"cells": cells})
+    lines = [line.strip() for line in head[: 1 << 16].splitlines() if line.strip()]
+    lines = lines[: max(1, len(lines) - 1)][:100]
+    kind = next(
+        kind for kind, shape in LINE_SHAPES.items() if all(re.fullmatch(shape, line) for line in lines)
+    )
+    if kind == "vectors" or (HEADER.match(head) and kind != "vocabulary"):
+        return _vectors(path, "text", workspace)
+    n_tokens = n_lines = 0
+    for batch in read_corpus(Corpus.of([path]), workspace):
+        n_tokens, n_lines = n_tokens + len(batch.tokens), n_lines + int((batch.tokens >= LINE_START).sum())
+    sizes = {"lines": n_lines} | ({"tokens": n_tokens} if kind.startswith("corpus") else {})
+    return Description(str(path), kind, "text", sizes)
+
+
+def _vectors(path: Path, file_format: str, workspace: Workspace) -> Description:
+    vectors = read_vectors(path, workspace)
+    if isinstance(vectors.matrix, SparseMatrix):
+        sizes = {"tokens": len(vectors), "columns": vectors.size, "cells": len(vectors.matrix)}
+        return Description(str(path), "sparse vectors", file_format, sizes)
+    sizes = {"tokens": len(vectors), "size": vectors.size}
+    if weights := vectors.weights:
+        return Description(
+            str(path), "subword model", file_format, sizes, asdict(weights.layout) | asdict(weights.training)
+        )
+    return Description(str(path), "dense vectors", file_format, sizes)
+
+
+def _commands(made_by: Provenance, name: str) -> list[str]:
+    """The command lines of the native inputs, and then the file's own."""
+    words = ["ngram2vec", made_by["command"]]
+    for flag, entries in made_by["inputs"].items():
+        for entry in entries:
+            is_positional = flag == "vectors"
+            words += [entry["name"]] if is_positional else [f"--{flag}", entry["name"]]
+    words += [f"--{made_by['output']}", name]
+    for flag, values in made_by["options"].items():
+        for value in values if isinstance(values, list) else [values]:
+            if value is True:
+                words.append(f"--{flag}")
+            elif value is not False and (flag, value) not in (("encoding", "utf-8"), ("errors", "strict")):
+                words += [f"--{flag}", value]
+    sources = [entry for entry in input_entries(made_by) if entry["made_by"]]
+    earlier = [command for entry in sources for command in _commands(entry["made_by"], entry["name"])]
+    return [*earlier, shlex.join(map(str, words))]

@@ -10,27 +10,26 @@ from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.commands.embed import LinesFlags, in_batches
+from ngram2vec.commands.embed import LinesFlags, SourceDigest, in_batches
 from ngram2vec.core.arrays import Array, DiskArray, inverse, offsets_of, ranges, unit_rows
 from ngram2vec.core.command import command
-from ngram2vec.core.compression import STANDARD_INPUT
-from ngram2vec.core.flags import Read
-from ngram2vec.core.folders import files_in
+from ngram2vec.core.flags import Read, paths_in
 from ngram2vec.core.job import Job
-from ngram2vec.core.npy_files import npy_array
+from ngram2vec.core.npy_files import npy_array, npy_note
 from ngram2vec.core.option_specs import QUERY, TOP_NUM, VECTOR_FILE
 from ngram2vec.core.threads import for_each, in_order
 from ngram2vec.errors import InputError, shown
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.escaping import printable
+from ngram2vec.text.raw_sources import line_chunks
 from ngram2vec.text.tokenizer import SOFT_BREAK
 from ngram2vec.text.tokens import Tokens, count_lines
-from ngram2vec.vectors.embedding import LineEmbedder, embeddable
+from ngram2vec.vectors.embedding import LinePooler
 from ngram2vec.vectors.neighbours import highest
+from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
-N_CHECKED_LINES = 8
 SCORED_VALUES = 1 << 23  # in a block
 
 
@@ -70,22 +69,24 @@ def search(flags: SearchFlags, job: Job) -> Iterator[Matches]:
     delivery"
     """
     workspace = job.workspace
-    model = embeddable(Path(flags.model_file), workspace)
+    model, sources = read_dense(Path(flags.model_file), workspace, flags.case), SourceDigest(flags)
     with ThreadPoolExecutor(1) as pool:
-        embedding = pool.submit(LineEmbedder, model, flags.pooling, flags.case)
-        lines = HeldLines(flags.chunks(model, workspace))
-    embedder = embedding.result()
+        preparing = pool.submit(model.pooler, flags.pooling)
+        lines = HeldLines(
+            sources.of(line_chunks(paths_in(flags.corpus_file), flags.text_columns, workspace, is_raw=True))
+        )
+    pooler = preparing.result()
     if flags.vector_file:
-        matrix = _stored(Path(flags.vector_file), lines, embedder, job)
+        matrix = _stored(Path(flags.vector_file), lines, pooler, sources.hex(), job)
     else:
-        matrix = workspace.array(np.float32, (embedder.size,))
-        for rows in _embedded(lines, embedder, workspace.threads):
+        matrix = workspace.array(np.float32, (pooler.size,))
+        for rows in _embedded(lines, pooler, workspace.threads):
             matrix.append(rows)
     for query in flags.query:
-        (vector,) = unit_rows(embedder.of_texts([query]))
+        (vector,) = unit_rows(pooler.embed([query]))
         if not vector.any():
             log.warning("the model knows no word of %s", shown(query))
-        scores = _cosines(matrix, vector, embedder.is_weighted, workspace.threads)
+        scores = _cosines(matrix, vector, pooler.is_weighted, workspace.threads)
         best = highest(scores, flags.top_num).tolist()
         yield Matches(query, [Match(row + 1, float(scores[row]), lines[row]) for row in best])
 
@@ -104,35 +105,31 @@ class HeldLines:
         return self._indexed(number)[row - self.first_rows[number]].replace(SOFT_BREAK, " ")
 
 
-def _embedded(lines: HeldLines, embedder: LineEmbedder, threads: int) -> Iterator[Array]:
-    batches = (chunk.text for chunk in in_batches(lines.chunks, embedder.size))
-    return in_order(embedder, batches, threads, "embedding")
+def _embedded(lines: HeldLines, pooler: LinePooler, threads: int) -> Iterator[Array]:
+    batches = (chunk.text for chunk in in_batches(lines.chunks, pooler.size))
+    return in_order(pooler, batches, threads, "embedding")
 
 
-def _stored(path: Path, lines: HeldLines, embedder: LineEmbedder, job: Job) -> DiskArray:
-    """A *.npy does not say what it was made from. So some rows are checked, and all if the text or the model
-    has been written since."""
-    matrix = npy_array(
-        job.workspace.enter_context(path.open("rb")), [np.float32], (len(lines), embedder.size)
-    )
+def _stored(path: Path, lines: HeldLines, pooler: LinePooler, digest: str, job: Job) -> DiskArray:
+    """Returns the vectors that `embed` stored. Unless their digest is that of these lines and this model,
+    every row is computed again and compared."""
+    file = job.workspace.enter_context(path.open("rb"))
+    matrix = npy_array(file, [np.float32], (len(lines), pooler.size))
     stale = InputError(
         f"{path}: does not hold these lines' vectors by this model and --pooling; make it again as *.npy "
         "with `ngram2vec embed`"
     )
     if matrix is None:
         raise stale
-    sources = [file for source in job.inputs if source != STANDARD_INPUT for file in files_in(source)]
-    if job.reads_a_stream() or max(file.stat().st_mtime for file in sources) > path.stat().st_mtime:
-        log.info("%s is older than the text or the model, so all its rows are checked", path)
+    if npy_note(file) != digest:
+        log.info(
+            "%s was made from another text or model, or by another program, so all its rows are checked", path
+        )
         start = 0
-        for rows in _embedded(lines, embedder, job.workspace.threads):
+        for rows in _embedded(lines, pooler, job.workspace.threads):
             if not np.allclose(rows, matrix.view(start, start + len(rows)), atol=1e-4):
                 raise stale
             start += len(rows)
-    elif len(lines):
-        checked = np.linspace(0, len(lines) - 1, N_CHECKED_LINES).astype(int)
-        if not np.allclose(embedder.of_texts(lines[row] for row in checked), matrix.take(checked), atol=1e-4):
-            raise stale
     return matrix
 
 

@@ -1,4 +1,4 @@
-"""A model to its scores on the similarity of sentences."""
+"""Scores a model on the similarity of sentences."""
 
 import logging
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
-from ngram2vec.commands.word_evals import Evaluation
+from ngram2vec.commands.word_evals import Evaluation, with_scores
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Locations, Read
 from ngram2vec.core.job import Job
@@ -14,11 +14,10 @@ from ngram2vec.core.option_specs import INPUT_VECTOR_FILE, MODEL_FILE, POOLING, 
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import UsageError
 from ngram2vec.evaluation.named_sets import MatchingFlags, named_test_sets
-from ngram2vec.evaluation.sentences import score_sentences
+from ngram2vec.evaluation.sentences import pooler_for_tests, score_sentences
 from ngram2vec.evaluation.testsets import read_similarity
-from ngram2vec.text.tokenizer import Tokenizer
-from ngram2vec.vectors.embedding import embeddable, embedder_for_tests
 from ngram2vec.vectors.lookup import CASE_RULES
+from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
@@ -46,19 +45,21 @@ def sentence_eval(flags: SentenceEvalFlags, job: Job) -> Iterator[Evaluation]:
     """
     tests = named_test_sets(flags.test_file or DEFAULT_SETS, read_similarity, job, flags.columns)
     path = Path(flags.model_file or flags.input_vector_file or "")
-    embedder = embedder_for_tests(embeddable(path, job.workspace), flags.pooling, flags.case)
+    pooler = pooler_for_tests(read_dense(path, job.workspace, flags.case), flags.pooling)
     settings = {
         "vectors": str(path),
-        "pooling": "weighted" if embedder.is_weighted else "mean",
+        "pooling": "weighted" if pooler.is_weighted else "mean",
         "case": f"{flags.case}: {CASE_RULES[flags.case]}",
     }
-    for name, test in tests:
-        rules = replace(embedder.cleaning or Tokenizer(), keep_case=False)
-        score = score_sentences(embedder.cosines(test.pairs), test, rules, flags.seed)
-        if score.seen < score.total:
+    rules = replace(pooler.lookup.tokenizer, keep_case=False)
+    scores = (
+        (name, score_sentences(pooler.cosines(test.pairs), test, rules, flags.seed)) for name, test in tests
+    )
+    for evaluation in with_scores(Evaluation(name, score, settings) for name, score in scores):
+        if n_unseen := evaluation.score.total - evaluation.score.seen:
             log.warning(
                 "%s: %d pairs have a sentence with no known word, and get the cosine 0",
-                name,
-                score.total - score.seen,
+                evaluation.test,
+                n_unseen,
             )
-        yield Evaluation(name, score, settings)
+        yield evaluation

@@ -25,7 +25,8 @@ from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, 
 from ngram2vec.recipes.work_folder import WorkFolder, work_folder_for
 from ngram2vec.text.raw_sources import write_texts
 from ngram2vec.text.tokenizer import Tokenizer
-from ngram2vec.vectors.model import Vectors, load
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import load
 
 log = logging.getLogger(__name__)
 

@@ -151,7 +151,7 @@ class Flag:
             return map(self._accept_one, value)
         if self.about.takes_pairs and isinstance(value, list | tuple) and all(map(_is_pair, value)):
             value = [one for pair in value for one in pair]
-        if isinstance(value, Iterable) and not isinstance(value, str):
+        if isinstance(value, Iterable) and not isinstance(value, str | os.PathLike):
             return tuple(map(self._accept_one, value))
         return (self._accept_one(value),)
 

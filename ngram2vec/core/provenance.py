@@ -85,13 +85,27 @@ def has_stream(provenance: Provenance) -> bool:
     return any(entry["fingerprint"] is None for entry in input_entries(provenance))
 
 
+def stamp_of(path: Path) -> str:
+    """Returns a digest of a file's or a folder's sizes, times and inodes, which any write changes."""
+    return digest([(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in map(os.stat, files_in(path))])
+
+
+def anonymous(provenance: Provenance, *, keeps_own_inputs: bool = True) -> Provenance:
+    """Returns the provenance without the names of the files from which its inputs were made."""
+
+    def entry_of(entry: dict[str, Any]) -> dict[str, Any]:
+        made_by = entry["made_by"] and anonymous(entry["made_by"], keeps_own_inputs=False)
+        return entry | {"name": entry["name"] if keeps_own_inputs else "FILE", "made_by": made_by}
+
+    inputs = {flag: list(map(entry_of, entries)) for flag, entries in provenance["inputs"].items()}
+    return provenance | {"inputs": inputs}
+
+
 def describe_input(path: Path, known: dict[str, str]) -> dict[str, Any]:
     """`known` has fingerprints by stamp, which spares reading a file that nothing has touched since."""
     if path == STANDARD_INPUT or not (path.is_file() or path.is_dir()):
         return {"name": path.name, "fingerprint": None, "stamp": None, "made_by": None}
-    stamp = digest(
-        [(s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for s in map(os.stat, files_in(path))]
-    )
+    stamp = stamp_of(path)
     return {
         "name": path.name,
         "fingerprint": known.get(stamp) or fingerprint(path),

@@ -1,4 +1,4 @@
-"""a is to a* as b is to b*, by 3CosAdd and 3CosMul."""
+"""Scores analogies, of the form "a is to a* as b is to b*", by 3CosAdd and 3CosMul."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,12 @@ from ngram2vec._kernels.best_answers import BEST, answer
 from ngram2vec._kernels.simd import LINE_FLOATS
 from ngram2vec.core.arrays import Array, ranges
 from ngram2vec.core.threads import in_order
+from ngram2vec.evaluation.similarity import ids_of
 from ngram2vec.evaluation.testsets import AnalogySet
-from ngram2vec.vectors.similarity_index import DenseSpace, Space, ids_of
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.neighbours import EPSILON
 
-EPSILON = {"zhao": 0.01, "gupta": 0.0001}
+EPSILONS = {"zhao": EPSILON, "gupta": 0.0001}
 BLOCK_PRODUCTS = 1 << 20
 
 
@@ -36,18 +38,24 @@ class AnalogyScore(Accuracy):
     sections: dict[str, Accuracy]
 
 
-def score_analogies(space: Space, test: AnalogySet, protocol: str, threads: int) -> AnalogyScore:
-    seen, right, n_candidates = mark_answers(space, test, protocol, threads)
+def epsilon_for(vectors: Vectors, protocol: str) -> float:
+    """Returns the ε of 3CosMul. Most cosines of sparse vectors are near 0, so a tiny ε would let any word win
+    that has nothing in common with a. Gupta et al. score no sparse vectors, so those always get Zhao's."""
+    return EPSILON if vectors.is_sparse else EPSILONS[protocol]
+
+
+def score_analogies(vectors: Vectors, test: AnalogySet, protocol: str, threads: int) -> AnalogyScore:
+    seen, right, n_candidates = mark_answers(vectors, test, protocol, threads)
     sections = {name: Accuracy.of(seen[ids], right[ids]) for name, ids in test.by_section().items()}
     return AnalogyScore(**vars(Accuracy.of(seen, right)), candidates=n_candidates, sections=sections)
 
 
-def question_ids(space: Space, test: AnalogySet, usable: Array | None = None) -> tuple[Array, Array]:
-    """The ids of each question's a, a* and b; and rows of (question, id) for the right answers that are
-    known."""
-    given = ids_of(space, [question[:3] for question in test.questions], usable)
+def question_ids(vectors: Vectors, test: AnalogySet, usable: Array | None = None) -> tuple[Array, Array]:
+    """Returns the ids of each question's a, a* and b, and a row of (question, id) for each right answer that
+    is known."""
+    given = ids_of(vectors, [question[:3] for question in test.questions], usable)
     owners = np.repeat(np.arange(len(given)), [len(question) - 3 for question in test.questions])
-    answers = ids_of(space, [(answer,) for question in test.questions for answer in question[3:]], usable)[
+    answers = ids_of(vectors, [(answer,) for question in test.questions for answer in question[3:]], usable)[
         :, 0
     ]
     return given, np.column_stack([owners, answers])[answers >= 0]
@@ -62,38 +70,46 @@ def is_seen(given: Array, answers: Array, protocol: str) -> Array:
 
 
 def mark_answers(
-    space: Space, test: AnalogySet, protocol: str, threads: int, usable: Array | None = None
+    vectors: Vectors, test: AnalogySet, protocol: str, threads: int, usable: Array | None = None
 ) -> tuple[Array, Array, int]:
-    """Which questions are seen; which are right, [questions, (add, mul)]; and the number of candidates."""
-    given, answers = question_ids(space, test, usable)
+    """Returns which questions are seen, which are right by 3CosAdd and by 3CosMul, and the number of
+    candidates."""
+    given, answers = question_ids(vectors, test, usable)
     # Phrases may be asked about, and where one is an answer, it joins the candidates.
-    candidates = space.vectors.tokens.are_words & (True if usable is None else usable)
+    candidates = vectors.index.are_words & (True if usable is None else usable)
     candidates[answers[:, 1]] = True
     seen = is_seen(given, answers, protocol)
     guesses, right = np.full((len(given), 2), -1), np.zeros((len(given), 2), bool)
     if seen.any():
-        guesses[seen] = best_answers(space, given[seen], candidates, EPSILON[protocol], threads)
-    guessed = np.append(space.lookup.representatives, -1)[guesses]
+        guesses[seen] = best_answers(
+            vectors, given[seen], candidates, epsilon_for(vectors, protocol), threads
+        )
+    guessed = np.append(vectors.lookup.representatives, -1)[guesses]
     questions, answer_ids = answers.T
     np.logical_or.at(right, questions, guessed[questions] == answer_ids[:, None])
     return seen, right, int(candidates.sum())
 
 
-def best_answers(space: Space, questions: Array, candidates: Array, epsilon: float, threads: int) -> Array:
-    """[questions, (add, mul)] ids. A question's own words, in any spelling that the lookup takes for theirs,
-    cannot be its answer. Ties go to the earliest."""
+def best_answers(
+    vectors: Vectors, questions: Array, candidates: Array, epsilon: float, threads: int
+) -> Array:
+    """Returns the ids of each question's answers by 3CosAdd and by 3CosMul. A question's own words cannot be
+    its answer, in any letter case that the lookup ignores. Ties go to the earliest."""
     words, positions = np.unique(questions, return_inverse=True)
-    asked, products = positions.reshape(-1, 3).astype(np.int32), space.products_with(words)
+    asked, products = (
+        positions.reshape(-1, 3).astype(np.int32),
+        vectors.similarities.products_with_rows(words),
+    )
     word_of_token = np.full(len(candidates), -1)
     word_of_token[words] = np.arange(len(words))
-    word_of_column = word_of_token[space.lookup.representatives]
+    word_of_column = word_of_token[vectors.lookup.representatives]
 
     def block(span: tuple[int, int]) -> Array:
         lo, hi = span
         similarities = np.empty((len(words), -(-(hi - lo) // LINE_FLOATS) * LINE_FLOATS), np.float32)
         filled = similarities[:, : hi - lo]
         filled[:], similarities[:, hi - lo :] = products(lo, hi), np.nan
-        if isinstance(space, DenseSpace):  # 3CosMul needs them positive, as PPMI's are
+        if not vectors.is_sparse:  # 3CosMul needs them positive, as PPMI's are
             similarities += 1
             similarities /= 2
         filled += np.where(candidates[lo:hi], 0, np.nan).astype(np.float32)

@@ -1,6 +1,6 @@
 """How well the cosines of sentences agree with people's ratings, beside those of TF-IDF."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from ngram2vec.evaluation.similarity import spearman
 from ngram2vec.evaluation.testsets import SimilaritySet
 from ngram2vec.text.split_lines import SplitLines
 from ngram2vec.text.tokenizer import Tokenizer
+from ngram2vec.vectors.embedding import LinePooler
+from ngram2vec.vectors.model import Vectors
 
 N_RESAMPLES, SIGNIFICANCE = 1000, 0.05
 
@@ -34,6 +36,14 @@ class SentenceScore(Agreement):
     total: int = 0
     tfidf: Agreement = Agreement(None, None)
     p: float | None = None
+
+
+def pooler_for_tests(vectors: Vectors, pooling: str | None) -> LinePooler:
+    """A test set's sentences are raw text, so they are cleaned for every model, even one of tokenised
+    text."""
+    if vectors.tokenizer is None or vectors.tokenizer.tokenized:
+        vectors = replace(vectors, tokenizer=Tokenizer(keep_case=vectors.case == "keep"))
+    return vectors.pooler(pooling)
 
 
 def score_sentences(cosines: Array, test: SimilaritySet, cleaning: Tokenizer, seed: int) -> SentenceScore:

@@ -1,12 +1,16 @@
-"""Spearman's correlation between cosines and people's ratings."""
+"""Scores word similarity by Spearman's correlation between cosines and people's ratings."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ngram2vec.core.arrays import Array, ranges
 from ngram2vec.evaluation.testsets import SimilaritySet
-from ngram2vec.vectors.similarity_index import Space, ids_of
+from ngram2vec.vectors.model import Vectors
+
+PART_OF_SPEECH = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # as in MEN's sun-n, which plain vectors lack
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,18 @@ class SimilarityScore:
     spearman: float | None
 
 
-def score_similarity(space: Space, test: SimilaritySet) -> SimilarityScore:
-    """Over the pairs whose words are both known."""
-    seen, products = pair_products(space, test)
+def score_similarity(vectors: Vectors, test: SimilaritySet) -> SimilarityScore:
+    """Scores the pairs whose words are both known."""
+    seen, products = pair_products(vectors, test)
     return SimilarityScore(len(products), len(seen), spearman(products, np.array(test.ratings)[seen]))
 
 
-def pair_products(space: Space, test: SimilaritySet, usable: Array | None = None) -> tuple[Array, Array]:
-    """Which pairs are known, and the products of those."""
-    ids = ids_of(space, test.pairs, usable)
+def pair_products(vectors: Vectors, test: SimilaritySet, usable: Array | None = None) -> tuple[Array, Array]:
+    """Returns which pairs are known, and the products of those."""
+    ids = ids_of(vectors, test.pairs, usable)
     seen = ids.min(axis=1) >= 0
     known = ids[seen]
-    products = [space.pair_products(*known[lo:hi].T) for lo, hi in ranges(len(known), 4096)]
+    products = [vectors.similarities.pair_products(*known[lo:hi].T) for lo, hi in ranges(len(known), 4096)]
     return seen, np.concatenate([[], *products])
 
 
@@ -43,3 +47,14 @@ def _centred_ranks(values: Array) -> Array:
     """Equal values share the mean of their ranks."""
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - (sizes + len(values)) / 2)[groups]
+
+
+def ids_of(vectors: Vectors, items: Sequence[tuple[str, ...]], usable: Array | None = None) -> Array:
+    """Returns the rows of each item's words, with −1 for a word that is unknown or not `usable`."""
+    places: dict[str, int] = {}
+    positions = [places.setdefault(word, len(places)) for item in items for word in item]
+    found = vectors.lookup.find(places)
+    if found.max() < 0 and all(map(PART_OF_SPEECH.search, places)):
+        found = vectors.lookup.find(PART_OF_SPEECH.sub("", word) for word in places)
+    ids = found[positions].reshape(len(items), -1)
+    return ids if usable is None else np.where(usable[ids], ids, -1)

@@ -16,7 +16,7 @@ from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.cells import RECORD, read_cells, sort_cells
 from ngram2vec.formats.native import NativeFile, NativeWriter
-from ngram2vec.formats.native_sparse import load_matrix, save_matrix
+from ngram2vec.formats.native_matrices import load_sparse, save_sparse
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
 from ngram2vec.text.tokens import Tokens, join, numerals
 
@@ -33,7 +33,7 @@ def read_counts(
         if given is not None:
             check_same_tokens(given, vocabulary.tokens, path)
             given.check_totals(vocabulary.counts, vocabulary.counts == given.counts, path)
-    matrix = load_matrix(native, (len(own[0]), len(own[1])), [np.int64, np.float64])
+    matrix = load_sparse(native, (len(own[0]), len(own[1])), [np.int64, np.float64])
     if not len(matrix):
         raise native.damaged("data.npy")
     return Counts(own[0].tokens, own[1].tokens, matrix)
@@ -54,7 +54,7 @@ def write_counts(
             save_vocabulary(writer, "centres", centres)
             save_vocabulary(writer, "contexts", contexts)
             writer.statistics["pairs"] = int(centres.counts.sum())
-            save_matrix(writer, blocks, np.float64 if weighted else np.int64)
+            save_sparse(writer, blocks, np.float64 if weighted else np.int64)
     elif output.is_binary:
         output.write(map(_records, blocks))
     elif not as_ids and centres.tokens.are_all_digits() and contexts.tokens.are_all_digits():

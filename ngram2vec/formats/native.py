@@ -18,13 +18,13 @@ from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.text.tokens import Tokens
 
-FORMAT_VERSION = 2
-# NumPy pads the header of a plain array to this size, whatever its number of rows.
+FORMAT_VERSION = 3
 NEXT_STAGES = {"pairs": "pairs2counts or pairs2sgns", "counts": "counts2ppmi or counts2glove"}
 
 
 class NativeWriter(ExitStack):
-    """`settings` are facts that a reader needs; `statistics` are for people."""
+    """Writes the parts of a native file. `settings` are facts that a reader needs; `statistics` are for
+    people."""
 
     def __init__(self, output: Output, kind: str) -> None:
         super().__init__()
@@ -32,7 +32,6 @@ class NativeWriter(ExitStack):
         self.folder.mkdir()
         self.settings: dict[str, Any] = {}
         self.statistics = dict(output.statistics)
-        self.version = 1  # a file says the oldest version that can hold it, so that older releases open it
         self.callback(self._write_meta, kind, output.provenance)
 
     def _write_meta(self, kind: str, provenance: dict[str, Any]) -> None:
@@ -42,7 +41,7 @@ class NativeWriter(ExitStack):
             with part.open("rb") as file:
                 checksums[part.name] = checksum(file)
         meta = {
-            "format_version": self.version,
+            "format_version": FORMAT_VERSION,
             "kind": kind,
             "written_by": f"ngram2vec {__version__}",
             "settings": self.settings,
@@ -64,7 +63,7 @@ class NativeWriter(ExitStack):
 
 
 class NativeFile:
-    """Checks what it hands out: kind, version, types, shapes and sizes."""
+    """An open native file. It checks the type, the shape and the checksum of each part that it hands out."""
 
     def __init__(self, path: Path, kinds: list[str] | None, workspace: Workspace) -> None:
         self.path, self.workspace = path, workspace
@@ -78,7 +77,7 @@ class NativeFile:
                     f"{path}: has format version {meta['format_version']}; upgrade ngram2vec to read it"
                 )
             self.kind, self.settings = str(meta["kind"]), dict(meta["settings"])
-            self.statistics = dict(meta["statistics"])
+            self.statistics, self._unverified = dict(meta["statistics"]), dict(meta.get("checksums", {}))
         except (ValueError, KeyError, TypeError):
             raise self.damaged(META_NAME) from None
         if kinds and self.kind not in kinds:
@@ -87,6 +86,18 @@ class NativeFile:
 
     def damaged(self, part: str) -> InputError:
         return InputError(f"{self.path}: {part} is missing, cut off or damaged; make the file again")
+
+    def verify(self, *parts: str) -> None:
+        """Checks the checksums of these parts, or else of all that have not been checked yet."""
+        for part in parts or list(self._unverified):
+            if part not in self.folder.files:
+                raise self.damaged(part)
+            if part in self._unverified and checksum(self.folder.files[part]) != self._unverified[part]:
+                raise InputError(
+                    f"{self.path}: {part} is damaged, since its checksum is wrong; make the file again, or "
+                    f'if you edited it, delete "checksums" from its {META_NAME}'
+                )
+            self._unverified.pop(part, None)
 
     def has(self, name: str) -> bool:
         return f"{name}.npy" in self.folder.files or f"{name}.txt" in self.folder.files
@@ -97,11 +108,16 @@ class NativeFile:
             raise self.damaged(META_NAME)
         return value
 
-    def array(self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray:
-        """None in `shape` stands for any size."""
+    def array(
+        self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...], *, is_lazy: bool = False
+    ) -> DiskArray:
+        """None in `shape` stands for any size. A lazy array is one of which a job may use only a few rows, so
+        its checksum waits for `verify`."""
         file = self.folder.files.get(f"{name}.npy")
         if file is None or (array := npy_array(file, dtypes, shape)) is None:
             raise self.damaged(f"{name}.npy")
+        if not is_lazy:
+            self.verify(f"{name}.npy")
         return array
 
     def load(self, name: str, dtype: DTypeLike, length: int) -> Array:
@@ -116,4 +132,5 @@ class NativeFile:
         tokens = Tokens(text)
         if not text.endswith(b"\n") or np.diff(tokens.starts).min() < 2 or tokens.has_repeats():
             raise self.damaged(f"{name}.txt")
+        self.verify(f"{name}.txt")
         return tokens

@@ -1,30 +1,34 @@
-"""A subword model as a native file."""
+"""The weights of a subword model, and the vectors of character and word n-grams, in native files."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ngram2vec.core.arrays import BLOCK_VALUES, ranges
 from ngram2vec.core.folders import META_NAME
+from ngram2vec.core.limits import MAX_CHARACTERS, MAX_ORDER
 from ngram2vec.core.outputs import Output
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.keys import check_size
 from ngram2vec.formats.native import NativeFile, NativeWriter
+from ngram2vec.formats.native_matrices import FLOATS, narrowed
 from ngram2vec.formats.ngram_tables import TrainedBuckets, WordNgrams
+from ngram2vec.formats.subword_vectors import SubwordVectors
 from ngram2vec.formats.subword_weights import NEGATIVE_SAMPLING, Layout, SubwordWeights, TrainingRecord
 from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
 
 MODEL_KIND = "subword model"
 
 
-def save_model(output: Output, model: SubwordWeights, workspace: Workspace) -> None:
+def save_weights(output: Output, model: SubwordWeights, workspace: Workspace) -> None:
     """The composed word vectors are stored too, so that using them touches none of the buckets."""
     with NativeWriter(output, MODEL_KIND) as writer:
         save_vocabulary(writer, "tokens", model.words)
         writer.settings.update(asdict(model.layout), **asdict(model.training))
         writer.statistics["size"] = model.size
-        composed = model.vectors().blocks(lambda _, matrix: matrix, workspace.threads)
+        composed = model.word_matrix().blocks(lambda _, matrix: matrix, workspace.threads)
         parts = {
             "vectors": composed,
             "inputs": in_order(
@@ -36,14 +40,14 @@ def save_model(output: Output, model: SubwordWeights, workspace: Workspace) -> N
             stored = writer.array(name, np.float32, (model.size,))
             for block in blocks:
                 stored.append(block)
-        if model.held:
-            writer.version = 2
-            writer.save("buckets", model.held.buckets)
-            writer.save("bucket_rows", model.held.rows)
-            _save_ngrams(writer, model.ngrams)
+        if model.buckets:
+            writer.save("buckets", model.buckets.buckets)
+            writer.save("bucket_rows", model.buckets.rows)
+            save_word_ngrams(writer, replace(model.ngrams, order=model.layout.order))
 
 
-def _save_ngrams(writer: NativeWriter, ngrams: WordNgrams) -> None:
+def save_word_ngrams(writer: NativeWriter, ngrams: WordNgrams) -> None:
+    writer.settings.update(order=ngrams.order, ngram_buckets=ngrams.n_buckets)
     stored = writer.array("ngram_rows", ngrams.rows.dtype, ngrams.rows.shape[1:])
     for lo, hi in ranges(len(ngrams.rows), BLOCK_VALUES // ngrams.rows.shape[1]):
         stored.append(ngrams.rows[lo:hi])
@@ -51,7 +55,7 @@ def _save_ngrams(writer: NativeWriter, ngrams: WordNgrams) -> None:
         writer.save("ngram_keys", ngrams.keys)
 
 
-def load_model(native: NativeFile) -> SubwordWeights:
+def load_weights(native: NativeFile) -> SubwordWeights:
     words, sub = load_vocabulary(native, "tokens"), native.settings.get("sub")
     numbers = {field.name: native.number(field.name) for field in fields(Layout)[1:]}
     layout = Layout(str(native.settings.get("architecture")), **numbers)
@@ -63,19 +67,21 @@ def load_model(native: NativeFile) -> SubwordWeights:
         win, epochs, min_count, negative, sub, native.number("n_tokens", 2**63 - 1), loss
     )
     is_whole = not native.has("buckets")
-    inputs = native.array("inputs", [np.float32], (layout.n_rows(len(words)) if is_whole else None, None))
+    inputs = native.array(
+        "inputs", [np.float32], (layout.n_rows(len(words)) if is_whole else None, None), is_lazy=True
+    )
     (size,) = inputs.row_shape
     check_size(size, native.path)
-    outputs = native.array("outputs", [np.float32], (len(words), size))
+    outputs = native.array("outputs", [np.float32], (len(words), size), is_lazy=True)
     composed = native.array("vectors", [np.float32], (len(words), size))
     if len(inputs) < layout.first_word + len(words) or (
         is_whole and layout.order > 1 and not layout.ngram_buckets
     ):
         raise native.damaged("inputs.npy")
-    held = None if is_whole else _load_buckets(native, layout, len(inputs))
-    ngrams = None if is_whole else _load_ngrams(native, layout, size)
+    buckets = None if is_whole else _load_buckets(native, layout, len(inputs))
+    ngrams = None if is_whole else load_word_ngrams(native, size)
     matrices = inputs.view(0, len(inputs)), outputs.view(0, len(words))
-    return SubwordWeights(words, layout, training, size, *matrices, held, ngrams, composed)
+    return SubwordWeights(words, layout, training, size, *matrices, buckets, ngrams, composed)
 
 
 def _load_buckets(native: NativeFile, layout: Layout, n_inputs: int) -> TrainedBuckets:
@@ -88,13 +94,28 @@ def _load_buckets(native: NativeFile, layout: Layout, n_inputs: int) -> TrainedB
     return TrainedBuckets(buckets, rows)
 
 
-def _load_ngrams(native: NativeFile, layout: Layout, size: int) -> WordNgrams:
-    has_keys = native.has("ngram_keys") or not layout.ngram_buckets
-    rows = native.array(
-        "ngram_rows", [np.float32, np.uint32], (None if has_keys else layout.ngram_buckets, None)
-    )
+def load_word_ngrams(native: NativeFile, size: int) -> WordNgrams:
+    n_buckets, order = native.number("ngram_buckets"), native.number("order", MAX_ORDER)
+    has_keys = native.has("ngram_keys") or not n_buckets
+    shape = None if has_keys else n_buckets, None
+    rows = native.array("ngram_rows", [np.float32, np.uint32], shape, is_lazy=True)
     keys = native.load("ngram_keys", np.uint64, len(rows)) if has_keys else None
-    ngrams = WordNgrams(rows.view(0, len(rows)), layout.ngram_buckets, keys)
+    ngrams = WordNgrams(rows.view(0, len(rows)), n_buckets, keys, max(1, order))
     if ngrams.floats(slice(0), size).shape[1] != size:
         raise native.damaged("ngram_rows.npy")
     return ngrams
+
+
+def save_subword_vectors(writer: NativeWriter, subwords: SubwordVectors, dtype: DTypeLike) -> None:
+    writer.settings.update(minn=subwords.minn, maxn=subwords.maxn)
+    writer.save("spelling_hashes", subwords.hashes)
+    writer.save("spelling_vectors", narrowed(subwords.rows, dtype))
+
+
+def load_subword_vectors(native: NativeFile, size: int) -> SubwordVectors:
+    rows = native.array("spelling_vectors", FLOATS, (None, size), is_lazy=True)
+    hashes = native.load("spelling_hashes", np.int32, len(rows))
+    if (np.diff(hashes, prepend=-1) <= 0).any():
+        raise native.damaged("spelling_hashes.npy")
+    minn, maxn = (native.number(name, MAX_CHARACTERS) for name in ("minn", "maxn"))
+    return SubwordVectors(minn, maxn, hashes, rows.view(0, len(rows)))

@@ -1,6 +1,6 @@
 """The rows that a subword model has for character n-grams and for word n-grams."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,7 @@ class TrainedBuckets:
     rows: Array
 
     def rows_of(self, buckets: Array) -> Array:
-        """−1 for those that are not held."""
+        """Returns the row of each bucket, or −1 if it was not trained."""
         if not len(self.buckets):
             return np.full(len(buckets), -1, np.int32)
         places = np.searchsorted(self.buckets, buckets).clip(max=len(self.buckets) - 1)
@@ -37,9 +37,10 @@ class WordNgrams:
     rows: Array
     n_buckets: int
     keys: Array | None = None
+    order: int = 1  # the most words in an n-gram
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return WordNgrams, (self.rows, self.n_buckets, self.keys)
+        return WordNgrams, (self.rows, self.n_buckets, self.keys, self.order)
 
     @cached_property
     def finder(self) -> NgramFinder:
@@ -52,8 +53,14 @@ class WordNgrams:
     def floats(self, rows: Array | slice, size: int) -> Array:
         return (unpacked(self.rows[rows]) if self.is_packed else self.rows[rows])[:, :size]
 
+    def packed(self, size: int) -> "WordNgrams":
+        """Returns the same n-grams with 16 bits for each number."""
+        if self.is_packed:
+            return self
+        return replace(self, rows=packed(np.pad(self.rows[:, :size], [(0, 0), (0, size % 2)])))
+
     def sums(self, ngrams: Array, owners: Array, n_owners: int, size: int) -> tuple[Array, Array]:
-        """The sum and the number of each owner's n-grams that have a row. `owners` ascend."""
+        """Returns the sum and the number of each owner's n-grams that have a row. `owners` must ascend."""
         rows = self.finder.rows(ngram_codes(ngrams))
         counts, rows = np.bincount(owners[rows >= 0], minlength=n_owners), rows[rows >= 0]
         matrix = self.rows
@@ -64,7 +71,7 @@ class WordNgrams:
 
 
 def packed(rows: Array) -> Array:
-    """Rows of an even number 2h of floats as h numbers: number j has the upper 16 bits of the floats j and
+    """Packs rows of 2h floats into h numbers. Number j has the upper 16 bits of the floats j and
     j + h, rounded to the nearest."""
     first, second = np.split(rows.view(np.uint32) + np.uint32(0x8000), 2, axis=1)
     return first & UPPER_BITS | second >> 16

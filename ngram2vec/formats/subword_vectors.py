@@ -1,4 +1,4 @@
-"""Vectors for any word, from those of its character n-grams."""
+"""Vectors of character n-grams, whose sums stand in for the vectors of out-of-vocabulary words."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,14 @@ from ngram2vec.core.arrays import Array, offsets_of
 from ngram2vec.text.tokens import Tokens
 
 N_HASHES = 2**31 - 1
+LONGEST_OOV_WORD = 1000  # characters; the n-grams of a longer word would take a hundred times its bytes
+
+
+def clipped(words: Tokens) -> Tokens:
+    """Returns the words, each cut to the length up to which its character n-grams count."""
+    if np.diff(words.starts).max(initial=0) <= LONGEST_OOV_WORD:
+        return words
+    return Tokens.of(word[:LONGEST_OOV_WORD] for word in words.tolist())
 
 
 def ngram_hashes(words: Tokens, minn: int, maxn: int) -> tuple[Array, Array]:
@@ -35,14 +43,14 @@ class SubwordVectors:
         return np.searchsorted(self.hashes, bounds).astype(np.int32), shift
 
     def rows_of(self, words: Tokens) -> tuple[Array, Array]:
-        """(indptr, rows) of each word's n-grams that have one."""
+        """Returns (indptr, rows) of each word's n-grams that have one."""
         indptr, hashes = ngram_hashes(words, self.minn, self.maxn)
         places = places_by_directory(self.hashes, *self._directory, hashes)
         is_known = places >= 0
         return offsets_of(is_known)[indptr], places[is_known]
 
     def vectors(self, words: Tokens) -> Array:
-        """A word that has none of the n-grams gets zeros."""
+        """Returns the sum of each word's n-grams. A word that has none of them gets zeros."""
         indptr, places = self.rows_of(words)
         matrix = self.rows
         if matrix.dtype != np.float32:

@@ -1,17 +1,16 @@
-"""A CBOW, skip-gram or Sent2Vec model, and the one way in which it composes words and sentences."""
+"""The weights of a CBOW, skip-gram or Sent2Vec model, as fastText's files and our native ones hold them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ngram2vec._kernels.hashed_rows import char_ngram_rows, sum_rows
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, DiskArray, finite, inverse, offsets_of, ranges
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.limits import MAX_CHARACTERS, MAX_ORDER
 from ngram2vec.formats.ngram_tables import TrainedBuckets, WordNgrams
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.text.tokens import Tokens
 
 ARCHITECTURES = ("cbow", "skipgram", "cbow-ngrams", "sent2vec")
@@ -34,8 +33,13 @@ class Layout:
         """The first word's row. Sent2Vec and models with word n-grams keep row 0 for the placeholder."""
         return 1 if self.architecture in ("cbow-ngrams", "sent2vec") else 0
 
+    @property
+    def pools_ngrams(self) -> bool:
+        """Whether word n-grams are part of a sentence's vector."""
+        return self.architecture == "sent2vec" and self.order > 1
+
     def n_rows(self, n_words: int) -> int:
-        """Of a whole input matrix, as fastText and sent2vec have it: the placeholder if there is one, the
+        """Returns the height of a whole input matrix, as fastText and sent2vec have it: any placeholder, the
         words, the buckets of word n-grams, and the buckets of character n-grams."""
         return self.first_word + n_words + self.ngram_buckets + self.char_buckets
 
@@ -51,8 +55,8 @@ class Layout:
         )
 
     def rows_of(self, tokens: Tokens, ids: Array, n_words: int) -> tuple[Array, Array]:
-        """(indptr, rows) in a whole matrix: each token's own row, unless its id is −1, and those of its
-        character n-grams."""
+        """Returns (indptr, rows) in a whole matrix: each token's own row unless its id is −1, and those of
+        its character n-grams."""
         own_rows = np.where(ids < 0, -1, ids + self.first_word).astype(np.int32)
         return char_ngram_rows(
             tokens.text,
@@ -65,7 +69,7 @@ class Layout:
         )
 
     def first_bucket(self, n_words: int) -> int:
-        """The first row of character n-grams in a whole matrix."""
+        """Returns the first row of character n-grams in a whole matrix."""
         return self.n_rows(n_words) - self.char_buckets
 
 
@@ -85,8 +89,8 @@ class TrainingRecord:
 @dataclass(frozen=True)
 class SubwordWeights:
     """The matrices may be mapped from a file, and their rows may be padded beyond `size`. `inputs` begins
-    with the placeholder if there is one, and the words. Without `held`, it is a whole matrix. `outputs` has a
-    row for each word."""
+    with the placeholder if there is one, and the words. Without `buckets`, it is a whole matrix. `outputs`
+    has a row for each word."""
 
     words: Vocabulary
     layout: Layout
@@ -94,7 +98,7 @@ class SubwordWeights:
     size: int
     inputs: Array
     outputs: Array
-    held: TrainedBuckets | None = None
+    buckets: TrainedBuckets | None = None
     own_ngrams: WordNgrams | None = None  # where `inputs` is not whole
     composed: DiskArray | None = None  # the word vectors, where a file holds them
 
@@ -104,31 +108,31 @@ class SubwordWeights:
         return self.own_ngrams or WordNgrams(self.inputs[first : first + n_buckets], n_buckets)
 
     def trained_buckets(self) -> TrainedBuckets:
-        if self.held:
-            return self.held
+        if self.buckets:
+            return self.buckets
         buckets = np.arange(self.layout.char_buckets, dtype=np.int32)
         return TrainedBuckets(buckets, buckets + self.layout.first_bucket(len(self.words)))
 
     def rows_of(self, tokens: Tokens, ids: Array) -> tuple[Array, Array]:
-        """Like the layout's, but in `inputs`, and with −1 for an n-gram that was never trained."""
+        """Returns (indptr, rows) in `inputs`, with −1 for an n-gram that was never trained."""
         indptr, rows = self.layout.rows_of(tokens, ids, len(self.words))
-        if self.held:
+        if self.buckets:
             buckets = rows - self.layout.first_bucket(len(self.words))
-            rows = np.where(buckets < 0, rows, self.held.rows_of(buckets))
+            rows = np.where(buckets < 0, rows, self.buckets.rows_of(buckets))
         return indptr, rows
 
     def _sums(self, indptr: Array, rows: Array) -> Array:
-        is_held = rows >= 0
+        is_trained = rows >= 0
         return finite(
-            sum_rows(self.inputs.view(np.uint8), self.size, offsets_of(is_held)[indptr], rows[is_held])
+            sum_rows(self.inputs.view(np.uint8), self.size, offsets_of(is_trained)[indptr], rows[is_trained])
         )
 
-    def word_vectors(self, tokens: Tokens, ids: Array | None = None) -> Array:
-        """The mean of each token's rows, or zero if it has none."""
-        indptr, rows = self.rows_of(tokens, self.words.tokens.find(tokens) if ids is None else ids)
+    def word_vectors(self, tokens: Tokens, ids: Array) -> Array:
+        """Returns the mean of each token's rows, or zeros if it has none. An unknown token has the id −1."""
+        indptr, rows = self.rows_of(tokens, ids)
         return self._sums(indptr, rows) * inverse(np.diff(indptr).astype(np.float32))[:, None]
 
-    def set_vectors(self, ids: Array, wanted: DenseVectors) -> None:
+    def set_vectors(self, ids: Array, wanted: DenseMatrix) -> None:
         """Sets these words' own rows so that their means are the rows of `wanted` with the same ids. No
         bucket may share those rows."""
         for lo, hi in ranges(len(ids), BLOCK_VALUES // self.size):
@@ -139,43 +143,25 @@ class SubwordWeights:
             self.inputs[own, : self.size] = sums - self._sums(indptr, rows)
 
     def bucket_blocks(self) -> Iterator[Array]:
-        """The rows of all buckets of character n-grams, as a whole matrix has them."""
-        held = self.trained_buckets()
+        """Yields the rows of all buckets of character n-grams, as a whole matrix has them."""
+        trained = self.trained_buckets()
         for lo, hi in ranges(self.layout.char_buckets, BLOCK_VALUES // self.size):
             block = np.zeros((hi - lo, self.size), np.float32)
-            inside = slice(*np.searchsorted(held.buckets, [lo, hi]))
-            block[held.buckets[inside] - lo] = self.inputs[held.rows[inside], : self.size]
+            inside = slice(*np.searchsorted(trained.buckets, [lo, hi]))
+            block[trained.buckets[inside] - lo] = self.inputs[trained.rows[inside], : self.size]
             yield block
 
-    def sent2vec_sums(self, ids: Array, sentences: Array, n_sentences: int) -> tuple[Array, Array]:
-        """The sum of the rows of each sentence's words and n-grams, and their number. Word ids[i] is in
-        sentence sentences[i]."""
-        words = (ids + self.layout.first_word).astype(np.int32)
-        counts = np.bincount(sentences, minlength=n_sentences)
-        sums = self._sums(offsets_of(counts), words)
-        for n in range(2, min(self.layout.order, len(words)) + 1):
-            first_owners, last_owners = sentences[: 1 - n], sentences[n - 1 :]
-            within_a_sentence = first_owners == last_owners
-            ngrams = sliding_window_view(words, n)[within_a_sentence]
-            ngram_sums, sizes = self.ngrams.sums(
-                ngrams, first_owners[within_a_sentence], n_sentences, self.size
-            )
-            sums += ngram_sums
-            counts += sizes
-        return finite(sums), counts.astype(np.float32)
-
-    def vectors(self) -> DenseVectors:
+    def word_matrix(self) -> DenseMatrix:
+        """Returns the word vectors, from the file if it holds them, and else composed as they are used."""
+        if self.composed is not None:
+            return DenseMatrix.on_disk(self.composed)
         tokens = self.words.tokens
-        # Under the hierarchical softmax, the outputs belong to the nodes of a tree, and not to words.
-        has_contexts = self.training.loss != HIERARCHICAL_SOFTMAX
-        return DenseVectors(
-            tokens,
-            self.size,
-            lambda ids: self.word_vectors(tokens.take(ids), ids),
-            DenseVectors.of(tokens, self.outputs[:, : self.size]) if has_contexts else None,
-            self.word_vectors if self.layout.maxn else None,
-            counts=self.words.counts,
-        )
+        return DenseMatrix((len(tokens), self.size), lambda ids: self.word_vectors(tokens.take(ids), ids))
+
+    @property
+    def has_contexts(self) -> bool:
+        """Under the hierarchical softmax, the outputs belong to the nodes of a tree, and not to words."""
+        return self.training.loss != HIERARCHICAL_SOFTMAX
 
     def check_finite(self) -> None:
         for block in [*self.blocks(self.inputs), *self.blocks(self.outputs)]:
@@ -185,5 +171,5 @@ class SubwordWeights:
                 finite(self.own_ngrams.floats(slice(lo, hi), self.size))
 
     def blocks(self, matrix: Array) -> list[Array]:
-        """Views of the matrix without its padding, each small enough to copy."""
+        """Returns views of the matrix without its padding, each small enough to copy."""
         return [matrix[lo:hi, : self.size] for lo, hi in ranges(len(matrix), BLOCK_VALUES // self.size)]

@@ -1,4 +1,4 @@
-"""Reads vectors as text: word2vec's, GloVe's without a header, and the original's sparse rows."""
+"""Vectors as text: word2vec's, GloVe's without a header, and the original's sparse rows."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec._kernels.decimals import BadField, parse_rows
-from ngram2vec.core.arrays import offsets_of
+from ngram2vec._kernels.decimals import BadField, format_rows, parse_rows
+from ngram2vec.core.arrays import Array, offsets_of
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.limits import MAX_COLUMNS, MAX_ORDER
 from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, shown
 from ngram2vec.formats.keys import Keys, check_size, token_of_key
-from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors, SparseVectors
 from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tokens import Tokens
 
@@ -30,7 +30,7 @@ def is_dense_row(line: bytes, width: int) -> bool:
     return len(fields) >= width > 0 and all(map(NUMERAL.fullmatch, fields[-width:]))
 
 
-def read_text_vectors(path: Path, workspace: Workspace) -> AnyVectors:
+def read_text_vectors(path: Path, workspace: Workspace) -> tuple[Tokens, DenseMatrix | SparseMatrix]:
     chunks = (chunk for chunk in read_chunks(path, workspace, generated=True) if not chunk.text.isspace())
     first = next(chunks, None)
     if first is None:
@@ -52,7 +52,7 @@ def read_text_vectors(path: Path, workspace: Workspace) -> AnyVectors:
     for tokens, rows, n_blank in parsed:
         keys.skip_blank(n_blank)
         matrix.append(rows.values.reshape(-1, width)[keys.add(tokens)])
-    return DenseVectors.on_disk(keys.finish(), matrix)
+    return keys.finish(), DenseMatrix.on_disk(matrix)
 
 
 def _is_sparse(text: bytes) -> bool:
@@ -77,7 +77,9 @@ def _width_without_header(first: Chunk) -> int:
     return width or len(lines[0]) - 1
 
 
-def _read_sparse(chunks: Iterable[Chunk], keys: Keys, width: int, workspace: Workspace) -> SparseVectors:
+def _read_sparse(
+    chunks: Iterable[Chunk], keys: Keys, width: int, workspace: Workspace
+) -> tuple[Tokens, SparseMatrix]:
     if width > MAX_COLUMNS:
         raise InputError(f"{keys.path}: has {width:,} columns; the limit is {MAX_COLUMNS:,}")
 
@@ -90,7 +92,7 @@ def _read_sparse(chunks: Iterable[Chunk], keys: Keys, width: int, workspace: Wor
 
     columns, values = workspace.array(np.int32), workspace.array(np.float32)
     indptr = append_rows(blocks(), columns, values)
-    return SparseVectors(keys.finish(), SparseMatrix(keys.path, indptr, columns, values, width), None)
+    return keys.finish(), SparseMatrix(keys.path, indptr, columns, values, width)
 
 
 def _parse_dense(chunk: Chunk, width: int) -> tuple[Tokens, Rows, int]:
@@ -144,3 +146,10 @@ def _parse(chunk: Chunk, width: int, sparse: bool) -> tuple[Tokens, Rows]:
             raise chunk.error(offsets[row_ids[twice[0]]], f"has column {columns[order[twice[0]]]} twice")
         rows = Rows(0, indptr, columns[order], values[order])
     return Tokens(text), rows
+
+
+def dense_lines(tokens: Tokens | None, first: int, matrix: Array) -> Array:
+    """Returns the rows as lines of text. They start with the tokens from `first` on, if there are tokens."""
+    indptr = np.arange(len(matrix) + 1) * matrix.shape[1]
+    text, starts = (None, None) if tokens is None else (tokens.text, tokens.starts[first:])
+    return format_rows(text, starts, indptr, matrix.ravel())

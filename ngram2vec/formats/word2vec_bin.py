@@ -8,10 +8,10 @@ import numpy as np
 
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.keys import Keys, check_size, decoded_key
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.text_vectors import HEADER, is_dense_row
 from ngram2vec.text.decoding import CHUNK_BYTES
 from ngram2vec.text.tokens import Tokens
@@ -58,7 +58,7 @@ def _is_all_records(body: bytes, n_rows: int, size: int) -> bool:
     )
 
 
-def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
+def read_binary_vectors(path: Path, workspace: Workspace) -> tuple[Tokens, DenseMatrix]:
     with open_input(path) as file:
         data = file.read(CHUNK_BYTES)
         header = HEADER.match(data)
@@ -77,10 +77,10 @@ def read_binary_vectors(path: Path, workspace: Workspace) -> DenseVectors:
             named = Tokens(b"".join(token + b"\n" for token in tokens if token))
             matrix.append(block[[bool(token) for token in tokens]][keys.add(named)])
             data, at = data[records[-1][2] :] + file.read(CHUNK_BYTES), 0
-    vectors = DenseVectors.on_disk(keys.finish(), matrix)
+    all_tokens = keys.finish()
     if data[at:].strip():
         raise InputError(f"{path}: has stray bytes after its {keys.n_read:,} vectors; is it damaged?")
-    return vectors
+    return all_tokens, DenseMatrix.on_disk(matrix)
 
 
 def binary_rows(tokens: Tokens, first: int, matrix: Array) -> bytes:

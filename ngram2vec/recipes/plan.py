@@ -131,6 +131,7 @@ class Planner:
             weight=list(weights.values()),
             spelling=recipe.spelling,
             compose=True,
+            cleaned=True,
             size=recipe.size,
             vocab_file=self.folder / "vocab.n2v",
             **rules.flag_values(),

@@ -1,6 +1,5 @@
-"""Vectors or a model to another format."""
+"""Converts vectors or a model to another format."""
 
-import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,37 +7,25 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from ngram2vec.core.arrays import BLOCK_VALUES
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, Read, Written
 from ngram2vec.core.folders import is_native
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import INPUT_FILE, MAX_VOCAB, NGRAM_JOINER, OUTPUT_FILE
-from ngram2vec.core.outputs import Output
+from ngram2vec.core.provenance import anonymous
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.formats.native import NativeWriter
-from ngram2vec.formats.native_vectors import save_dense
-from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors, SparseVectors
-from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.formats.vector_files import (
-    check_takes_sparse,
-    read_model_or_vectors,
-    read_vectors,
-    write_dense,
-    write_model,
-    write_sparse,
-)
 from ngram2vec.text.tokens import check_joiner
 from ngram2vec.vectors.aligning import aligned_with
-from ngram2vec.vectors.ensembles import EnsembleFlags
-from ngram2vec.vectors.subword_fit import with_fitted_spelling
-
-log = logging.getLogger(__name__)
+from ngram2vec.vectors.ensembles import EnsembleFlags, ensembled
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import read_dense, read_vectors
+from ngram2vec.vectors.subword_fit import with_fitted_subwords
+from ngram2vec.vectors.writing import write_vectors
 
 NO_HEADER = Option("Write text with no header line, as GloVe does.")
-DTYPE = Option("Of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
+DTYPE = Option("The type of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
 ALIGN_TO = Option("vectors to rotate these onto, so that a word can be compared between the two.")
 VECTORS_ONLY = Option("Write only the word vectors, so that *.bin is word2vec's format.")
 
@@ -54,7 +41,7 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
     joiner: Annotated[str | None, NGRAM_JOINER] = None
     align_to: Annotated[Read | None, ALIGN_TO] = None
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     def check(self) -> None:
         check_joiner(self.joiner or "")
@@ -65,7 +52,6 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
 
     @property
     def changes_vectors(self) -> bool:
-        """A subword model then becomes its word vectors, with a spelling fitted to them."""
         return self.max_vocab is not None or self.dtype != "float32" or self.align_to is not None
 
 
@@ -77,67 +63,47 @@ def convert(flags: ConvertFlags, job: Job) -> None:
 
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
-    path, output, workspace = Path(flags.input_file), job.output(flags.output_file), job.workspace
-    as_text = not (output.is_native or output.is_binary)
-    found = read_model_or_vectors(path, workspace)
-    if flags.no_header and (not as_text or isinstance(found, SparseVectors)):
+    output, workspace = job.output(flags.output_file), job.workspace
+    vectors = read_vectors(Path(flags.input_file), workspace)
+    vectors.origin.verify()
+    if flags.no_header and (output.is_native or output.is_binary or vectors.is_sparse):
         raise UsageError("--no_header is only for dense vectors as text")
-    if isinstance(found, SubwordWeights):
-        if not (as_text or flags.vectors_only or flags.ensemble != "input" or flags.changes_vectors):
-            found.check_finite()
-            write_model(output, found, workspace)
-            return
-        if flags.changes_vectors and found.layout.first_word and output.is_native:
-            log.warning(
-                "%s gets the word vectors, but no word n-grams, and so other sentence vectors", output.path
-            )
-        found = replace(found.vectors(), contexts=None) if flags.ensemble == "input" else found.vectors()
-    vectors = flags.ensembled(found, path, workspace)
+    if flags.changes_vectors and vectors.is_sparse:
+        raise UsageError("--max_vocab, --dtype and --align_to are only for dense vectors")
+    vectors = ensembled(vectors, flags)
+    if flags.vectors_only and not vectors.is_sparse:
+        vectors = vectors.with_rows(vectors.dense)
+    if flags.changes_vectors:
+        vectors = _changed(vectors, flags, output.is_native, workspace)
     if flags.joiner is not None:
-        vectors = _rejoined(vectors, flags.joiner, path)
-    if isinstance(vectors, SparseVectors):
-        _write_sparse(output, vectors, flags, workspace)
-        return
+        vectors = _rejoined(vectors, flags.joiner)
+    # A converted model is often one to share, so it does not say what the corpus's files were called.
+    output = replace(output, provenance=output.provenance and anonymous(output.provenance))
+    write_vectors(output, vectors, workspace, header=not flags.no_header, dtype=flags.dtype)
+
+
+def _changed(vectors: Vectors, flags: ConvertFlags, keeps_subwords: bool, workspace: Workspace) -> Vectors:
+    """A subword model becomes its word vectors, with character n-grams that are fitted to those. Sent2Vec's
+    word n-grams stay, so its sentence vectors do too."""
+    had_subwords = vectors.has_subwords
+    if vectors.weights:
+        vectors = replace(vectors, weights=None, contexts=None)
     if flags.align_to:
-        vectors = aligned_with(vectors, _dense_in(Path(flags.align_to), workspace))
-    _write_dense(output, vectors, flags, workspace)
+        vectors = aligned_with(vectors, read_dense(Path(flags.align_to), workspace))
+    if flags.max_vocab:
+        kept = vectors.take(np.arange(min(flags.max_vocab, len(vectors))))
+        vectors = replace(kept, pooling=vectors.pooling, word_ngrams=vectors.word_ngrams)
+    if keeps_subwords and had_subwords and not vectors.subwords:
+        return with_fitted_subwords(vectors, workspace.threads)
+    return vectors
 
 
-def _dense_in(path: Path, workspace: Workspace) -> DenseVectors:
-    found = read_vectors(path, workspace)
-    if isinstance(found, SparseVectors):
-        raise InputError(f"{path}: has sparse vectors; --align_to takes dense ones")
-    return found
-
-
-def _rejoined(vectors: AnyVectors, joiner: str, path: Path) -> AnyVectors:
-    tokens = vectors.tokens.joined_by(joiner)
+def _rejoined(vectors: Vectors, joiner: str) -> Vectors:
+    tokens = vectors.index.joined_by(joiner)
     if tokens.has_repeats():
         repeated, _ = Counter(tokens.tolist()).most_common(1)[0]
         raise InputError(
-            f"{path}: two of its tokens would be spelt {shown(repeated)}; choose another --joiner"
+            f"{vectors.origin.name}: two of its tokens would be written {shown(repeated)}; choose another "
+            "--joiner"
         )
-    return replace(vectors, tokens=tokens)
-
-
-def _write_sparse(output: Output, vectors: SparseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
-    check_takes_sparse(output)
-    if flags.changes_vectors:
-        raise UsageError("--max_vocab, --dtype and --align_to are only for dense vectors")
-    blocks = (vectors.matrix.rows(*span) for span in vectors.matrix.ranges(BLOCK_VALUES))
-    write_sparse(output, vectors.tokens, vectors.matrix.n_columns, vectors.contexts, blocks, workspace)
-
-
-def _write_dense(output: Output, vectors: DenseVectors, flags: ConvertFlags, workspace: Workspace) -> None:
-    if flags.vectors_only:
-        vectors = DenseVectors(vectors.tokens, vectors.size, vectors.rows)
-    if flags.max_vocab:
-        n_kept = min(flags.max_vocab, len(vectors.tokens))
-        vectors = replace(vectors.take(np.arange(n_kept)), contexts=None, spelling=None)
-    if not output.is_native:
-        write_dense(output, vectors, workspace, header=not flags.no_header)
-        return
-    if flags.changes_vectors and vectors.from_characters and not vectors.spelling:
-        vectors = with_fitted_spelling(vectors, workspace.threads)
-    with NativeWriter(output, "dense vectors") as writer:
-        save_dense(writer, vectors, workspace, flags.dtype)
+    return replace(vectors, index=tokens)

@@ -8,7 +8,7 @@ from ngram2vec.core.flags import Written
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import PPMI_FILE
 from ngram2vec.core.resources import ClusterFlags, MemoryFlags
-from ngram2vec.formats.vector_files import check_takes_sparse, write_sparse
+from ngram2vec.formats.sparse_vectors import check_takes_sparse, write_sparse
 from ngram2vec.stages.side_files import CountFileFlags
 from ngram2vec.trainers.ppmi import PpmiFlags, ppmi_rows
 

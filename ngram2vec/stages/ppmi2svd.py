@@ -14,15 +14,16 @@ from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import PPMI_FILE
 from ngram2vec.core.outputs import Output
 from ngram2vec.core.resources import ClusterFlags
+from ngram2vec.core.sparse import SparseMatrix
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeWriter
-from ngram2vec.formats.native_vectors import save_dense
-from ngram2vec.formats.plain_vectors import DenseVectors, SparseVectors
-from ngram2vec.formats.vector_files import read_vectors, write_dense
 from ngram2vec.stages.side_files import GivenVocabularyFlags
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.trainers.svd import Factors, SvdFlags, folded_svd, truncated_svd
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import read_vectors
+from ngram2vec.vectors.writing import save_parts, write_vectors
 
 SVD_FILE = Option("P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy.")
 FOLD_IN = Option("Factorise the words' rows alone, and project the n-grams' onto the result. It is faster.")
@@ -55,36 +56,36 @@ def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
     flags.join_cluster(workspace, path)
     given_centres, given_contexts = flags.vocabularies(workspace)
     ppmi = read_vectors(path, workspace)
-    if not isinstance(ppmi, SparseVectors):
+    if not isinstance(ppmi.matrix, SparseMatrix):
         raise InputError(f"{path}: holds dense vectors; --ppmi_file takes what counts2ppmi writes")
-    check_same_tokens(given_centres, ppmi.tokens, path)
+    check_same_tokens(given_centres, ppmi.index, path)
     contexts = _column_names(ppmi, given_contexts)
-    if flags.fold_in and 0 < ppmi.tokens.are_words.sum() < len(ppmi.tokens):
-        factors = folded_svd(ppmi.matrix, ppmi.tokens.are_words, flags, workspace)
+    if flags.fold_in and 0 < ppmi.index.are_words.sum() < len(ppmi.index):
+        factors = folded_svd(ppmi.matrix, ppmi.index.are_words, flags, workspace)
     else:
         factors = truncated_svd(ppmi.matrix, flags, workspace)
-    _write(outputs, factors, factors.vectors(ppmi.tokens, contexts, flags.eig), workspace)
+    _write(outputs, factors, factors.vectors(ppmi.index, contexts, flags.eig), workspace)
 
 
-def _write(outputs: list[Output], factors: Factors, vectors: DenseVectors, workspace: Workspace) -> None:
+def _write(outputs: list[Output], factors: Factors, vectors: Vectors, workspace: Workspace) -> None:
     if outputs[0].is_native:
         with NativeWriter(outputs[0], "dense vectors") as writer:
-            save_dense(writer, vectors, workspace)
+            save_parts(writer, vectors, workspace)
             writer.save("singular_values", factors.values)
         return
     assert vectors.contexts
-    write_dense(outputs[0], vectors, workspace)
-    write_dense(outputs[1], vectors.contexts, workspace)
+    write_vectors(outputs[0], vectors, workspace)
+    write_vectors(outputs[1], vectors.contexts, workspace)
     for output, array in zip(outputs[2:], (factors.left.T, factors.values, factors.right.T), strict=True):
         with output.open() as file:
             np.save(file, array)
 
 
-def _column_names(ppmi: SparseVectors, given: Vocabulary | None) -> Tokens:
-    path, n_columns = ppmi.matrix.path, ppmi.matrix.n_columns
-    if ppmi.contexts is not None:
-        check_same_tokens(given, ppmi.contexts, path)
-        return ppmi.contexts
+def _column_names(ppmi: Vectors, given: Vocabulary | None) -> Tokens:
+    path, n_columns = Path(ppmi.origin.name), ppmi.size
+    if ppmi.column_names is not None:
+        check_same_tokens(given, ppmi.column_names, path)
+        return ppmi.column_names
     if given is None:
         raise InputError(f"{path}: does not name its columns; pass --output_vocab_file")
     if len(given) != n_columns:

@@ -21,9 +21,9 @@ from ngram2vec.core.option_specs import (
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.count_files import read_counts
 from ngram2vec.formats.pair_files import read_pairs
-from ngram2vec.formats.plain_vectors import DenseVectors
-from ngram2vec.formats.vector_files import write_word_vectors
 from ngram2vec.formats.vocabulary_files import read_vocabulary, write_vocabulary
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.writing import write_word_vectors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,11 +80,11 @@ class WrittenVectorFlags(FlagGroup):
     input_vector_file: Annotated[Written, INPUT_VECTOR_FILE]
     output_vector_file: Annotated[Written | None, OUTPUT_VECTOR_FILE] = None
 
-    def vector_writer(self, job: Job) -> Callable[[DenseVectors], None]:
+    def vector_writer(self, job: Job) -> Callable[[Vectors], None]:
         """Checks both paths now, and gives the function that writes to them."""
         words, contexts = job.output(self.input_vector_file), job.optional_output(self.output_vector_file)
 
-        def write(vectors: DenseVectors) -> None:
+        def write(vectors: Vectors) -> None:
             write_word_vectors(words, vectors, job.workspace)
             if contexts and vectors.contexts:
                 write_word_vectors(contexts, vectors.contexts, job.workspace)

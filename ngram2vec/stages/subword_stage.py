@@ -6,11 +6,12 @@ from ngram2vec.core.flags import paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.fasttext_bin import check_fits_fasttext
-from ngram2vec.formats.vector_files import write_model, write_word_vectors
 from ngram2vec.trainers.callbacks import training_callbacks
 from ngram2vec.trainers.subword.fitting import Architecture, train_subword_model
 from ngram2vec.trainers.subword.initial_weights import check_layout
 from ngram2vec.trainers.subword.shared_flags import SubwordFlags
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.writing import write_vectors, write_word_vectors
 
 
 def train_and_write(architecture: Architecture, flags: SubwordFlags, job: Job) -> None:
@@ -30,8 +31,8 @@ def train_and_write(architecture: Architecture, flags: SubwordFlags, job: Job) -
     )
     if whole and whole.is_binary:
         check_fits_fasttext(whole, counted.words.tokens)
-    model = train_subword_model(counted, architecture, flags, aids, workspace)
+    model = Vectors.of_weights(train_subword_model(counted, architecture, flags, aids, workspace))
     if whole:
-        write_model(whole, model, workspace)
+        write_vectors(whole, model, workspace)
     if vectors:
-        write_word_vectors(vectors, model.vectors(), workspace)
+        write_word_vectors(vectors, model, workspace)

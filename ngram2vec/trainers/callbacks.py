@@ -18,12 +18,10 @@ from ngram2vec.evaluation.analogy import score_analogies
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.similarity import score_similarity
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
-from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors
-from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.formats.vector_files import read_model_or_vectors, read_vectors, vectors_of
 from ngram2vec.trainers.checkpoints import Checkpoints
 from ngram2vec.trainers.warm_start import WarmStart, without_lines
-from ngram2vec.vectors.similarity_index import space_of
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import read_dense
 
 DEFAULT_INTERVAL, DEFAULT_SNAPSHOTS = 600, 10
 
@@ -92,8 +90,8 @@ class Callbacks:
     warm: WarmStart | None = None
     checkpoints: Checkpoints | None = None
     n_snapshots: int = 0
-    score: Callable[[DenseVectors], dict[str, float]] | None = None
-    keep: Callable[[float, DenseVectors], None] | None = None
+    score: Callable[[Vectors], dict[str, float]] | None = None
+    keep: Callable[[float, Vectors], None] | None = None
     statistics: dict[str, Any] = field(default_factory=dict)
 
 
@@ -117,30 +115,28 @@ def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
 
 
 def _warm_start(path: Path, flags: TrainingFlags, workspace: Workspace) -> WarmStart:
-    def checked(vectors: AnyVectors, source: Path) -> DenseVectors:
-        if not isinstance(vectors, DenseVectors):
-            raise InputError(f"{source}: holds sparse vectors; training starts from dense ones")
+    def read(source: Path) -> Vectors:
+        vectors = read_dense(source, workspace)
+        vectors.origin.verify()
         if vectors.size != flags.size:
             raise InputError(
                 f"{source}: has {vectors.size} dimensions, but --size is {flags.size}; they must be equal"
             )
         return vectors
 
-    found = read_model_or_vectors(path, workspace)
-    old = without_lines(checked(vectors_of(found, workspace), path))
+    old = without_lines(read(path))
     if flags.init_context_file:
-        context_path = Path(flags.init_context_file)
-        old = replace(old, contexts=checked(read_vectors(context_path, workspace), context_path))
-    return WarmStart(old, found if isinstance(found, SubwordWeights) else None, flags.freeze)
+        old = replace(old, contexts=read(Path(flags.init_context_file)))
+    return WarmStart(old, flags.freeze)
 
 
-def _scores(tests: list[tuple[str, TestSet]], threads: int, vectors: DenseVectors) -> dict[str, float]:
+def _scores(tests: list[tuple[str, TestSet]], threads: int, vectors: Vectors) -> dict[str, float]:
     """As the evaluators give them by default."""
-    space, scores = space_of(vectors, normalize=True), {}
+    vectors, scores = replace(vectors, case="fold"), {}
     for name, test in tests:
         if isinstance(test, SimilaritySet):
-            scores[f"{name} spearman"] = score_similarity(space, test).spearman
+            scores[f"{name} spearman"] = score_similarity(vectors, test).spearman
         else:
-            accuracy = score_analogies(space, test, "zhao", threads)
+            accuracy = score_analogies(vectors, test, "zhao", threads)
             scores |= {f"{name} add": accuracy.add, f"{name} mul": accuracy.mul}
     return {name: round(score, 4) for name, score in scores.items() if score is not None}

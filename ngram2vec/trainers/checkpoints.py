@@ -14,9 +14,9 @@ from ngram2vec.core.provenance import learning_curve, provenance_in
 from ngram2vec.core.scratch import locked, sweep
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.native import NativeFile, NativeWriter
-from ngram2vec.formats.native_vectors import save_dense
-from ngram2vec.formats.plain_vectors import DenseVectors
-from ngram2vec.formats.vector_files import CHECKPOINT_KIND, write_word_vectors
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import CHECKPOINT_KIND
+from ngram2vec.vectors.writing import save_parts, write_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -100,14 +100,13 @@ class Checkpoints:
     def is_due(self) -> bool:
         return time.monotonic() - self.saved_at >= self.interval
 
-    def save(self, arrays: list[Array], vectors: DenseVectors, progress: Progress) -> None:
+    def save(self, arrays: list[Array], vectors: Vectors, progress: Progress) -> None:
         settings = asdict(progress)
         with staging(self.path) as staged:
             output = Output(self.path, staged, self.provenance, {"curve": settings.pop("curve")})
             with NativeWriter(output, CHECKPOINT_KIND) as writer:
                 writer.settings.update(settings)
-                writer.version = 2
-                save_dense(writer, replace(vectors, contexts=None), self.workspace)
+                save_parts(writer, vectors.with_rows(vectors.dense), self.workspace)
                 for index, array in enumerate(arrays):
                     stored = writer.array(f"state_{index}", array.dtype, array.shape[1:])
                     for lo in range(0, len(array), WRITE_ROWS):
@@ -116,7 +115,7 @@ class Checkpoints:
         self.saved_turn, self.saved_at = progress.turn, time.monotonic()
         log.info("saved %s", self.path)
 
-    def snapshot(self, done: float, vectors: DenseVectors) -> None:
+    def snapshot(self, done: float, vectors: Vectors) -> None:
         path = self.path.with_name(f"snapshot-{round(100 * done):03}.n2v")
         provenance = self.provenance | {"output": f"checkpoint_dir {path.stem}"}
         with staging(path) as staged:

@@ -17,11 +17,11 @@ from ngram2vec.core.machine import require_memory
 from ngram2vec.core.option_specs import ITER, LR
 from ngram2vec.core.sparse import Rows
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
 from ngram2vec.trainers.grid import train_tiles
 from ngram2vec.trainers.loop import Batch, Schedule, TrainableModel, train_two_sides
 from ngram2vec.trainers.weights import randomise
+from ngram2vec.vectors.model import Vectors
 
 TILE_CELLS = 1 << 14
 MAX_TILES = 1 << 14
@@ -42,7 +42,7 @@ class GloveFlags(TrainingFlags):
     revision: ClassVar[int] = 2
 
 
-def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: Workspace) -> DenseVectors:
+def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: Workspace) -> Vectors:
     (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
     require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
     height, width = _grid_shape(counts)
@@ -67,9 +67,7 @@ def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: W
 
         return train_tiles([divmod(turn.block, width) for turn in turns], [train_tile] * workspace.threads)
 
-    vectors = DenseVectors.of(
-        counts.centres, words[:, :size], DenseVectors.of(counts.contexts, contexts[:, :size])
-    )
+    vectors = Vectors.of(counts.centres, words[:, :size], Vectors.of(counts.contexts, contexts[:, :size]))
     arrays = [words, contexts, word_biases, context_biases]
     model = TrainableModel(
         lambda: step,

@@ -18,10 +18,10 @@ from ngram2vec.core.arrays import Array, unit_rows
 from ngram2vec.core.threads import share
 from ngram2vec.errors import InputError, advise
 from ngram2vec.formats.native import NativeFile
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.trainers.callbacks import Callbacks
 from ngram2vec.trainers.checkpoints import Progress
 from ngram2vec.trainers.weights import BLOCK_ORDER, STEPS
+from ngram2vec.vectors.model import Vectors
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ class TrainableModel:
     n_blocks: int
     arrays: list[Array]
     probed: list[Array]
-    vectors: Callable[[], DenseVectors]
+    vectors: Callable[[], Vectors]
     n_negatives: int = 0
     round_size: int | None = None
     restore_version_1: Callable[[NativeFile], None] | None = None  # where `arrays` were others then
@@ -109,11 +109,9 @@ def run_training(model: TrainableModel, schedule: Schedule, aids: Callbacks, thr
     _check_spread(model.vectors())
 
 
-def _check_spread(trained: DenseVectors) -> None:
+def _check_spread(trained: Vectors) -> None:
     """Early in training all words move the same way, and only later apart."""
-    rows = unit_rows(
-        trained.rows(np.arange(0, len(trained.tokens), 1 + len(trained.tokens) // SPREAD_SAMPLE))
-    )
+    rows = unit_rows(trained.dense.rows(np.arange(0, len(trained), 1 + len(trained) // SPREAD_SAMPLE)))
     mean_cosine = float(np.square(rows.mean(axis=0)).sum())
     if mean_cosine > COLLAPSED_COSINE:
         advise(
@@ -231,11 +229,11 @@ def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array
     return (first + epoch * (n_blocks // threads)) % n_blocks
 
 
-def train_two_sides(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> DenseVectors:
+def train_two_sides(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> Vectors:
     """For a model whose vectors are plain rows. The result also has a warm start's other tokens."""
     trained = model.vectors()
     result = aids.warm.extended(trained) if aids.warm else trained
     run_training(replace(model, vectors=lambda: result), schedule, aids, threads)
     if aids.warm:
-        aids.statistics.update(aids.warm.report(result, trained.tokens))
+        aids.statistics.update(aids.warm.report(result, trained.index))
     return result

@@ -16,11 +16,11 @@ from ngram2vec.core.machine import require_memory
 from ngram2vec.core.option_specs import EXACT, ITER, LR, NEGATIVE
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
 from ngram2vec.trainers.loop import Batch, Schedule, Step, TrainableModel, train_two_sides
 from ngram2vec.trainers.sgns_grid import MOST_PARTS, PairGrid
 from ngram2vec.trainers.weights import randomise
+from ngram2vec.vectors.model import Vectors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ class SgnsFlags(TrainingFlags):
     revision: ClassVar[int] = 2
 
 
-def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace: Workspace) -> DenseVectors:
+def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace: Workspace) -> Vectors:
     size, schedule = flags.size, Schedule(flags.iter, flags.lr, flags.seed)
     n_centres, n_contexts, stride = len(source.centres), len(source.contexts), stride_of(size)
     if (source.contexts.counts > 0).sum() < 2:
@@ -66,7 +66,7 @@ def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace:
                 learner.freeze(frozen)
             return partial(grid.train_round, learners)
 
-    vectors = DenseVectors.of(words, inputs[:, :size], DenseVectors.of(contexts, outputs[:, :size]))
+    vectors = Vectors.of(words, inputs[:, :size], Vectors.of(contexts, outputs[:, :size]))
     arrays = [inputs, outputs]
     model = TrainableModel(
         new_step, source.n_blocks, arrays, arrays, lambda: vectors, flags.negative, round_size

@@ -10,6 +10,7 @@ import numpy as np
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
 from ngram2vec._kernels.sparse_products import times_panel
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, inverse, offsets_of, ranges, zero_matrix
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.flags import Option
 from ngram2vec.core.machine import require_memory
 from ngram2vec.core.option_specs import NORMALIZE, SIZE, SeedFlags
@@ -17,10 +18,10 @@ from ngram2vec.core.sparse import SparseMatrix, append_rows
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.trainers.lanczos import basis_widths, top_eigenvectors
 from ngram2vec.trainers.transposing import transposed
+from ngram2vec.vectors.model import Vectors
 
 SPANS_PER_THREAD, SPAN_CELLS = 3, (1 << 18, 1 << 20)
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
@@ -46,11 +47,17 @@ class Factors:
     values: Array
     right: Array
 
-    def vectors(self, words: Tokens, contexts: Tokens, eig: float) -> DenseVectors:
+    def vectors(self, words: Tokens, contexts: Tokens, eig: float) -> Vectors:
         size = len(self.values)
         weights = np.power(self.values, eig, out=np.zeros(size), where=self.values > 0).astype(np.float32)
-        context_vectors = DenseVectors(contexts, size, lambda ids: self.right[ids] * weights)
-        return DenseVectors(words, size, lambda ids: self.left[ids] * weights, context_vectors)
+        context_vectors = Vectors(
+            contexts, DenseMatrix((len(contexts), size), lambda ids: self.right[ids] * weights)
+        )
+        return Vectors(
+            words,
+            DenseMatrix((len(words), size), lambda ids: self.left[ids] * weights),
+            contexts=context_vectors,
+        )
 
 
 class PanelProducts:

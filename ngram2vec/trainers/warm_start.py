@@ -1,34 +1,32 @@
 """Training that starts from existing vectors, matched by token."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, ranges, unit_rows
 from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.text.tokens import JOINER, Tokens
+from ngram2vec.vectors.model import Vectors
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class WarmStart:
-    """`old` are the vectors to start from, with their context vectors if those are known. `model` is the
-    subword model that they came from, if they did."""
+    """`old` are the vectors to start from, with their context vectors if those are known."""
 
-    old: DenseVectors
-    model: SubwordWeights | None
+    old: Vectors
     freeze: bool
 
     def fill(self, words: Tokens, inputs: Array, contexts: Tokens, outputs: Array) -> tuple[Array, Array]:
         """Copies the old vectors into their rows. Returns which rows of each matrix are frozen."""
         old_inputs, old_outputs = _fill(self.old, words, inputs), _fill(self.old.contexts, contexts, outputs)
         # Of a file that had only lines' vectors, the contexts alone are left to match.
-        self._check_match(bool(old_inputs.any() if len(self.old.tokens) else old_outputs.any()))
+        self._check_match(bool(old_inputs.any() if len(self.old.index) else old_outputs.any()))
         return old_inputs & self.freeze, old_outputs & self.freeze
 
     def _check_match(self, matched: bool) -> None:
@@ -37,37 +35,33 @@ class WarmStart:
                 "--init_vector_file has none of the words to be trained; is it in another case or language?"
             )
 
-    def extended(self, trained: DenseVectors) -> DenseVectors:
+    def extended(self, trained: Vectors) -> Vectors:
         """With the old tokens that were not trained, after the others."""
         contexts = trained.contexts and self._extended(self.old.contexts, trained.contexts, None)
         return self._extended(self.old, trained, contexts)
 
-    def _extended(
-        self, old: DenseVectors | None, trained: DenseVectors, contexts: DenseVectors | None
-    ) -> DenseVectors:
-        """Each row comes from the one side or from the other, where its id is −1."""
+    def _extended(self, old: Vectors | None, trained: Vectors, contexts: Vectors | None) -> Vectors:
         if old is None:
             return trained
-        untrained = np.flatnonzero(trained.tokens.find(old.tokens) < 0)
-        frozen = old.tokens.find(trained.tokens) if self.freeze else np.full(len(trained.tokens), -1)
+        untrained = np.flatnonzero(trained.index.find(old.index) < 0)
+        frozen = old.index.find(trained.index) if self.freeze else np.full(len(trained.index), -1)
         old_ids = np.concatenate([frozen, untrained])
-        new_ids = np.where(old_ids < 0, np.arange(len(old_ids)), -1)
-        return DenseVectors(
-            Tokens(trained.tokens.text + old.tokens.take(untrained).text),
-            trained.size,
-            lambda ids: trained.rows_or_zeros(new_ids[ids]) + old.rows_or_zeros(old_ids[ids]),
-            contexts,
-        )
+        rows = np.where(old_ids < 0, np.arange(len(old_ids)), len(trained) + old_ids)
+        tokens = Tokens(trained.index.text + old.index.take(untrained).text)
+        return Vectors(tokens, trained.dense.extended(old.dense).take(rows), contexts=contexts)
 
-    def report(self, result: DenseVectors, trained: Tokens) -> dict[str, float]:
+    def report(self, result: Vectors, trained: Tokens) -> dict[str, float]:
         """How many words matched, and their mean cosine distance from where they started."""
-        old_ids = self.old.tokens.find(trained)
-        pairs = np.stack([old_ids, result.tokens.find(trained)])[:, old_ids >= 0]
+        old_ids = self.old.index.find(trained)
+        pairs = np.stack([old_ids, result.index.find(trained)])[:, old_ids >= 0]
         n_matched, moved = pairs.shape[1], 0.0
         for lo, hi in ranges(n_matched, BLOCK_VALUES // result.size):
-            before, after = unit_rows(self.old.rows(pairs[0, lo:hi])), unit_rows(result.rows(pairs[1, lo:hi]))
+            before, after = (
+                unit_rows(self.old.dense.rows(pairs[0, lo:hi])),
+                unit_rows(result.dense.rows(pairs[1, lo:hi])),
+            )
             moved += float(np.square(after - before).sum(dtype=np.float64)) / 2 / n_matched
-        new, kept = len(trained) - n_matched, len(self.old.tokens) - n_matched
+        new, kept = len(trained) - n_matched, len(self.old.index) - n_matched
         log.info(
             "%s",
             f"warm start: {n_matched:,} words matched, and moved by a cosine distance of {moved:.4f} on "
@@ -78,47 +72,47 @@ class WarmStart:
     def vocabulary(self, words: Vocabulary) -> tuple[Vocabulary, Array]:
         """For a subword model: the old words and then the new ones, and where each of `words` is among them.
         Old words keep their ids, of which the hashes of word n-grams are made."""
-        ids, n_old = self.old.tokens.find(words.tokens), len(self.old.tokens)
+        ids, n_old = self.old.index.find(words.tokens), len(self.old.index)
         self._check_match(bool(ids.max() >= 0))
         new = np.flatnonzero(ids < 0)
         ids[new] = n_old + np.arange(len(new))
         counts = np.zeros(n_old + len(new), np.int64)
         counts[ids] = words.counts
-        return Vocabulary(Tokens(self.old.tokens.text + words.tokens.take(new).text), counts), ids
+        return Vocabulary(Tokens(self.old.index.text + words.tokens.take(new).text), counts), ids
 
     def fill_model(self, model: SubwordWeights) -> tuple[Array, Array]:
         """Like `fill`, for a model with that vocabulary."""
-        n_old = len(self.old.tokens)
+        n_old = len(self.old.index)
         if self.freeze:  # then a word trains as its own row alone
             _fill(self.old, model.words.tokens, model.inputs[model.layout.first_word :])
         else:
-            model.set_vectors(np.arange(n_old), self.old)
+            model.set_vectors(np.arange(n_old), self.old.dense)
         frozen_outputs = _fill(self.old.contexts, model.words.tokens, model.outputs) & self.freeze
         return (np.arange(len(model.words)) < n_old) & self.freeze, frozen_outputs
 
     def held(self, words: Vocabulary) -> Array:
         """The ids of a subword model's words that must end as they began, whatever their buckets have
         learnt."""
-        return np.flatnonzero(self.freeze | (words.counts[: len(self.old.tokens)] == 0))
+        return np.flatnonzero(self.freeze | (words.counts[: len(self.old.index)] == 0))
 
 
-def without_lines(old: DenseVectors) -> DenseVectors:
+def without_lines(old: Vectors) -> Vectors:
     """A line's number means another text in another corpus."""
-    marked = np.flatnonzero(old.tokens.are_marked)
-    is_line = [token.startswith(f"{JOINER}line:") for token in old.tokens.take(marked).tolist()]
+    marked = np.flatnonzero(old.index.are_marked)
+    is_line = [token.startswith(f"{JOINER}line:") for token in old.index.take(marked).tolist()]
     if not any(is_line):
         return old
     log.info("the vectors of the old corpus's lines are left out")
-    kept = np.delete(np.arange(len(old.tokens)), marked[is_line])
-    return old.take(kept)
+    kept = np.delete(np.arange(len(old.index)), marked[is_line])
+    return replace(old.take(kept), contexts=old.contexts)
 
 
-def _fill(old: DenseVectors | None, tokens: Tokens, matrix: Array) -> Array:
+def _fill(old: Vectors | None, tokens: Tokens, matrix: Array) -> Array:
     """Returns which of the tokens are old."""
     if old is None:
         return np.zeros(len(tokens), bool)
-    ids = old.tokens.find(tokens)
+    ids = old.index.find(tokens)
     rows = np.flatnonzero(ids >= 0)
     for lo, hi in ranges(len(rows), BLOCK_VALUES // old.size):
-        matrix[rows[lo:hi], : old.size] = old.rows(ids[rows[lo:hi]])
+        matrix[rows[lo:hi], : old.size] = old.dense.rows(ids[rows[lo:hi]])
     return ids >= 0

@@ -1,4 +1,4 @@
-"""One model's vectors, rotated onto another's."""
+"""Rotates one model's vectors onto another's."""
 
 import logging
 from dataclasses import replace
@@ -6,21 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, ranges, unit_rows
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.vectors.model import Vectors
 
 log = logging.getLogger(__name__)
 
 
-def aligned_with(vectors: DenseVectors, target: DenseVectors) -> DenseVectors:
-    """By the orthogonal map that makes the shared tokens' cosines with the target's vectors greatest in sum
+def aligned_with(vectors: Vectors, target: Vectors) -> Vectors:
+    """Returns the vectors under the orthogonal map that brings the shared tokens nearest to the target's
     (Procrustes). Cosines within the model stay as they are."""
     if vectors.size != target.size:
         raise InputError(
             f"the vectors have {vectors.size} dimensions, and those of --align_to {target.size}; train both "
             "with one --size"
         )
-    target_ids = target.tokens.find(vectors.tokens)
+    target_ids = target.index.find(vectors.index)
     shared = np.flatnonzero(target_ids >= 0)
     if len(shared) < vectors.size:
         raise InputError(
@@ -29,9 +30,8 @@ def aligned_with(vectors: DenseVectors, target: DenseVectors) -> DenseVectors:
         )
     products = np.zeros((vectors.size, vectors.size))
     for lo, hi in ranges(len(shared), BLOCK_VALUES // vectors.size):
-        products += unit_rows(vectors.rows(shared[lo:hi])).T @ unit_rows(
-            target.rows(target_ids[shared[lo:hi]])
-        )
+        ids = shared[lo:hi]
+        products += unit_rows(vectors.dense.rows(ids)).T @ unit_rows(target.dense.rows(target_ids[ids]))
     left, singular, right = np.linalg.svd(products)
     log.info(
         "aligned %s shared tokens, to a mean cosine of %.3f", f"{len(shared):,}", singular.sum() / len(shared)
@@ -39,11 +39,13 @@ def aligned_with(vectors: DenseVectors, target: DenseVectors) -> DenseVectors:
     return _rotated(vectors, (left @ right).astype(np.float32))
 
 
-def _rotated(vectors: DenseVectors, rotation: Array) -> DenseVectors:
-    contexts = _rotated(vectors.contexts, rotation) if vectors.contexts else None
-    rotated = replace(vectors, rows=lambda ids: vectors.rows(ids) @ rotation, contexts=contexts, stored=None)
-    if vectors.spelling:
-        return rotated.with_spelling(replace(vectors.spelling, rows=vectors.spelling.rows @ rotation))
-    if from_characters := vectors.from_characters:
-        return replace(rotated, from_characters=lambda words: from_characters(words) @ rotation)
-    return rotated
+def _rotated(vectors: Vectors, rotation: Array) -> Vectors:
+    matrix, subwords, ngrams = vectors.dense, vectors.subwords, vectors.word_ngrams
+    return replace(
+        vectors,
+        matrix=DenseMatrix(matrix.shape, lambda ids: matrix.rows(ids) @ rotation),
+        contexts=vectors.contexts and _rotated(vectors.contexts, rotation),
+        weights=None,
+        subwords=subwords and replace(subwords, rows=subwords.rows @ rotation),
+        word_ngrams=ngrams and replace(ngrams, rows=ngrams.floats(slice(None), vectors.size) @ rotation),
+    )

@@ -1,67 +1,123 @@
-"""From a model and lines of text to their vectors: the cleaning, and the choice of pooling."""
+"""Turns lines of raw text into vectors: it cleans them, splits them, and hands them to a pooling."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from pathlib import Path
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ngram2vec.core.arrays import Array, unit_rows
-from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors, SparseVectors
-from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.formats.vector_files import read_model_or_vectors
-from ngram2vec.text.tokenizer import Tokenizer
-from ngram2vec.vectors.pooling import Pooling, line_vectors, mean_pooling
+from ngram2vec.core.arrays import BLOCK_VALUES, Array, balanced_ranges, inverse, offsets_of, unit_rows
+from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.text.tokens import Tokens, count_lines
+from ngram2vec.vectors.lookup import Lookup
+from ngram2vec.vectors.pooling import MeanPooling, Pooling, Sent2vecPooling
 from ngram2vec.vectors.weighted_pooling import WeightedPooling
+
+if TYPE_CHECKING:
+    from ngram2vec.vectors.model import Vectors
 
 log = logging.getLogger(__name__)
 
 BATCH_SENTENCES = 1024
+PIECE_BYTES = 1 << 19  # a longer line is summed a piece at a time
+BLANK = re.compile(rb"[ \t\n]")
 
 
-class LineEmbedder:
-    """A model from `train` cleans text as it did its corpus, and pools with weights unless told otherwise."""
+class LinePooler:
+    """A model that has its tokenizer cleans all text with it. Any other keeps the words that it knows as they
+    are, and cleans the rest by rules that fit its vocabulary. So it takes raw and tokenised text alike."""
 
-    def __init__(self, model: SubwordWeights | DenseVectors, pooling: str | None, case: str) -> None:
-        own_rules = model.cleaning if isinstance(model, DenseVectors) else None
-        self.cleaning, self.size = own_rules, model.size
-        self.is_weighted = pooling == "weighted" if pooling else own_rules is not None
-        self.pooling: Pooling = (
-            WeightedPooling(model.vectors() if isinstance(model, SubwordWeights) else model, case)
-            if self.is_weighted
-            else mean_pooling(model, case)
+    def __init__(self, vectors: "Vectors", pooling: str | None) -> None:
+        self.vectors, self.size = vectors, vectors.size
+        self.lookup = Lookup(
+            vectors.index, vectors.case or "keep", vectors.tokenizer, is_exact=vectors.case == "keep"
         )
-
-    def cleaned(self, text: bytes) -> bytes:
-        """Each line stays one line."""
-        return self.cleaning.clean(text.decode(), keep_lines=True) if self.cleaning else text
+        self.is_weighted = (pooling or vectors.pooling) == "weighted"
+        mean = Sent2vecPooling if vectors.pooling == "sent2vec" else MeanPooling
+        self.pooling: Pooling = (WeightedPooling if self.is_weighted else mean)(vectors)
 
     def __call__(self, text: bytes) -> Array:
-        """A row for each line. Weighted ones have the length 1."""
-        return line_vectors(self.pooling, self.cleaned(text), as_units=self.is_weighted)
+        """Returns a row for each line, which is zeros if the line has no known word. Rows of the weighted
+        pooling have the length 1."""
+        blocks = []
+        for batch in line_batches(self._cleaned(text), self.size):
+            is_long = len(batch) > PIECE_BYTES and count_lines(batch) == 1
+            sums, counts = self._long_line_sums(batch) if is_long else self.pooling.sums(*self._split(batch))
+            if self.is_weighted:
+                counts = np.sqrt(np.einsum("ij,ij->i", sums, sums)) * (counts > 0)
+            blocks.append(sums * inverse(counts)[:, None])
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
-    def of_texts(self, texts: Iterable[str]) -> Array:
+    def embed(self, texts: Iterable[str]) -> Array:
         lines = (text.replace("\n", " ") + "\n" for text in texts)
         blocks = [np.empty((0, self.size), np.float32)]
         while batch := list(islice(lines, BATCH_SENTENCES)):
             blocks.append(self("".join(batch).encode(errors="replace")))
         return np.concatenate(blocks)
 
+    def embed_all(self, texts: Iterable[str]) -> Array:
+        """Like `embed`, but it logs how many texts got no vector."""
+        rows = self.embed(texts)
+        warn_of_zero_rows(count_zero_rows(rows))
+        return rows
+
     def cosines(self, pairs: Sequence[tuple[str, ...]]) -> Array:
-        """NaN where a text has no vector."""
-        first, second = (unit_rows(self.of_texts(side)) for side in zip(*pairs, strict=True))
+        """Returns the cosine of each pair of texts, or NaN where one of them has no vector."""
+        first, second = (unit_rows(self.embed(side)) for side in zip(*pairs, strict=True))
         products = np.einsum("ij,ij->i", first, second, dtype=np.float64)
         return np.where(first.any(axis=1) & second.any(axis=1), products, np.nan)
 
+    def _cleaned(self, text: bytes) -> bytes:
+        tokenizer = self.vectors.tokenizer
+        return tokenizer.clean(text.decode(), keep_lines=True) if tokenizer else text
 
-def embeddable(path: Path, workspace: Workspace) -> SubwordWeights | DenseVectors:
-    model = read_model_or_vectors(path, workspace)
-    if isinstance(model, SparseVectors):
-        raise InputError(f"{path}: holds sparse vectors; sentences need a model or dense vectors")
-    return model
+    def _split(self, text: bytes) -> tuple[SplitLines, Array]:
+        """Returns the lines, and the row of each of their distinct words, or −1."""
+        lines = SplitLines.of(text)
+        ids = self.lookup.find_tokens(lines.distinct)
+        if self.vectors.tokenizer or ids.min(initial=0) >= 0:
+            return lines, ids
+        unknown = np.flatnonzero(ids < 0)
+        typed = lines.distinct.take(unknown).text
+        cleaned = self.lookup.tokenizer.clean(typed.decode(), keep_lines=True)
+        if cleaned == typed:
+            return lines, ids
+        # Line i of `parts` has the tokens that the distinct word i becomes.
+        places = np.arange(len(ids))
+        places[unknown] = len(ids) + np.arange(len(unknown))
+        parts = SplitLines.of(Tokens(lines.distinct.text + cleaned).take(places).text)
+        sizes = np.diff(parts.indptr)[lines.ids]
+        starts = offsets_of(sizes)
+        picked = np.repeat(parts.indptr[lines.ids] - starts[:-1], sizes) + np.arange(starts[-1])
+        lines = SplitLines(parts.distinct, parts.ids[picked], starts[lines.indptr])
+        return lines, self.lookup.find_tokens(lines.distinct)
+
+    def _long_line_sums(self, line: bytes) -> tuple[Array, Array]:
+        """Each piece adds the terms that it has together with the words before it, less those words' own."""
+        total, count, before, start = np.zeros(self.size), 0.0, b"", 0
+        while start < len(line):
+            blank = BLANK.search(line, start + PIECE_BYTES)
+            stop = blank.end() if blank else len(line)
+            both, ids = self._split(b"%b\n%b %b\n" % (before, before, line[start:stop].rstrip(b"\n")))
+            sums, counts = self.pooling.sums(both, ids)
+            total, count, start = total + sums[1] - sums[0], count + float(counts[1] - counts[0]), stop
+            if self.pooling.history:
+                known = both.only(ids >= 0)
+                last_words = known.ids[known.indptr[1] :][-self.pooling.history :]
+                before = both.distinct.take(last_words).text.replace(b"\n", b" ")
+        return total[None].astype(np.float32), np.array([count], np.float32)
+
+
+def line_batches(text: bytes, size: int) -> Iterator[bytes]:
+    """Yields runs of whole lines whose vectors, of this size, take little memory. A long line comes alone."""
+    starts = Tokens(text).starts
+    long_lines = np.flatnonzero(np.diff(starts) > PIECE_BYTES)
+    cuts = {*range(0, len(starts), BLOCK_VALUES // size), len(starts) - 1, *long_lines, *(long_lines + 1)}
+    cuts.update(lo for lo, _ in balanced_ranges(starts, PIECE_BYTES))
+    for lo, hi in pairwise(sorted(cuts)):
+        yield text[starts[lo] : starts[hi]]
 
 
 def count_zero_rows(matrix: Array) -> int:
@@ -69,16 +125,6 @@ def count_zero_rows(matrix: Array) -> int:
     return len(suspects) - int(suspects.any(axis=1).sum())
 
 
-def warn_of_zero_rows(n_lines: int, embedder: LineEmbedder) -> None:
+def warn_of_zero_rows(n_lines: int) -> None:
     if n_lines:
-        hint = "" if embedder.cleaning else "; are they cleaned as the corpus was?"
-        log.warning("%d lines have no known token or are empty, and get zeros%s", n_lines, hint)
-
-
-def embedder_for_tests(model: SubwordWeights | DenseVectors, pooling: str | None, case: str) -> LineEmbedder:
-    """A test set's sentences are raw text, so they are cleaned for every model, even one of tokenised
-    text."""
-    embedder = LineEmbedder(model, pooling, case)
-    if embedder.cleaning is None or embedder.cleaning.tokenized:
-        embedder.cleaning = Tokenizer(keep_case=case == "keep")
-    return embedder
+        log.warning("%d lines have no known token or are empty, and get zeros", n_lines)

@@ -1,4 +1,4 @@
-"""Word vectors together with their context vectors."""
+"""Joins a model's word vectors with its context vectors."""
 
 import logging
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from typing import Annotated
 import numpy as np
 
 from ngram2vec.core.arrays import Array
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.flags import FlagGroup, Read
 from ngram2vec.core.option_specs import ENSEMBLE, OUTPUT_VECTOR_FILE
-from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors
-from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.reading import read_vectors
 
 log = logging.getLogger(__name__)
 
@@ -23,42 +23,38 @@ class EnsembleFlags(FlagGroup):
     output_vector_file: Annotated[Read | None, OUTPUT_VECTOR_FILE] = None
     ensemble: Annotated[str, ENSEMBLE] = "input"
 
-    def ensembled(self, words: AnyVectors, path: Path, workspace: Workspace) -> AnyVectors:
-        """`words` were read from `path`. Their context vectors are in that file or in
-        --output_vector_file."""
-        if self.ensemble == "input":
-            if self.output_vector_file:
-                log.info("%s is not used without --ensemble", self.output_vector_file)
-            return words
-        if not isinstance(words, DenseVectors):
-            raise UsageError(f"{path}: sparse vectors have no context vectors for --ensemble {self.ensemble}")
-        contexts = (
-            read_vectors(Path(self.output_vector_file), workspace)
-            if self.output_vector_file
-            else words.contexts
+
+def ensembled(words: Vectors, flags: EnsembleFlags) -> Vectors:
+    """Returns what --ensemble asks for. The context vectors are the model's own, or else those of
+    --output_vector_file. A word that is not a context has a context vector of zeros."""
+    name, other_file, ensemble = words.origin.name, flags.output_vector_file, flags.ensemble
+    if ensemble == "input":
+        if other_file:
+            log.info("%s is not used without --ensemble", other_file)
+        return words
+    if words.is_sparse:
+        raise UsageError(f"{name}: sparse vectors have no context vectors for --ensemble {ensemble}")
+    words.origin.verify()
+    contexts = read_vectors(Path(other_file), words.workspace) if other_file else words.contexts
+    if contexts is None:
+        raise UsageError(
+            f"{name}: has no context vectors for --ensemble {ensemble}; pass --output_vector_file"
         )
-        if contexts is None:
-            raise UsageError(
-                f"{path}: has no context vectors for --ensemble {self.ensemble}; pass --output_vector_file"
-            )
-        if not isinstance(contexts, DenseVectors) or (self.ensemble == "add" and contexts.size != words.size):
-            raise InputError(
-                f"{self.output_vector_file}: is not of the same kind and size as {path}; is it from another "
-                "run?"
-            )
-        return _joined(words, contexts, self.ensemble)
-
-
-def _joined(words: DenseVectors, contexts: DenseVectors, ensemble: str) -> DenseVectors:
-    """Joins by token, over the words. A word that is not a context has a zero context vector."""
-    context_ids = contexts.tokens.find(words.tokens)
+    if contexts.is_sparse or (ensemble == "add" and contexts.size != words.size):
+        raise InputError(f"{other_file}: is not of the same kind and size as {name}; is it from another run?")
+    context_ids = contexts.index.find(words.index)
+    if context_ids.max() < 0:
+        raise InputError(f"{other_file or name}: its contexts include none of the words of {name}")
+    own, matched = words.dense, contexts.dense.take(context_ids)
+    if ensemble == "output":
+        return words.with_rows(matched)
 
     def rows(ids: Array) -> Array:
-        matched = contexts.rows_or_zeros(context_ids[ids])
-        if ensemble == "output":
-            return matched
-        return words.rows(ids) + matched if ensemble == "add" else np.hstack([words.rows(ids), matched])
+        return (
+            own.rows(ids) + matched.rows(ids)
+            if ensemble == "add"
+            else np.hstack([own.rows(ids), matched.rows(ids)])
+        )
 
-    return DenseVectors(
-        words.tokens, words.size + contexts.size if ensemble == "concat" else contexts.size, rows
-    )
+    size = words.size if ensemble == "add" else words.size + contexts.size
+    return words.with_rows(DenseMatrix((len(words), size), rows))

@@ -1,12 +1,15 @@
-"""The one way to find what a user typed among a file's tokens."""
+"""Finds what a user typed among a model's tokens."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.core.arrays import Array
+from ngram2vec.text.tokenizer import Tokenizer
 from ngram2vec.text.tokens import JOINER, Tokens, as_token
 
 # The values of --case, and the rule of `distance` and `Vectors` without it.
@@ -16,6 +19,8 @@ CASE_RULES = {
     "keep": "case must match",
     "typed": "as typed, or else in lower case",
 }
+SAMPLE_BYTES = 1 << 16  # of a vocabulary's most frequent tokens
+CASED_SHARE = 0.005  # of its words; fewer with capitals are markers such as NUM
 
 
 class _Keys:
@@ -32,7 +37,7 @@ class _Keys:
 
 
 def _folded(tokens: Tokens) -> Tokens:
-    """To upper case, as gensim does it."""
+    """Returns the tokens in upper case, which is how gensim ignores case."""
     return Tokens(tokens.text.decode().upper().encode())
 
 
@@ -44,12 +49,30 @@ def _with_one_joiner(tokens: Tokens) -> Tokens:
     return Tokens(tokens.text.replace(JOINER.encode(), b"_"))
 
 
-class Lookup:
-    """A query is tried with its words joined as they were typed, where a blank stands for @$. Then a blank,
-    _ and @$ all stand for each other. Its tables are built when they are first needed."""
+def fitting_tokenizer(tokens: Tokens) -> Tokenizer:
+    """Returns the rules of cleaning that suit a vocabulary, for a model that does not have its own."""
+    words = [word for word in tokens.text[:SAMPLE_BYTES].decode(errors="ignore").split() if word.isalpha()]
+    chinese = [word for word in words if unicodedata.name(word[0], "").startswith("CJK")]
+    return Tokenizer(
+        keep_case=sum(word != word.lower() for word in words) > CASED_SHARE * len(words),
+        characters=len(chinese) > len(words) / 2 and all(len(word) == 1 for word in chinese),
+    )
 
-    def __init__(self, tokens: Tokens, case: str) -> None:
-        self.tokens, self.case = tokens, case
+
+class Lookup:
+    """Finds the rows of queries. A query is first tried as it is typed, with @$ for its blanks. Then a blank,
+    _ and @$ all stand for each other. Last, it is cleaned as the corpus was. With `is_exact`, that cleaning
+    keeps the case of its letters. The tables are built when they are first needed."""
+
+    def __init__(
+        self, tokens: Tokens, case: str, tokenizer: Tokenizer | None = None, *, is_exact: bool = False
+    ) -> None:
+        self.tokens, self.case, self._stored_tokenizer, self._is_exact = tokens, case, tokenizer, is_exact
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        rules = self._stored_tokenizer or fitting_tokenizer(self.tokens)
+        return replace(rules, keep_case=True) if self._is_exact else rules
 
     @cached_property
     def _cased_tokens(self) -> Tokens:
@@ -77,16 +100,39 @@ class Lookup:
         return self._by_folded.first_tokens[self._by_folded.key_ids]
 
     def find(self, queries: Iterable[str]) -> Array:
-        """The id of each, or −1."""
-        spelt = [as_token(query) for query in queries]
-        ids, filled = np.full(len(spelt), -1, np.int32), np.flatnonzero([bool(token) for token in spelt])
-        ids[filled] = self.find_tokens(Tokens.of(filter(None, spelt)))
+        """Returns the row of each query, or −1."""
+        texts = list(queries)
+        ids = self._find_texts(texts)
+        if (missing := np.flatnonzero(ids < 0)).size:
+            ids[missing] = self._find_texts(map(" ".join, self.cleaned([texts[i] for i in missing])))
+        return ids
+
+    def cleaned(self, queries: list[str]) -> list[list[str]]:
+        """Returns the tokens that each query would have become in the corpus."""
+        lines = "".join(" ".join(query.split()) + "\n" for query in queries)
+        return [
+            line.split() for line in self.tokenizer.clean(lines, keep_lines=True).decode().split("\n")[:-1]
+        ]
+
+    def tokenize(self, text: str) -> list[str]:
+        """Returns a text's tokens. Without a stored tokenizer, the words that are known stay as they are."""
+        if self._stored_tokenizer:
+            return self._stored_tokenizer.tokens(text)
+        words = text.encode(errors="replace").decode().split()
+        cleaned = zip(words, self.tokens.find(Tokens.of(words)) >= 0, self.cleaned(words), strict=True)
+        return [token for word, is_known, parts in cleaned for token in ([word] if is_known else parts)]
+
+    def _find_texts(self, texts: Iterable[str]) -> Array:
+        tokens = list(map(as_token, texts))
+        ids, filled = np.full(len(tokens), -1, np.int32), np.flatnonzero(list(map(bool, tokens)))
+        ids[filled] = self.find_tokens(Tokens.of(filter(None, tokens)))
         return ids
 
     def find_one(self, query: str) -> int:
         return int(self.find([query])[0])
 
     def find_tokens(self, queries: Tokens) -> Array:
+        """Returns the row of each token, or −1. It does not clean them."""
         if self.case == "fold":
             return self._find(_folded(queries), self._by_folded.find)
         ids = self._find(_lowered(queries) if self.case == "lower" else queries, self.tokens.find)

@@ -1,4 +1,4 @@
-"""A map of some queries and their neighbours."""
+"""Draws a map of some queries and their neighbours."""
 
 import logging
 from typing import Any
@@ -11,8 +11,8 @@ from ngram2vec.formats.figures import Plot, colour, short_label
 from ngram2vec.text.escaping import printable
 from ngram2vec.text.tokens import with_blanks
 from ngram2vec.vectors.lookup import Lookup
+from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.neighbours import Neighbours
-from ngram2vec.vectors.similarity_index import Space
 
 log = logging.getLogger(__name__)
 
@@ -24,21 +24,21 @@ def check_fits_a_map(n_queries: int, top_num: int) -> None:
         raise UsageError(f"a map has at most {MOST_ON_A_MAP} tokens; lower --top_num, or give fewer queries")
 
 
-def neighbour_map(title: str, space: Space, results: list[Neighbours], top: int) -> Plot | None:
-    """None if no query is known. Each query has a colour, which its neighbours share."""
-    tokens, asked = space.vectors.tokens, set()
+def neighbour_map(title: str, vectors: Vectors, results: list[Neighbours], top: int) -> Plot | None:
+    """Returns the plot, or None if no query is known. Each query has a colour, which its neighbours share."""
+    tokens, asked = vectors.index, set()
     owners: dict[str, int] = {}
     for index, found in enumerate(results):
         if not found.known:
             log.warning("%s does not have %r, so its map leaves that out", printable(title), found.query)
             continue
-        asked.add(own := with_blanks(tokens[space.lookup.find_one(found.query)]))
+        asked.add(own := with_blanks(tokens[vectors.lookup.find_one(found.query)]))
         neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
         owners = {label: index for label, _ in neighbours} | owners | {own: index}
     if not owners:
         return None
     ids = Lookup(tokens, "keep").find(owners)
-    cosines = np.array([space.pair_products(np.full_like(ids, one), ids) for one in ids])
+    cosines = np.array([vectors.similarities.pair_products(np.full_like(ids, one), ids) for one in ids])
     return _scaled_map(
         title, list(owners), list(owners.values()), [label in asked for label in owners], cosines
     )

@@ -1,67 +1,205 @@
-"""load() and Vectors: what Python users hold."""
+"""`Vectors`, the one model behind every command and behind Python. The modules beside it do the work."""
 
 import os
-import weakref
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ngram2vec._kernels import Floats
-from ngram2vec.core.arrays import unit_rows
-from ngram2vec.core.command import checked_flags
+from ngram2vec.core.arrays import Array, finite, unit_rows
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.flags import Flag, Location, Option
-from ngram2vec.core.job import require_readable
-from ngram2vec.core.machine import require_memory
-from ngram2vec.core.option_specs import CASE, POOLING, TOP_NUM
-from ngram2vec.core.resources import ResourceFlags, workspace_for
-from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
+from ngram2vec.core.option_specs import POOLING, TOP_NUM
+from ngram2vec.core.sparse import SparseMatrix
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import InputError, UnknownTokenError, UsageError
-from ngram2vec.formats.plain_vectors import AnyVectors, DenseVectors, SparseVectors
+from ngram2vec.errors import UnknownTokenError, UsageError
+from ngram2vec.formats.ngram_tables import WordNgrams
+from ngram2vec.formats.subword_vectors import SubwordVectors, clipped
 from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.formats.vector_files import read_model_or_vectors, vectors_of
-from ngram2vec.text.raw_sources import is_missing
+from ngram2vec.text.raw_sources import text_of
 from ngram2vec.text.tokenizer import Tokenizer
 from ngram2vec.text.tokens import Tokens
-from ngram2vec.vectors.composing import with_composed
-from ngram2vec.vectors.embedding import LineEmbedder, count_zero_rows, warn_of_zero_rows
-from ngram2vec.vectors.neighbours import Neighbours, answers, nearest, nearest_composed, nearest_to_vector
-from ngram2vec.vectors.similarity_index import DenseSpace, Space, space_of
+from ngram2vec.vectors import exporting, neighbours, writing
+from ngram2vec.vectors.composing import Composer
+from ngram2vec.vectors.embedding import LinePooler
+from ngram2vec.vectors.lookup import Lookup
+from ngram2vec.vectors.neighbours import Neighbours, Ranking
+from ngram2vec.vectors.origin import Origin
+from ngram2vec.vectors.similarity_index import DenseIndex, SparseIndex
 
 TOP_NUM_FLAG = Flag("top_num", int, 10, TOP_NUM)
+MEASURE = Option("3CosAdd or 3CosMul.", choices=("add", "mul"))
 
 
+@dataclass(eq=False, repr=False)
 class Vectors:
-    """What `load` returns. A token is a word, or an n-gram with spaces; one that is not found as typed is
-    tried in lower case. The numbers stay on disk until they are used."""
+    """A model of words and n-grams, which `load` and `train` return.
 
-    def __init__(
-        self, model: SubwordWeights | AnyVectors, name: str, workspace: Workspace, case: str | None = None
-    ) -> None:
-        """Use `load` or `train` to get one. It owns the workspace."""
-        self._model, self._name, self._workspace, self._case = model, name, workspace, case
-        self._release = weakref.finalize(self, workspace.close)
-        self._embedders: dict[str | None, LineEmbedder] = {}
-        self._opened = space_of(vectors_of(model, workspace), normalize=True, case=case or "typed")
+    A query is a word, or an n-gram with spaces between its words. It is looked up as it is typed, and then
+    cleaned as the corpus was. `counts` has each token's count in the corpus, in the order of `tokens`, or is
+    None if the file has no counts. Every function that takes the path of a model also takes this object.
+    """
+
+    index: Tokens  # the token of each row
+    matrix: DenseMatrix | SparseMatrix
+    counts: Array | None = None
+    contexts: "Vectors | None" = None  # the same model's context vectors
+    column_names: Tokens | None = None  # of a sparse matrix
+    tokenizer: Tokenizer | None = None  # the rules that cleaned the corpus, if they are known
+    # Two ways to unknown words: the whole of a fastText-like model, or n-grams fitted to the vectors.
+    weights: SubwordWeights | None = None
+    subwords: SubwordVectors | None = None
+    pooling: str = "mean"  # how `embed` pools unless it is told: "mean", "sent2vec" or "weighted"
+    word_ngrams: WordNgrams | None = None  # which Sent2Vec adds to a sentence's words
+    case: str | None = None  # a key of lookup.CASE_RULES
+    normalize: bool = True  # if not, dot products take the place of cosines
+    origin: Origin = field(default_factory=Origin)
+
+    @classmethod
+    def of(cls, tokens: Tokens, array: Array, contexts: "Vectors | None" = None) -> "Vectors":
+        return cls(tokens, DenseMatrix.of(array), contexts=contexts)
+
+    @classmethod
+    def of_weights(cls, weights: SubwordWeights) -> "Vectors":
+        """Returns a CBOW, skip-gram or Sent2Vec model. It follows the weights if they are trained further."""
+        tokens, layout = weights.words.tokens, weights.layout
+        return cls(
+            tokens,
+            weights.word_matrix(),
+            counts=weights.words.counts,
+            contexts=cls.of(tokens, weights.outputs[:, : weights.size]) if weights.has_contexts else None,
+            weights=weights,
+            pooling="sent2vec" if layout.first_word else "mean",
+            word_ngrams=replace(weights.ngrams, order=layout.order) if layout.pools_ngrams else None,
+        )
+
+    # What it holds
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """The tokens in the order of the rows. An n-gram's words are joined by @$."""
+        return self.index.tolist()
+
+    @property
+    def size(self) -> int:
+        """The number of dimensions."""
+        return self.matrix.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tokens)
+
+    def __contains__(self, token: object) -> bool:
+        return isinstance(token, str) and self.lookup.find_one(token) >= 0
+
+    def __repr__(self) -> str:
+        return f"<Vectors of {self.origin.name!r}: {len(self):,} tokens, {self.size:,} dimensions>"
+
+    # Its answers
+
+    def __getitem__(self, token: str) -> Floats:
+        """Returns a token's vector. CBOW and skip-gram with character n-grams have one for any word, as in
+        fastText. Other models raise UnknownTokenError for a token that they lack."""
+        is_any_word = self.weights and self.has_subwords and len(_text(token).split()) == 1
+        if is_any_word and token not in self:
+            return self.oov_vectors(Tokens.of([token.strip()]))[0]
+        return self.vector(token)
+
+    def vector(self, token: str, *, compose: bool = False) -> Floats:
+        """Returns a token's vector, or raises UnknownTokenError. With `compose`, an unknown phrase gets a
+        vector from its words, and an unknown word gets one from its characters."""
+        if (row := self.lookup.find_one(_text(token))) >= 0:
+            return self.similarities.vector(row)
+        if compose and (composed := self.composer.rows([token])[0]).any():
+            return composed
+        raise UnknownTokenError(token)
+
+    def similarity(self, first: str, second: str, *, compose: bool = False) -> float:
+        """Returns the cosine of two tokens' vectors."""
+        rows = unit_rows(np.stack([self.vector(token, compose=compose) for token in (first, second)]))
+        return float(np.clip(rows[0] @ rows[1], -1, 1))
+
+    def neighbours(
+        self, token: str | Sequence[str] | ArrayLike, *, top_num: int = 10, compose: bool = False
+    ) -> Neighbours:
+        """Returns the nearest tokens to a token, to a vector, or to the mean of a list of seed words. The
+        token and the seeds themselves are left out. The result has `words`, `ngrams` and `others`, each a
+        list of (token, cosine)."""
+        return neighbours.nearest(self, token, TOP_NUM_FLAG.accept(top_num), compose)
+
+    def analogy(
+        self,
+        a: str,
+        a_star: str,
+        b: str,
+        *,
+        top_num: int = 10,
+        measure: Literal["add", "mul"] = "add",
+        compose: bool = False,
+    ) -> Ranking:
+        """Returns the words that are to b as a_star is to a, with their scores by 3CosAdd or 3CosMul."""
+        MEASURE.check("measure", measure)
+        return neighbours.answers(self, (a, a_star, b), measure, TOP_NUM_FLAG.accept(top_num), compose)
+
+    def tokenize(self, text: str) -> list[str]:
+        """Returns the tokens of a text, as `embed` sees them."""
+        return self.lookup.tokenize(_text(text))
+
+    def embed(
+        self, sentences: Iterable[str | Sequence[str]], *, pooling: Literal["mean", "weighted"] | None = None
+    ) -> Floats:
+        """Returns a row for each sentence, which is raw text or a list of tokens. A sentence with no known
+        word gets zeros."""
+        if isinstance(sentences, str) or hasattr(sentences, "columns"):
+            raise UsageError(
+                "embed takes a list of sentences, or one column of a table; put a single one in a list"
+            )
+        if pooling is not None:
+            POOLING.check("pooling", pooling)
+        return self.pooler(pooling).embed_all(map(text_of, sentences))
+
+    # Other forms of it
+
+    def save(self, path: Location) -> None:
+        """Writes the model in the format that the name picks, as `convert` does: *.n2v holds all of it,
+        *.bin is fastText's or word2vec's format, and any other name is text."""
+        writing.save(self, Path(path))
+
+    def to_numpy(self) -> Floats:
+        """Returns the matrix of dense vectors, which is read-only."""
+        return exporting.to_numpy(self)
+
+    def to_scipy(self) -> Any:
+        """Returns the matrix as a `scipy.sparse.csr_array` in memory."""
+        return exporting.to_scipy(self)
+
+    def to_gensim(self) -> Any:
+        """Returns dense vectors as gensim's `KeyedVectors`, with the counts, and with _ within n-grams."""
+        return exporting.to_gensim(self)
+
+    def __fspath__(self) -> str:
+        """Returns a path that holds this model: its own file, or a temporary copy if that has changed."""
+        if not self.origin.is_unchanged():
+            copy = Path(tempfile.mkdtemp(dir=self.workspace.folder)) / f"{Path(self.origin.name).stem}.n2v"
+            self.save(copy)
+            self.origin.remember(copy)
+        return os.fspath(self.origin.path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle or a copy holds the numbers themselves, so it outlives the file."""
-        vectors, settings = self._space.vectors, (self._name, self._workspace.threads, self._case)
-        if isinstance(vectors, SparseVectors):
-            cells = vectors.matrix.rows(0, len(self))
-            return _sparse_copy, (vectors.tokens, cells, self.size, *settings)
-        model = replace(self._model, composed=None) if isinstance(self._model, SubwordWeights) else vectors
-        return _copy, (model, *settings)
+        return exporting.by_value(self)
 
     def close(self) -> None:
-        """Closes the files and removes temporary ones, as dropping the object does. Arrays stay valid."""
-        self._release()
+        """Closes the model's files, as dropping the object does. Arrays that it has returned stay valid."""
+        self.origin.close()
 
     def __enter__(self) -> Self:
         return self
@@ -69,195 +207,80 @@ class Vectors:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __repr__(self) -> str:
-        return f"<Vectors of {self._name!r}: {len(self):,} tokens, {self.size:,} dimensions>"
+    # For the rest of the package
 
     @property
-    def _space(self) -> Space:
-        if not self._release.alive:
-            raise UsageError(f"{self._name}: these vectors are closed")
-        return self._opened
+    def workspace(self) -> Workspace:
+        return self.origin.open_workspace()
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.matrix, SparseMatrix)
+
+    @property
+    def dense(self) -> DenseMatrix:
+        self.origin.check_is_open()
+        if isinstance(self.matrix, SparseMatrix):
+            raise UsageError(f"{self.origin.name}: holds sparse vectors; make them dense with ppmi2svd")
+        return self.matrix
 
     @cached_property
-    def tokens(self) -> list[str]:
-        """In the order of the rows, and spelt as in the file: an n-gram's words are joined by @$."""
-        return self._opened.vectors.tokens.tolist()
+    def lookup(self) -> Lookup:
+        return Lookup(self.index, self.case or "typed", self.tokenizer, is_exact=self.case == "keep")
 
     @property
-    def size(self) -> int:
-        vectors = self._opened.vectors
-        return vectors.size if isinstance(vectors, DenseVectors) else vectors.matrix.n_columns
+    def similarities(self) -> DenseIndex | SparseIndex:
+        self.origin.check_is_open()
+        return self._similarities
 
-    def __len__(self) -> int:
-        return len(self._opened.vectors.tokens)
+    @cached_property
+    def _similarities(self) -> DenseIndex | SparseIndex:
+        if isinstance(self.matrix, SparseMatrix):
+            return SparseIndex(self.matrix, self.normalize)
+        return DenseIndex(self.matrix, self.normalize)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.tokens)
+    @cached_property
+    def composer(self) -> Composer:
+        return Composer(replace(self))
 
-    def __contains__(self, token: object) -> bool:
-        return isinstance(token, str) and self._opened.lookup.find_one(token) >= 0
+    @cached_property
+    def _poolers(self) -> dict[str | None, LinePooler]:
+        return {}
 
-    def __getitem__(self, token: str) -> Floats:
-        """A model with character n-grams has a vector for any word. It is zero if none of them is known."""
-        return self._vector(self._space, token)
+    def pooler(self, pooling: str | None = None) -> LinePooler:
+        """Returns what turns lines of text into vectors, by this pooling or else by the model's own."""
+        self.origin.check_is_open()
+        if pooling not in self._poolers:  # it gets a copy, since a cycle would keep the files open
+            self._poolers[pooling] = LinePooler(replace(self), pooling)
+        return self._poolers[pooling]
 
-    def _vector(self, space: Space, token: str) -> Floats:
-        vectors = space.vectors
-        if (index := space.lookup.find_one(_text(token))) < 0:
-            if isinstance(space, DenseSpace) and (spelt := space.spelt(token)) is not None:
-                return spelt
-            raise UnknownTokenError(token)
-        if isinstance(vectors, DenseVectors):
-            return vectors.rows(np.array([index]))[0]
-        row, cells = np.zeros(self.size, np.float32), vectors.matrix.rows(index, index + 1)
-        row[cells.columns] = cells.values
-        return row
+    @property
+    def has_subwords(self) -> bool:
+        return bool(self.subwords or (self.weights and self.weights.layout.maxn))
 
-    def neighbours(self, token: str | ArrayLike, *, top_num: int = 10, compose: bool = False) -> Neighbours:
-        """Of a token or of a vector: the nearest `words` and, apart from them, `ngrams` and `others`, as
-        lists of (token, cosine). With `compose`, a phrase that was never seen gets a vector from its
-        words."""
-        TOP_NUM_FLAG.accept(top_num)
-        if not isinstance(token, str):
-            self._dense("neighbours of a vector")
-            space = cast(DenseSpace, self._space)
-            return nearest_to_vector(space, self._as_vector(token), top_num, self._workspace.threads)
-        found = (nearest_composed if compose else nearest)(
-            self._space, token, top_num, self._workspace.threads
-        )
-        if not (found.known or found.words):
-            raise UnknownTokenError(token)
-        return found
+    def oov_vectors(self, words: Tokens) -> Array:
+        """Returns vectors for out-of-vocabulary words from their character n-grams, or else zeros."""
+        if self.subwords:
+            return finite(self.subwords.vectors(clipped(words)))
+        if self.weights:
+            return self.weights.word_vectors(clipped(words), np.full(len(words), -1))
+        return np.zeros((len(words), self.size), np.float32)
 
-    def _as_vector(self, values: ArrayLike) -> Floats:
-        with suppress(ValueError, TypeError):
-            vector = np.array(values, np.float32)
-            if vector.shape in ((self.size,), (1, self.size)) and np.isfinite(vector).all():
-                return vector.ravel()
-        raise UsageError(f"a query is text, or a vector of {self.size} finite numbers")
-
-    def similarity(self, first: str, second: str, *, compose: bool = False) -> float:
-        """The cosine of two tokens' vectors."""
-        space = with_composed(self._space, [(_text(first), _text(second))]) if compose else self._space
-        rows = unit_rows(np.stack([self._vector(space, first), self._vector(space, second)]))
-        return float(np.clip(rows[0] @ rows[1], -1, 1))
-
-    def tokenize(self, text: str) -> list[str]:
-        """The text's tokens, by the rules that cleaned the model's corpus. Other vectors split it at its
-        blanks."""
-        vectors = self._space.vectors
-        rules = vectors.cleaning if isinstance(vectors, DenseVectors) else None
-        return (rules or Tokenizer(tokenized=True)).tokens(_text(text))
-
-    def analogy(
-        self, a: str, a_star: str, b: str, *, top_num: int = 10, measure: Literal["add", "mul"] = "add"
-    ) -> list[tuple[str, float]]:
-        """The words that are to b as a_star is to a, with their scores by 3CosAdd or 3CosMul."""
-        TOP_NUM_FLAG.accept(top_num)
-        Option("", choices=("add", "mul")).check("measure", measure)
-        return answers(
-            self._space, (_text(a), _text(a_star), _text(b)), measure, top_num, self._workspace.threads
+    def with_rows(self, matrix: DenseMatrix) -> "Vectors":
+        """Returns the same tokens, counts and tokenizer with other vectors. All else that lay in the old
+        vectors' space is left behind."""
+        pooling = "weighted" if self.pooling == "weighted" else "mean"
+        return replace(
+            self, matrix=matrix, contexts=None, weights=None, subwords=None, word_ngrams=None, pooling=pooling
         )
 
-    def embed(
-        self, sentences: Iterable[str | Sequence[str]], *, pooling: Literal["mean", "weighted"] | None = None
-    ) -> Floats:
-        """A row for each sentence, which is a line of text or a list of tokens, as the command gives it."""
-        if isinstance(sentences, str) or hasattr(sentences, "columns"):
-            raise UsageError(
-                "embed takes a list of sentences, or one column of a table; put a single one in a list"
-            )
-        if pooling is not None:
-            POOLING.check("pooling", pooling)
-        dense = self._dense("sentence vectors")
-        if pooling not in self._embedders:
-            model = self._model if isinstance(self._model, SubwordWeights) else dense
-            self._embedders[pooling] = LineEmbedder(model, pooling, self._case or "keep")
-        rows = self._embedders[pooling].of_texts(map(_sentence, sentences))
-        warn_of_zero_rows(count_zero_rows(rows), self._embedders[pooling])
-        return rows
-
-    def to_numpy(self) -> Floats:
-        """The matrix of dense vectors, mapped and read-only."""
-        matrix = self._dense("NumPy matrix").matrix()
-        matrix.flags.writeable = False
-        return matrix
-
-    def to_scipy(self) -> Any:
-        """The matrix as a scipy.sparse.csr_array, in memory."""
-        from scipy.sparse import csr_array
-
-        vectors = self._space.vectors
-        if isinstance(vectors, DenseVectors):
-            return csr_array(self.to_numpy())
-        require_memory(12 * len(vectors.matrix), "the matrix", "use its rows one by one", announce=False)
-        cells = vectors.matrix.rows(0, len(self))
-        return csr_array((cells.values, cells.columns, cells.indptr), vectors.matrix.shape, copy=True)
-
-    def to_gensim(self) -> Any:
-        """Dense vectors as a gensim.models.KeyedVectors, in memory."""
-        try:
-            from gensim.models import KeyedVectors
-        except ImportError:
-            raise InputError("to_gensim needs gensim; install it") from None
-        result = KeyedVectors(self.size)
-        result.add_vectors(self.tokens, self.to_numpy())
-        return result
-
-    def _dense(self, wanted: str) -> DenseVectors:
-        vectors = self._space.vectors
-        if isinstance(vectors, SparseVectors):
-            raise UsageError(f"{self._name}: sparse vectors have no {wanted}; use to_scipy, or ppmi2svd")
-        return vectors
-
-
-def _copy(model: SubwordWeights | DenseVectors, name: str, threads: int, case: str | None) -> Vectors:
-    return Vectors(model, name, Workspace(threads), case)
-
-
-def _sparse_copy(
-    tokens: Tokens, cells: Rows, n_columns: int, name: str, threads: int, case: str | None
-) -> Vectors:
-    workspace = Workspace(threads)
-    columns, values = workspace.array(np.int32), workspace.array(np.float32)
-    matrix = SparseMatrix(Path(name), append_rows([cells], columns, values), columns, values, n_columns)
-    return Vectors(SparseVectors(tokens, matrix, None), name, workspace, case)
+    def take(self, ids: Array) -> "Vectors":
+        """Returns the word vectors of these rows alone."""
+        counts = None if self.counts is None else self.counts[ids]
+        return replace(self.with_rows(self.dense.take(ids)), index=self.index.take(ids), counts=counts)
 
 
 def _text(token: object) -> str:
     if not isinstance(token, str):
         raise UsageError(f"a token is text, not {token!r}")
     return token
-
-
-def _sentence(sentence: object) -> str:
-    """A list's tokens are joined by blanks. What pandas has for a missing value is empty."""
-    if isinstance(sentence, Iterable) and not isinstance(sentence, str):
-        return " ".join(map(_text, sentence))
-    return "" if is_missing(sentence) else _text(sentence)
-
-
-def load(
-    path: Location,
-    *,
-    case: Literal["fold", "lower", "keep"] | None = None,
-    threads_num: int | None = None,
-    temp_dir: Location | None = None,
-    encoding: str = "utf-8",
-    errors: str = "strict",
-) -> Vectors:
-    """Opens vectors or a model in any format that the commands read. A native file and fastText's matrices
-    are mapped where they are; other formats are first converted into a temporary file."""
-    if not isinstance(path, str | os.PathLike):
-        raise UsageError(f"load takes a path, not {path!r}")
-    if case is not None:
-        CASE.check("case", case)
-    given = {"threads_num": threads_num, "temp_dir": temp_dir, "encoding": encoding, "errors": errors}
-    workspace = workspace_for(checked_flags("load", ResourceFlags, given))
-    try:
-        return Vectors(
-            read_model_or_vectors(require_readable(Path(path)), workspace), str(path), workspace, case
-        )
-    except BaseException:
-        workspace.close()
-        raise

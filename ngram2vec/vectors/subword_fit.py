@@ -7,49 +7,50 @@ import numpy as np
 from ngram2vec._kernels.simd import PANEL_COLUMNS
 from ngram2vec._kernels.sparse_products import times_panel
 from ngram2vec.core.arrays import Array, inverse, offsets_of, ranges, unit_rows, zero_matrix
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.threads import for_each
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.subword_vectors import SubwordVectors, ngram_hashes
 from ngram2vec.text.tokens import Tokens
+from ngram2vec.vectors.model import Vectors
 
 PENALTY = 30  # on the squares of the n-grams' vectors, beside errors on words of length 1
 STEPS = 6  # of conjugate gradients; more change no score
 LONGEST_WORD = 100  # bytes
 
 
-def fit_spelling(words: Tokens, targets: Array, threads: int) -> SubwordVectors:
+def fit_subwords(words: Tokens, targets: Array, threads: int) -> SubwordVectors:
     """`targets` has a row of length 1 for each word. An n-gram that only one word has tells nothing of
     others, and gets no vector."""
     used = np.flatnonzero(words.are_words & (np.diff(words.starts) <= LONGEST_WORD))
     words, size = words.take(used), targets.shape[1]
-    minn, maxn = ngram_lengths(words)
+    minn, maxn = _ngram_lengths(words)
     hashes, n_words = np.unique(ngram_hashes(words, minn, maxn)[1], return_counts=True)
     shared = n_words > 1
-    spelling = SubwordVectors(
+    subwords = SubwordVectors(
         minn, maxn, hashes[shared], np.zeros((np.count_nonzero(shared), size), np.float32)
     )
     if not shared.any():
-        return spelling
-    by_word = spelling.rows_of(words)
+        return subwords
+    by_word = subwords.rows_of(words)
     owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(by_word[0]))
     by_ngram = offsets_of(n_words[shared]), owners[np.argsort(by_word[1], kind="stable")]
 
     def solve(lo: int, hi: int) -> None:
         panel = zero_matrix(len(words), PANEL_COLUMNS)
         panel[:, : hi - lo] = targets[used, lo:hi]
-        spelling.rows[:, lo:hi] = _ridge(by_word, by_ngram, panel)[:, : hi - lo]
+        subwords.rows[:, lo:hi] = _ridge(by_word, by_ngram, panel)[:, : hi - lo]
 
     for_each(solve, ranges(size, PANEL_COLUMNS), threads)
-    return spelling
+    return subwords
 
 
-def ngram_lengths(words: Tokens) -> tuple[int, int]:
+def _ngram_lengths(words: Tokens) -> tuple[int, int]:
     """Where words are short, as in Chinese, single characters have meanings."""
     return (1, 3) if len(words) and np.median(words.lengths()) < 4 else (3, 6)
 
 
 def _times(lists: tuple[Array, Array], panel: Array) -> Array:
-    """For each list, the sum of those rows of the panel."""
+    """Returns for each list the sum of those rows of the panel."""
     indptr, rows = lists
     result = np.empty((len(indptr) - 1, PANEL_COLUMNS), np.float32)
     times_panel(indptr, rows, np.ones(len(rows), np.float32), panel, result)
@@ -73,8 +74,8 @@ def _ridge(by_word: tuple[Array, Array], by_ngram: tuple[Array, Array], targets:
     return solution
 
 
-def with_fitted_spelling(vectors: DenseVectors, threads: int) -> DenseVectors:
-    """So that they give a vector for any word."""
-    matrix = vectors.rows(np.arange(len(vectors.tokens)))
-    in_memory = replace(vectors, rows=matrix.__getitem__, stored=None)
-    return in_memory.with_spelling(fit_spelling(vectors.tokens, unit_rows(matrix.copy()), threads))
+def with_fitted_subwords(vectors: Vectors, threads: int) -> Vectors:
+    """Returns the vectors with character n-grams that give a vector for any word."""
+    matrix = vectors.dense.rows(np.arange(len(vectors)))
+    subwords = fit_subwords(vectors.index, unit_rows(matrix.copy()), threads)
+    return replace(vectors, matrix=DenseMatrix.of(matrix), weights=None, subwords=subwords)

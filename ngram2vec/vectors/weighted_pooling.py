@@ -1,22 +1,25 @@
-"""Sentence vectors as sums of whitened word vectors, in which rare words count most."""
+"""Pools a sentence as the sum of whitened word vectors, in which rare words count most."""
 
 import hashlib
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ngram2vec._kernels.hashed_rows import sum_padded_rows
 from ngram2vec.core.arrays import Array, finite, stride_of, unit_rows, zero_matrix
-from ngram2vec.formats.plain_vectors import DenseVectors
+from ngram2vec.formats.subword_vectors import clipped
 from ngram2vec.text.split_lines import SplitLines
 from ngram2vec.text.tokens import Tokens
-from ngram2vec.vectors.lookup import Lookup
 from ngram2vec.vectors.whitening import Whitening, shares_of
+
+if TYPE_CHECKING:
+    from ngram2vec.vectors.model import Vectors
 
 SENTENCE_TOKENS = 23  # a word of the share p is in about one of 1 + 1 / (23 · p) sentences
 RARITY_POWER = 0.6
-SPELLING_SHARE = 0.5  # how far a known word is drawn towards what its characters predict
+SUBWORD_SHARE = 0.5  # how far a known word is drawn towards what its characters predict
 NUMERAL_NOISE, NUMERAL_WEIGHT = 2, 1.5
 DIGIT = re.compile(rb"[0-9][^\n]*")
 
@@ -38,29 +41,28 @@ class RowsOnDemand:
 class WeightedPooling:
     """A word's term is its whitened vector times its weight."""
 
-    reach = 0
+    history = 0
 
-    def __init__(self, vectors: DenseVectors, case: str) -> None:
-        self.vectors, self.size, self.lookup = vectors, vectors.size, Lookup(vectors.tokens, case)
+    def __init__(self, vectors: "Vectors") -> None:
+        self.vectors, self.size = vectors, vectors.size
         shares = shares_of(vectors)
-        self.whitening = Whitening(vectors, shares)
+        self.whitening = Whitening(vectors)
         # The last entry, for the id −1, is that of a word half as frequent as the rarest.
         least = shares[shares > 0].min(initial=1) / 2
         idf = np.log1p(1 / (SENTENCE_TOKENS * np.maximum(np.append(shares, 0), least)))
         self.weights = (idf**RARITY_POWER).astype(np.float32)
         self.terms = RowsOnDemand(len(shares), self.size, self._known_terms)
-        if spelling := vectors.spelling:
+        if subwords := vectors.subwords:
             self.whitened_ngrams = RowsOnDemand(
-                len(spelling.rows), self.size, lambda ids: finite(spelling.rows[ids]) @ self.whitening.matrix
+                len(subwords.rows), self.size, lambda ids: finite(subwords.rows[ids]) @ self.whitening.matrix
             )
 
-    def sums(self, lines: SplitLines) -> tuple[Array, Array]:
+    def sums(self, lines: SplitLines, ids: Array) -> tuple[Array, Array]:
         """Only known words are counted, so a line that has none gets zeros."""
-        ids = self.lookup.find_tokens(lines.distinct)
         unknown, rows = np.flatnonzero(ids < 0), ids.copy()
         known_terms = self.terms.with_rows(ids[ids >= 0])
         unknown_words = lines.distinct.take(unknown)
-        unknown_terms = self._weighted(unknown_words, self._spelt(unknown_words), self.weights[-1:])
+        unknown_terms = self._weighted(unknown_words, self._from_subwords(unknown_words), self.weights[-1:])
         rows[unknown] = len(known_terms) + np.arange(len(unknown))
         rows = rows[lines.ids]
         sums = sum_padded_rows(known_terms, unknown_terms, lines.indptr, rows)
@@ -68,20 +70,20 @@ class WeightedPooling:
         return sums[:, : self.size], (np.diff(lines.indptr) - n_unknown).astype(np.float32)
 
     def _known_terms(self, ids: Array) -> Array:
-        words, terms = self.vectors.tokens.take(ids), self.whitening(self.vectors.rows(ids))
-        if self.vectors.spelling:
-            terms += SPELLING_SHARE * self._spelt(words)[:, : self.size]
+        words, terms = self.vectors.index.take(ids), self.whitening(self.vectors.dense.rows(ids))
+        if self.vectors.subwords:
+            terms += SUBWORD_SHARE * self._from_subwords(words)[:, : self.size]
         return self._weighted(words, unit_rows(terms), self.weights[ids])
 
-    def _spelt(self, words: Tokens) -> Array:
-        """Padded, whitened unit vectors from their characters, where the model has those."""
-        if self.vectors.spelling:
-            indptr, ngrams = self.vectors.spelling.rows_of(words)
+    def _from_subwords(self, words: Tokens) -> Array:
+        """Returns padded, whitened unit vectors from the words' character n-grams, or else zeros."""
+        if self.vectors.subwords:
+            indptr, ngrams = self.vectors.subwords.rows_of(clipped(words))
             matrix = self.whitened_ngrams.with_rows(ngrams)
             return unit_rows(sum_padded_rows(matrix, matrix, indptr, ngrams))
         rows = np.zeros((len(words), stride_of(self.size)), np.float32)
-        if self.vectors.from_characters:
-            rows[:, : self.size] = self.whitening(self.vectors.from_characters(words))
+        if self.vectors.has_subwords:
+            rows[:, : self.size] = self.whitening(self.vectors.oov_vectors(words))
         return rows
 
     def _weighted(self, words: Tokens, terms: Array, weights: Array) -> Array:
@@ -96,7 +98,7 @@ class WeightedPooling:
 
 
 def _directions(words: Tokens, size: int) -> Array:
-    """Unit vectors of random signs, which depend on the word alone."""
+    """Returns unit vectors of random signs, which depend on the word alone."""
     n_bytes = -(-size // 8)
     digests = b"".join([hashlib.shake_128(word).digest(n_bytes) for word in words.text.split(b"\n")[:-1]])
     bits = np.unpackbits(np.frombuffer(digests, np.uint8).reshape(-1, n_bytes), axis=1, count=size)

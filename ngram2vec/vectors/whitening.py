@@ -1,18 +1,22 @@
 """Takes out of word vectors what all words share, so that a sum of them keeps what is particular to each."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ngram2vec.core.arrays import Array, unit_rows
-from ngram2vec.formats.plain_vectors import DenseVectors
+
+if TYPE_CHECKING:
+    from ngram2vec.vectors.model import Vectors
 
 N_FITTED = 20_000  # of the most frequent words; the others have next to no weight
 SMALLEST_VARIANCE = 1e-3  # of the mean one
 
 
-def shares_of(vectors: DenseVectors) -> Array:
-    """Each word's share of the corpus, and 0 for other tokens. Where a file has no counts, they follow from
+def shares_of(vectors: "Vectors") -> Array:
+    """Returns each word's share of the corpus, and 0 for other tokens. Without counts, the shares follow from
     the order of its rows by Zipf's law."""
-    are_words = vectors.tokens.are_words
+    are_words = vectors.index.are_words
     counts = 1 / (2.7 + np.cumsum(are_words)) if vectors.counts is None else np.maximum(vectors.counts, 1)
     counts = np.where(are_words, counts, 0)
     return counts / (counts.sum() or 1)
@@ -22,10 +26,11 @@ class Whitening:
     """Centres unit vectors and multiplies them by their covariance to the power −`strength` / 2. Both are
     taken over the corpus's tokens, as in Yokoi et al. (2024). The result keeps the axes of the vectors."""
 
-    def __init__(self, vectors: DenseVectors, shares: Array, strength: float = 1) -> None:
+    def __init__(self, vectors: "Vectors", strength: float = 1) -> None:
+        shares = shares_of(vectors)
         ids = np.sort(np.argsort(-shares, kind="stable")[:N_FITTED])
         weights = (shares[ids] / (shares[ids].sum() or 1)).astype(np.float32)
-        rows = unit_rows(vectors.rows(ids))
+        rows = unit_rows(vectors.dense.rows(ids))
         self.mean = weights @ rows
         rows -= self.mean
         rows *= np.sqrt(weights)[:, None]
@@ -34,7 +39,7 @@ class Whitening:
         self.matrix = ((axes * variances ** (-strength / 2)) @ axes.T).astype(np.float32)
 
     def __call__(self, rows: Array) -> Array:
-        """At length 1. Zero rows stay zero. It overwrites its argument."""
+        """Returns the whitened rows at length 1. Zero rows stay zero. It overwrites its argument."""
         is_zero = ~rows.any(axis=1)
         rows = unit_rows(rows)
         rows -= self.mean

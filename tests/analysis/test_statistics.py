@@ -14,8 +14,8 @@ from ngram2vec.analysis.permutation import movement, random_deals
 from ngram2vec.analysis.pooled_text import PooledText
 from ngram2vec.analysis.significance import p_values, q_values
 from ngram2vec.cooccur.corpus import Corpus
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.text.tokens import Tokens
+from ngram2vec.vectors.model import Vectors
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -27,7 +27,7 @@ def test_the_sums_match_their_twin(workspace, monkeypatch, seed):
     words = [f"w{number}" for number in range(1, 30)]  # and the others are unknown
     tokens = Tokens.of([*words, "w1@$w2", "w2@$w1@$w1"])
     text = PooledText.of([Corpus.of([Path(name)]) for name in "ab"], tokens, workspace)
-    vectors = DenseVectors.of(Tokens.of(words), np.float32(np.random.default_rng(seed).normal(size=(29, 4))))
+    vectors = Vectors.of(Tokens.of(words), np.float32(np.random.default_rng(seed).normal(size=(29, 4))))
     counts = text.counts(2)
     found = ContextVectors.of(text, counts.sum(axis=1), vectors, *text.sampled_places(counts, 1, 0, 2))
 

@@ -142,6 +142,6 @@ def test_an_aligned_model_rotates_its_unknown_words_too(run):
     assert "--align_to" in json.loads(run("info aligned.n2v --json").out)["commands"][-1]
     with ngram2vec.load("b.n2v") as before, ngram2vec.load("aligned.n2v") as after:
         assert not np.allclose(before["pinka"], after["pinka"])
-        assert after["pinkish"] @ after["pinka"] == pytest.approx(
-            before["pinkish"] @ before["pinka"], abs=1e-4
+        assert after.similarity("pinkish", "pinka", compose=True) == pytest.approx(
+            before.similarity("pinkish", "pinka", compose=True), abs=1e-4
         )

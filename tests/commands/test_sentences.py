@@ -115,7 +115,7 @@ def test_sentence_scores_match_their_twins(run, model):
 def test_phrases_that_were_never_seen(run, model):
     Path("set").write_text("reda qqq\tredb\t9\nreda_qqq\tbluez blueb\t1\nPinkz\tpinka\t8\n")
     evaluation = f"similarity_eval --input_vector_file {model} --test_file set"
-    assert "0/3" in run(evaluation).out
+    assert "know none of its 3" in run(evaluation, 1).err
     assert "3/3" in run(f"{evaluation} --compose").out
     assert "--compose" in run(f"distance --vector_file {model} --query 'pinka qqq'").err
     remark, _, nearest, *_ = run(

@@ -125,7 +125,11 @@ def test_the_model_cleans_as_its_corpus_was_and_spells_unknown_words(model):
     assert model.tokenize("Reda, BLUEB! Don’t.") == ["reda", "blueb", "don't"]
     assert ngram2vec.train(texts=LINES, keep_case=True).tokenize("Reda, blueb") == ["Reda", "blueb"]
     assert "greenz" not in model
-    assert model.similarity("greenz", "greena") > 0.5 > model.similarity("greenz", "bluea")
+    assert (
+        model.similarity("greenz", "greena", compose=True)
+        > 0.5
+        > model.similarity("greenz", "bluea", compose=True)
+    )
     assert sorted(word for word, _ in model.neighbours(model["reda"], top_num=8).words) == TOPICS[0]
     with pytest.raises(ngram2vec.UsageError, match="finite numbers"):
         model.neighbours([1, 2])
@@ -134,13 +138,16 @@ def test_the_model_cleans_as_its_corpus_was_and_spells_unknown_words(model):
 def test_copies_outlive_the_file(run):
     run(TRAIN)
     with ngram2vec.load("model.n2v") as model:
-        expected, copies = model["greenz"], [copy.deepcopy(model), pickle.loads(pickle.dumps(model))]
+        expected, copies = (
+            model.embed(["greenz reda"]),
+            [copy.deepcopy(model), pickle.loads(pickle.dumps(model))],
+        )
     shutil.rmtree("model.n2v")
     for other in copies:
-        np.testing.assert_array_equal(other["greenz"], expected)
+        np.testing.assert_array_equal(other.embed(["greenz reda"]), expected)
         assert other.tokenize("A.") == ["a"]
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        np.testing.assert_array_equal(pool.apply(copies[0].__getitem__, ["greenz"]), expected)
+        np.testing.assert_array_equal(pool.apply(copies[0].embed, [["greenz reda"]]), expected)
 
 
 def test_a_small_model_to_share(run):
@@ -150,7 +157,7 @@ def test_a_small_model_to_share(run):
     assert small.tokens == whole.tokens[:24]
     assert np.load("small.n2v/vectors.npy").dtype == np.float16
     np.testing.assert_allclose(small.to_numpy(), whole.to_numpy()[:24], atol=1e-3)
-    assert small.similarity("greenz", "greena") > 0.5
+    assert small.similarity("greenz", "greena", compose=True) > 0.5
     assert small.tokenize("A.") == ["a"]
 
 

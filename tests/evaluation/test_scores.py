@@ -12,8 +12,7 @@ from scipy.stats import spearmanr
 
 from ngram2vec.evaluation.analogy import best_answers
 from ngram2vec.evaluation.similarity import spearman
-from ngram2vec.formats.vector_files import read_vectors
-from ngram2vec.vectors.similarity_index import space_of
+from ngram2vec.vectors.reading import read_vectors
 
 ROYAL = {
     "man": [1, 0, 0],
@@ -42,7 +41,7 @@ def test_answers_match_their_twin_across_blocks(workspace, instruction_set, monk
     rows = [[f"{j}:{row[j]}" for j in np.flatnonzero(row)] if sparse else map(str, row) for row in matrix]
     Path("v").write_text("701 40\n" + "".join(f"w{i} {' '.join(row)}\n" for i, row in enumerate(rows)))
     questions, candidates = generator.integers(500, size=(200, 3)), generator.random(701) < 0.8
-    answers = best_answers(space_of(read_vectors(Path("v"), workspace), True), questions, candidates, 0.01, 2)
+    answers = best_answers(read_vectors(Path("v"), workspace, "fold"), questions, candidates, 0.01, 2)
     assert answers.tolist() == analogy_answers(matrix, questions, candidates, 0.01, not sparse).tolist()
 
 
@@ -63,16 +62,23 @@ def test_protocols_and_sections(run):
     assert result["sections"]["odd"] == {"seen": 0, "total": 2, "add": None, "mul": None}
 
 
-def test_no_known_word_is_no_crash(run):
+def test_a_test_with_no_known_item_is_an_error_after_the_other_scores(run, refused):
     write_dense("v", ROYAL)
     Path("s.txt").write_text("x y 1\n")
     Path("a.txt").write_text("w x y z\n")
-    assert (
-        run("similarity_eval --input_vector_file v --test_file s.txt").out == "seen/total: 0/1\ns.txt: nan\n"
-    )
-    assert (
-        run("analogy_eval --input_vector_file v --test_file a.txt").out == "seen/total: 0/1\na.txt: nan nan\n"
-    )
+    Path("known.txt").write_text("man king woman queen\n")
+    assert "know none of its 1 items" in refused("similarity_eval --input_vector_file v --test_file s.txt")
+    done = run("analogy_eval --input_vector_file v --test_file a.txt --test_file known.txt", 1)
+    assert ("a.txt: the vectors know none" in done.err, done.out.splitlines()[0]) == (True, "seen/total: 1/1")
+
+
+def test_3cosmul_on_sparse_vectors_is_not_won_by_a_word_that_shares_nothing_with_a(run):
+    rows = ["a 0:1", "a_star 0:1 1:3", "b 0:1 2:3", "b_star 0:0.2 1:3 2:3", "noise 1:1 2:1 3:4"]
+    Path("ppmi").write_text("5 4\n" + "\n".join(rows) + "\n")
+    Path("question").write_text("a a_star b b_star\n")
+    line = "analogy_eval --input_vector_file ppmi --test_file question --protocol gupta --json"
+    found = json.loads(run(line).out)
+    assert (found["mul"], found["settings"]["epsilon"]) == (1, 0.01)
 
 
 @pytest.mark.parametrize("ensemble", ["input", "output", "add", "concat"])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ngram2vec.errors import InputError
-from ngram2vec.formats.vector_files import read_vectors
+from ngram2vec.vectors.reading import read_vectors
 
 ONE_TWO, THREE_FOUR = np.float32([1, 2]).tobytes(), np.float32([3, 4]).tobytes()
 
@@ -28,12 +28,12 @@ def read(data, workspace):
 )
 def test_dense_vectors_in_each_form(workspace, data):
     vectors = read(data, workspace)
-    assert vectors.tokens.tolist() == ["a", "b"]
-    assert vectors.rows(np.arange(2)).tolist() == [[1, 2], [3, 4]]
+    assert vectors.tokens == ["a", "b"]
+    assert vectors.to_numpy().tolist() == [[1, 2], [3, 4]]
 
 
 def test_wide_spaces_stay_in_keys(workspace):
-    assert read("3 1\na 1\na\u3000 2\n\xa0 3\n".encode(), workspace).tokens.tolist() == [
+    assert read("3 1\na 1\na\u3000 2\n\xa0 3\n".encode(), workspace).tokens == [
         "a",
         "a\u3000",
         "\xa0",
@@ -68,7 +68,7 @@ def test_damaged_vectors_are_named(workspace, data, message):
 
 def test_keys_cut_inside_a_character_load_on_request(workspace):
     workspace.errors = "replace"
-    assert read(b"1 1\na\xe4\xb8 1\n", workspace).tokens.tolist() == ["a\ufffd"]
+    assert read(b"1 1\na\xe4\xb8 1\n", workspace).tokens == ["a\ufffd"]
 
 
 def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
@@ -77,7 +77,7 @@ def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
     assert Path("ppmi.n2v/contexts.txt").read_text() == "x\ny\n"
     np.testing.assert_allclose(np.load("ppmi.n2v/data.npy", mmap_mode="r"), np.log([4 / 3, 4]))
     meta = json.loads(Path("ppmi.n2v/meta.json").read_text())
-    assert (meta["format_version"], meta["command"], meta["options"]["cds"]) == (1, "counts2ppmi", 1)
+    assert (meta["format_version"], meta["command"], meta["options"]["cds"]) == (3, "counts2ppmi", 1)
 
     np.save("ppmi.n2v/indices.npy", np.int32([0, 2]))
     assert "outside its 2 columns" in refused("distance --vector_file ppmi.n2v --query a")
@@ -108,6 +108,9 @@ def test_each_command_that_reads_vectors_names_damage(run, refused, line):
     Path("sound").write_text("a 1 2\nb 3 4\n")
     run("convert --input_file sound --output_file nan.n2v")
     np.save("nan.n2v/vectors.npy", np.float32([[1, 2], [np.nan, 4]]))
+    assert "checksum is wrong" in refused(line.format("nan.n2v"))
+    meta = Path("nan.n2v/meta.json")
+    meta.write_text(meta.read_text().replace('"checksums"', '"none"'))
     assert "not finite" in refused(line.format("nan.n2v"))
     for data, message in [
         (b"3 2\na 1 2\nb 3", "line 3"),

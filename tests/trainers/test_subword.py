@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ngram2vec
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.text.tokens import LINE_START, UNKNOWN, Tokens
 from ngram2vec.trainers.callbacks import Callbacks
 from ngram2vec.trainers.loop import Schedule, TrainableModel, run_training
 from ngram2vec.trainers.subword.training_text import drop_unknown
 from ngram2vec.trainers.subword.windowed import parts_of
+from ngram2vec.vectors.model import Vectors
 
 PRESETS = {
     name: getattr(ngram2vec, name).stage.declaration.presets
@@ -203,7 +203,7 @@ def test_an_unshuffled_epoch_visits_each_block_once(threads):
         return 1, 1
 
     run_training(
-        TrainableModel(lambda: step, 10, [], [], lambda: DenseVectors.of(Tokens.of("ab"), np.eye(2))),
+        TrainableModel(lambda: step, 10, [], [], lambda: Vectors.of(Tokens.of("ab"), np.eye(2))),
         Schedule(2, 0.1, 7, shuffles=False),
         Callbacks(),
         threads,

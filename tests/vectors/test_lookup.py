@@ -46,10 +46,11 @@ def test_what_a_query_finds(case, query, expected):
     assert (tokens[found] if found >= 0 else None) == expected
 
 
-def test_each_rule_of_case_in_each_command(run):
+def test_each_rule_of_case_in_each_command(run, refused):
     write_dense("vectors", CASED)
     Path("test").write_text("Hund Katze 8\nAuto Wagen 9\nHund Auto 2\nbaum katze 1\n")
-    assert [scored(run, "similarity_eval", f"--case {case}")["seen"] for case in ("lower", "keep")] == [0, 3]
+    assert "know none" in refused("similarity_eval --input_vector_file vectors --test_file test --case lower")
+    assert scored(run, "similarity_eval", "--case keep")["seen"] == 3
     folded = scored(run, "similarity_eval")
     assert (folded["seen"], folded["spearman"], folded["settings"]["case"][:4]) == (
         4,

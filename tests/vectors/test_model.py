@@ -80,12 +80,12 @@ def test_loaded_vectors_agree_with_gensim(name):
     with ngram2vec.load(name) as vectors:
         theirs, matrix = vectors.to_gensim(), vectors.to_numpy()
         assert (matrix.shape, matrix.flags.writeable) == ((len(vectors), vectors.size), False)
-        assert np.array_equal(vectors["Reda redb"], theirs["reda@$redb"])
+        assert np.array_equal(vectors["Reda redb"], theirs["reda_redb"])
         assert np.array_equal(vectors.to_scipy().toarray(), matrix)
         assert ["reda" in vectors, "red" in vectors, 3 in vectors] == [True, False, False]
 
         def best_words(found):
-            return [token for token, _ in found if "@$" not in token][:3]
+            return [token for token, _ in found if "_" not in token][:3]
 
         assert best_words(vectors.neighbours("reda").words) == best_words(
             theirs.most_similar("reda", topn=999)

@@ -19,5 +19,5 @@ def test_the_fit_is_ridge_regression_on_shared_character_ngrams(monkeypatch):
     design = np.array([[ngrams(word).count(ngram) for ngram in shared] for word in queries])
     known = design[: len(words)]
     solution = np.linalg.solve(known.T @ known + subword_fit.PENALTY * np.eye(len(shared)), known.T @ targets)
-    spelling = subword_fit.fit_spelling(Tokens.of(words), targets, threads=2)
+    spelling = subword_fit.fit_subwords(Tokens.of(words), targets, threads=2)
     np.testing.assert_allclose(spelling.vectors(Tokens.of(queries)), design @ solution, atol=1e-4)

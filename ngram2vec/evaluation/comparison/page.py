@@ -12,7 +12,7 @@ from ngram2vec.evaluation.comparison.tables import Comparison
 from ngram2vec.formats.figures import colour
 from ngram2vec.text.escaping import printable
 from ngram2vec.vectors.maps import neighbour_map
-from ngram2vec.vectors.neighbours import nearest
+from ngram2vec.vectors.neighbours import Neighbours
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
 </style></head><body><h1>Comparison of word vectors</h1>"""
 
 
-def as_html(comparison: Comparison, models: list[System], queries: list[str], top: int, threads: int) -> str:
+def as_html(comparison: Comparison, models: list[System], queries: list[str], top: int) -> str:
     def key(indices: Iterable[int]) -> str:
         return "".join(
             '<span class="key"><i '
@@ -74,7 +74,7 @@ def as_html(comparison: Comparison, models: list[System], queries: list[str], to
         (
             "Neighbours",
             "Each query, in bold, with its nearest words and n-grams, in each model's first run.",
-            [_neighbour_map(model, queries, top, threads) for model in models],
+            [_neighbour_map(model, queries, top) for model in models],
         ),
     ]
     parts = [
@@ -93,8 +93,12 @@ def _table(comparison: Comparison) -> str:
     return '<div class="table"><table>' + "\n".join(lines) + "</table></div>"
 
 
-def _neighbour_map(model: System, queries: list[str], top: int, threads: int) -> str:
-    results = [nearest(model.runs[0], query, top, threads) for query in queries]
-    if plot := neighbour_map(model.name, model.runs[0], results, top):
+def _neighbour_map(model: System, queries: list[str], top: int) -> str:
+    run = model.runs[0]
+    results = [
+        run.neighbours(query, top_num=top) if query in run else Neighbours(query, False, [], [], [])
+        for query in queries
+    ]
+    if plot := neighbour_map(model.name, run, results, top):
         return plot.inline_svg()
     return f"<p>{escape(printable(model.name))} knows none of the queries.</p>" if queries else ""

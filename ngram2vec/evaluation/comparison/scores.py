@@ -10,16 +10,17 @@ import numpy as np
 from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.flags import Option
-from ngram2vec.core.option_specs import PROTOCOL, SeedFlags
+from ngram2vec.core.option_specs import POOLING, PROTOCOL, SeedFlags
 from ngram2vec.core.threads import in_order
 from ngram2vec.evaluation.analogy import is_seen, mark_answers, question_ids
 from ngram2vec.evaluation.comparison.inference import Sample, holm, interval, paired_test
 from ngram2vec.evaluation.comparison.resampling import MIN_CLUSTERS, Clusters, weighted_spearman
 from ngram2vec.evaluation.comparison.systems import System
 from ngram2vec.evaluation.named_sets import MatchingFlags
-from ngram2vec.evaluation.similarity import pair_products, spearman
+from ngram2vec.evaluation.sentences import pooler_for_tests
+from ngram2vec.evaluation.similarity import ids_of, pair_products, spearman
 from ngram2vec.evaluation.testsets import AnalogySet, SimilaritySet, TestSet
-from ngram2vec.vectors.similarity_index import Space, ids_of
+from ngram2vec.vectors.model import Vectors
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class ScoringFlags(MatchingFlags, SeedFlags):
         bool, Option("Score each model on all the items and candidates that it knows, as the papers do.")
     ] = False
     protocol: Annotated[str, PROTOCOL] = "zhao"
+    pooling: Annotated[str | None, POOLING] = None
     resamples: Annotated[int, Option("Of the bootstrap.", (100, 10**6))] = 1000
     significance: Annotated[
         float, Option("The chance of calling any equally good models different.", (1e-6, 0.5))
@@ -110,11 +112,14 @@ def _outcomes(
     if isinstance(test, AnalogySet):
         return [_analogies(run, test, mask, flags.protocol, threads) for run, mask in runs]
     if test.are_sentences:
-        return [_sentences(cosines(test.pairs), test) for cosines in model.sentence_cosines]
+        return [
+            _sentences(pooler_for_tests(run, flags.pooling).cosines(test.pairs), test)
+            for run in model.uncomposed_runs
+        ]
     return [_similarity(run, test, mask) for run, mask in runs]
 
 
-def _similarity(run: Space, test: SimilaritySet, usable: Array | None) -> _Outcome:
+def _similarity(run: Vectors, test: SimilaritySet, usable: Array | None) -> _Outcome:
     n_known = int((ids_of(run, test.pairs) >= 0).all(axis=1).sum())
     return _correlation(n_known, *pair_products(run, test, usable), test)
 
@@ -136,7 +141,7 @@ def _correlation(n_known: int, seen: Array, products: Array, test: SimilaritySet
     )
 
 
-def _analogies(run: Space, test: AnalogySet, usable: Array | None, protocol: str, threads: int) -> _Outcome:
+def _analogies(run: Vectors, test: AnalogySet, usable: Array | None, protocol: str, threads: int) -> _Outcome:
     seen, right, _ = mark_answers(run, test, protocol, threads, usable)
     marks = right[seen].astype(float)
     return _Outcome(

@@ -1,25 +1,22 @@
 """The files of a comparison, with those that differ only in their seeds grouped into one model."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ngram2vec.core.arrays import Array
 from ngram2vec.core.folders import read_meta
 from ngram2vec.core.provenance import has_stream, provenance_in, recipe_and_seeds
-from ngram2vec.vectors.similarity_index import Space
+from ngram2vec.vectors.model import Vectors
 
 
 @dataclass(frozen=True)
 class System:
-    """A model in a comparison, with a run for each of its files. `sentence_cosines` has a function for each
-    run, where a test needs them."""
+    """A model in a comparison, with a run for each of its files."""
 
     name: str
     paths: list[Path]
-    runs: list[Space]
-    sentence_cosines: Sequence[Callable[[list[tuple[str, ...]]], Array]] = ()
+    runs: list[Vectors]
+    uncomposed_runs: list[Vectors]  # without the rows that --compose adds, for sets of sentences
 
 
 def runs_by_model(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:

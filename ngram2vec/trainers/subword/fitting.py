@@ -13,7 +13,6 @@ from ngram2vec.cooccur.words import CountedWords
 from ngram2vec.core.arrays import Array, DiskArray
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.formats.plain_vectors import DenseVectors
 from ngram2vec.formats.subword_weights import Layout, SubwordWeights, TrainingRecord
 from ngram2vec.trainers.callbacks import Callbacks
 from ngram2vec.trainers.loop import Schedule, TrainableModel, run_training
@@ -22,6 +21,7 @@ from ngram2vec.trainers.subword.shared_flags import SubwordFlags
 from ngram2vec.trainers.subword.steps import LEARNERS_IN_LOCKSTEP, BlockReader, Setup, freely, in_lockstep
 from ngram2vec.trainers.subword.training_text import TrainingText, drop_unknown
 from ngram2vec.trainers.warm_start import WarmStart
+from ngram2vec.vectors.model import Vectors
 
 NOISE_EXPONENT = 0.5
 
@@ -81,8 +81,8 @@ def train_subword_model(
     )
     run_training(trainee, schedule, aids, workspace.threads)
     if aids.warm:
-        model.set_vectors(aids.warm.held(words), aids.warm.old)
-        aids.statistics.update(aids.warm.report(model.vectors(), counted.words.tokens))
+        model.set_vectors(aids.warm.held(words), aids.warm.old.dense)
+        aids.statistics.update(aids.warm.report(Vectors.of_weights(model), counted.words.tokens))
     return model
 
 
@@ -103,10 +103,10 @@ def _text_and_schedule(
     return TrainingText(spool, keep, schedule.seed), schedule
 
 
-def _current_vectors(model: SubwordWeights, warm: WarmStart | None) -> DenseVectors:
+def _current_vectors(model: SubwordWeights, warm: WarmStart | None) -> Vectors:
     """Until the training ends, the words that a warm start holds still have their vectors in the old file."""
-    composed = model.vectors()
+    composed = Vectors.of_weights(model)
     if not warm:
         return composed
     live = np.setdiff1d(np.arange(len(model.words)), warm.held(model.words))
-    return warm.extended(replace(composed.take(live), contexts=None))
+    return warm.extended(composed.take(live))

@@ -51,7 +51,7 @@ def first_model(
     """Also returns its outputs with a first row for the placeholder, if it has one. The buckets of a warm
     start's model carry over where they are hashed alike."""
     check_layout(layout, len(words))
-    old = warm.model if warm else None
+    old = warm.old.weights if warm else None
     size, stride = flags.size, stride_of(flags.size)
     n_own = layout.first_word + len(words)
     old_buckets, old_ngrams = _carried_over(old, layout)

@@ -1,0 +1,48 @@
+"""Writes sparse vectors, a block of rows at a time, as text or as a native file."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+import numpy as np
+
+from ngram2vec._kernels.decimals import format_rows
+from ngram2vec.core.arrays import Array
+from ngram2vec.core.outputs import Output
+from ngram2vec.core.sparse import Rows
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.native import NativeWriter
+from ngram2vec.formats.native_matrices import save_sparse
+from ngram2vec.text.tokens import Tokens
+
+
+def check_takes_sparse(output: Output) -> None:
+    if output.is_binary:
+        raise UsageError(f"{output.path}: sparse vectors have no *.bin format; name it *.n2v or *.txt")
+
+
+def write_sparse(
+    output: Output,
+    tokens: Tokens,
+    n_columns: int,
+    contexts: Tokens | None,
+    blocks: Iterable[Rows],
+    workspace: Workspace,
+) -> None:
+    """`contexts` names the columns, which only a native file can record."""
+    check_takes_sparse(output)
+    if output.is_native:
+        with NativeWriter(output, "sparse vectors") as writer:
+            writer.save_tokens("tokens", tokens)
+            if contexts is not None:
+                writer.save_tokens("contexts", contexts)
+            writer.settings["columns"] = n_columns
+            save_sparse(writer, blocks, np.float32)
+        return
+
+    def lines(rows: Rows) -> Array:
+        return format_rows(tokens.text, tokens.starts[rows.first :], rows.indptr, rows.values, rows.columns)
+
+    head = [b"%d %d\n" % (len(tokens), n_columns)]
+    output.write(chain(head, in_order(lines, blocks, workspace.threads, "writing vectors")))

@@ -1,0 +1,55 @@
+"""Where a model came from: its name, its file, and the workspace that keeps that file open."""
+
+import weakref
+from pathlib import Path
+
+from ngram2vec.core.provenance import stamp_of
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import UsageError
+from ngram2vec.formats.native import NativeFile
+
+
+class Origin:
+    """A model and all that are derived from it share one origin."""
+
+    def __init__(
+        self, name: str = "model", workspace: Workspace | None = None, native: NativeFile | None = None
+    ) -> None:
+        self.name, self._native, self.path = name, native, Path(name)
+        self._workspace, self._stamp, self._is_closed = workspace, "", False
+
+    def own(self, workspace: Workspace) -> None:
+        """Takes over the workspace, which is then closed when the last model of this origin is dropped."""
+        self._workspace = workspace
+        weakref.finalize(self, workspace.close)
+
+    def open_workspace(self) -> Workspace:
+        self.check_is_open()
+        if self._workspace is None:
+            self.own(workspace := Workspace())
+            return workspace
+        return self._workspace
+
+    def check_is_open(self) -> None:
+        if self._is_closed:
+            raise UsageError(f"{self.name}: these vectors are closed")
+
+    def verify(self) -> None:
+        """Checks the checksums of the parts that were only mapped. Call it before copying the whole model."""
+        self.check_is_open()
+        if self._native:
+            self._native.verify()
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._workspace:
+            self._workspace.close()
+
+    def remember(self, path: Path) -> None:
+        """Notes that the file at this path holds the model."""
+        self.path, self._stamp = path, stamp_of(path)
+
+    def is_unchanged(self) -> bool:
+        """Returns whether the remembered path still leads to the same, untouched file."""
+        self.check_is_open()
+        return self.path.exists() and bool(self._stamp) and self._stamp == stamp_of(self.path)
