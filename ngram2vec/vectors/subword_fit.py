@@ -15,6 +15,7 @@ from ngram2vec.vectors.model import Vectors
 
 PENALTY = 30  # on the squares of the n-grams' vectors, beside errors on words of length 1
 STEPS = 6  # of conjugate gradients; more change no score
+SOLVED = 1e-20
 LONGEST_WORD = 100  # bytes
 
 
@@ -64,6 +65,8 @@ def _ridge(by_word: tuple[Array, Array], by_ngram: tuple[Array, Array], targets:
     solution, direction = np.zeros_like(residual), residual * scales
     energy = np.einsum("ij,ij->j", residual, direction)
     for _ in range(STEPS):
+        is_solved = energy < SOLVED  # a further step would divide one rounding error by another
+        direction[:, is_solved] = energy[is_solved] = 0
         image = _times(by_ngram, _times(by_word, direction)) + PENALTY * direction
         step = energy * inverse(np.einsum("ij,ij->j", direction, image))
         solution += step * direction

@@ -79,6 +79,7 @@ def test_native_ppmi_is_readable_with_numpy_alone(run, refused):
     meta = json.loads(Path("ppmi.n2v/meta.json").read_text())
     assert (meta["format_version"], meta["command"], meta["options"]["cds"]) == (3, "counts2ppmi", 1)
 
+    Path("ppmi.n2v/meta.json").write_text(json.dumps(meta | {"checksums": {}}))
     np.save("ppmi.n2v/indices.npy", np.int32([0, 2]))
     assert "outside its 2 columns" in refused("distance --vector_file ppmi.n2v --query a")
     np.save("ppmi.n2v/indices.npy", np.array([{}, {}]))
