@@ -76,3 +76,9 @@ GROUPS = {
 }
 COMMANDS = {entry.name: entry for group in GROUPS.values() for entry in group}
 ALIASES = {"corpus2vocab_multiproc": "corpus2vocab"}
+
+
+def command_name_of(function_name: str) -> str:
+    """Returns the name by which the shell knows a command's Python function."""
+    names = (entry.name for entry in COMMANDS.values() if entry.function_name == function_name)
+    return next(names, function_name)

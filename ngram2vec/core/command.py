@@ -17,6 +17,7 @@ from ngram2vec.core.outputs import publish_all
 from ngram2vec.core.resources import ReuseFlags, workspace_for
 from ngram2vec.core.threads import Result
 from ngram2vec.errors import UsageError
+from ngram2vec.registry import command_name_of
 
 log = logging.getLogger(__name__)
 
@@ -111,6 +112,36 @@ class Stage:
         if not self.is_listing and result is not None:
             yield result
 
+    def call(self, keywords: Mapping[str, Any]) -> Any:
+        """Runs the command to its end. Returns a listing's results as a list, or the one result, or None."""
+        results = list(self.results(keywords))
+        if self.is_listing:
+            return results
+        return results[0] if results else None
+
+    def run(self, flags: FlagGroup) -> Any:
+        """Runs the command from an instance of its flags, with the checks that keyword arguments get."""
+        return self.call(self.keywords_of(flags))
+
+    def keywords_of(self, flags: FlagGroup) -> dict[str, Any]:
+        """Returns the fields that are not at their defaults. The others count as not given."""
+        if type(flags) is not self.declaration:
+            raise TypeError(f"{self.name} takes {self.declaration.__name__}, not {type(flags).__name__}")
+        values = {name: getattr(flags, name) for name in self.table}
+        return {name: value for name, value in values.items() if not self.table[name].is_default(value)}
+
+    def words_for(self, keywords: Mapping[str, Any]) -> list[str]:
+        """Returns the command line for keyword arguments, without those that would be the same if left
+        out."""
+        preset = self.declaration.presets.get(keywords.get("preset") or "", {})
+        words = ["ngram2vec", command_name_of(self.name)]
+        # Names come first, or they would be read as more values of the flag before them.
+        for flag in sorted(self.table.values(), key=lambda flag: not flag.about.is_positional):
+            value = keywords.get(flag.name)
+            if not (value == preset[flag.name] if flag.name in preset else flag.is_default(value)):
+                words += flag.words_for(value)
+        return words
+
     def as_function(self) -> Any:
         """What Python users call."""
 
@@ -121,10 +152,7 @@ class Stage:
                 arguments = tuple(arguments[0])
             if self.positional:
                 keywords.setdefault(self.positional.name, arguments)
-            results = list(self.results(keywords))
-            if self.is_listing:
-                return results
-            return results[0] if results else None
+            return self.call(keywords)
 
         functools.update_wrapper(call, self.function, assigned=("__module__", "__name__", "__qualname__"))
         described = [f"    {flag.name}: {flag.describe()}" for flag in self.table.values()]
@@ -148,6 +176,22 @@ class Stage:
         return inspect.Signature(parameters)
 
 
+def command_line(stage: Stage, flags: FlagGroup) -> list[str]:
+    """Returns the words, from "ngram2vec" on, that do in a shell what `stage.run(flags)` does.
+
+    Flags at their defaults are left out. Use `shlex.join` to quote the words.
+    """
+    return stage.words_for(stage.keywords_of(flags))
+
+
+class Command(Protocol[Arguments, Returned]):
+    """A command as Python users call it."""
+
+    stage: Stage
+
+    def __call__(self, *none: Arguments.args, **flags: Arguments.kwargs) -> Returned: ...
+
+
 class command(Generic[Arguments, Flags]):
     """`@command(SomeFlags)` goes on a function of (flags, job), whose docstring is the help. Callers, editors
     and type checkers then see the dataclass's fields as its arguments. What it yields comes back as a
@@ -159,15 +203,17 @@ class command(Generic[Arguments, Flags]):
     @overload
     def __call__(
         self, function: Callable[[Flags, Job], Iterator[Result]]
-    ) -> Callable[Arguments, list[Result]]: ...
+    ) -> Command[Arguments, list[Result]]: ...
     @overload
-    def __call__(self, function: Callable[[Flags, Job], Result]) -> Callable[Arguments, Result]: ...
+    def __call__(self, function: Callable[[Flags, Job], Result]) -> Command[Arguments, Result]: ...
     def __call__(self, function: Callable[[Flags, Job], Any]) -> Any:
         return Stage(function, self.declaration).as_function()
 
 
 class TakesNames(Protocol[Arguments, Returned]):
     """A command whose files or names come first, in a list or one by one."""
+
+    stage: Stage
 
     @overload
     def __call__(self, names: Locations, /, *none: Arguments.args, **flags: Arguments.kwargs) -> Returned: ...

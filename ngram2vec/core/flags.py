@@ -169,6 +169,38 @@ class Flag:
         self.about.check(self.name, value)
         return value
 
+    def is_default(self, value: Any) -> bool:
+        if self.about.is_python_only:
+            return value is self.default
+        return bool(value == self.default) or (self.default == () and value == [])
+
+    def words_for(self, value: Any) -> list[str]:
+        """Returns the words that give the flag this value on a command line."""
+        if value is None or value is False:
+            return []
+        if self.about.is_python_only:
+            raise UsageError(f"{self.name} can be given only in Python, so it has no command line")
+        if value is True:
+            return [f"--{self.name}"]
+        values = self.accept(value) if self.repeats else [value]
+        texts = [os.fspath(one) if isinstance(one, os.PathLike) else str(one) for one in values]
+        if self.role or self.about.is_positional:
+            texts = [f"./{text}" if text.startswith("-") and text != "-" else text for text in texts]
+        if self.about.is_positional:
+            return texts
+        if self.about.takes_pairs:
+            return [
+                word
+                for pair in zip(texts[::2], texts[1::2], strict=True)
+                for word in (f"--{self.name}", *pair)
+            ]
+        # A value that looks like a flag is attached to its own.
+        return [
+            word
+            for text in texts
+            for word in ([f"--{self.name}={text}"] if text.startswith("--") else [f"--{self.name}", text])
+        ]
+
     def describe(self) -> str:
         """Its sentences in the help."""
         sentences = [self.about.help]
