@@ -26,7 +26,7 @@ from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.recipes.plan import Planner
 from ngram2vec.recipes.recipe import Recipe, recipe_for
-from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
+from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawText, RawTextFlags, quiet_stages
 from ngram2vec.text.tokens import Tokens, as_token, with_blanks
 from ngram2vec.vectors.reading import read_dense
 
@@ -104,7 +104,7 @@ def _cleaned(
 ) -> tuple[list[Corpus], dict[str, Any], int]:
     """The two corpora, the flags that give both to a stage, and their number of tokens."""
     sources = [
-        replace(Source.of_files(paths_in(files), flags, workspace), name=name)
+        replace(RawText.of_files(paths_in(files), flags, workspace), name=name)
         for files, name in [(flags.corpus_file, "corpus.txt"), (flags.other_file, "other.txt")]
     ]
     if bool(sources[0].cleaning) != bool(sources[1].cleaning):  # a stage reads both in one encoding

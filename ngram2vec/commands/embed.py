@@ -24,7 +24,8 @@ from ngram2vec.core.threads import in_order
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.formats.text_vectors import dense_lines
 from ngram2vec.text.decoding import Chunk
-from ngram2vec.text.raw_sources import ColumnFlags, line_chunks
+from ngram2vec.text.documents import Documents
+from ngram2vec.text.sources.reading import ColumnFlags
 from ngram2vec.text.split_lines import SplitLines
 from ngram2vec.text.tokens import Tokens, count_lines
 from ngram2vec.vectors.embedding import count_zero_rows, line_batches, warn_of_zero_rows
@@ -74,7 +75,7 @@ def embed(flags: EmbedFlags, job: Job) -> None:
         return vectors if as_npy else dense_lines(None, 0, vectors)
 
     sources = SourceDigest(flags)
-    chunks = sources.of(line_chunks(paths_in(flags.corpus_file), flags.text_columns, workspace, is_raw=True))
+    chunks = sources.of(Documents.of_files(paths_in(flags.corpus_file), flags, workspace).chunks())
     blocks = in_order(block, in_batches(chunks, model.size), workspace.threads, "embedding")
     if as_npy:
         with growing_npy(

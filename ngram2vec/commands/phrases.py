@@ -1,12 +1,13 @@
 """A corpus to its phrases."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
+from ngram2vec.cooccur.corpus_check import SAMPLE_BYTES, signs_of_raw_text
 from ngram2vec.cooccur.joining import PhraseJoiner
 from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, find_phrases
 from ngram2vec.core.command import command
@@ -23,9 +24,13 @@ from ngram2vec.core.option_specs import (
 )
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, aligned, write_table
 from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.documents import Documents
+from ngram2vec.text.sources.reading import ReadingFlags, SourceFile
+from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags, cleaned_blocks
 from ngram2vec.text.tokens import check_joiner, with_blanks
 
 log = logging.getLogger(__name__)
@@ -35,7 +40,7 @@ N_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class PhrasesFlags(MemoryFlags):
+class PhrasesFlags(CorpusFlags, ReadingFlags, TokenizerFlags, MemoryFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     output_file: Annotated[Written | None, OUTPUT_FILE] = None
     joined_file: Annotated[Written | None, JOINED_FILE] = None
@@ -66,9 +71,9 @@ class PhraseTable(list[Phrase]):
 
 @command(PhrasesFlags)
 def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
-    """Finds the phrases of a cleaned corpus, such as "prime minister" and "bank of england", in any language.
-    It prints the most frequent. --output_file gets all of them by NPMI, as CSV if it is named so, and
-    otherwise with tabs.
+    """Finds the phrases of a text, such as "prime minister" and "bank of england", in any language. A corpus
+    is taken as it is, and raw text or a table's --text_column is cleaned first. It prints the most frequent.
+    --output_file gets all of them by NPMI, as CSV if it is named so, and otherwise with tabs.
 
     Example: ngram2vec phrases --corpus_file corpus.txt --output_file phrases.csv --joined_file joined.txt
     """
@@ -76,7 +81,7 @@ def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
     corpus_output = job.plain_output(flags.joined_file) if flags.joined_file else None
     if corpus_output and job.reads_a_stream():
         raise UsageError("--joined_file reads the corpus twice; save it to a file first")
-    corpus, workspace = Corpus.of(paths_in(flags.corpus_file)), job.workspace
+    corpus, workspace = _corpus(flags, job.workspace), job.workspace
     found = find_phrases(
         corpus,
         workspace,
@@ -98,3 +103,19 @@ def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
         joiner = PhraseJoiner(ranked.tokens, flags.joiner)
         corpus_output.write(in_order(joiner, chunks, workspace.threads, "joining"))
     return table
+
+
+def _corpus(flags: PhrasesFlags, workspace: Workspace) -> Corpus:
+    """Returns the files themselves if they are a corpus already, and otherwise a cleaned copy of their
+    text."""
+    documents = Documents.of_files(paths_in(flags.corpus_file), flags, workspace, tokenized=flags.tokenized)
+    heads = (SourceFile(path, flags, workspace).head for path in documents.files[:100] if path.is_file())
+    if documents.is_plain() and (
+        flags.tokenized
+        or (flags.tokenizer == Tokenizer() and not signs_of_raw_text("".join(heads)[:SAMPLE_BYTES]))
+    ):
+        return Corpus.of_flags(flags)
+    path, blocks = workspace.folder / "corpus.txt", (block.text for block in documents.blocks())
+    with path.open("wb") as file:
+        file.writelines(cleaned_blocks(blocks, flags.tokenizer, workspace.threads))
+    return replace(Corpus.of([path]), name=str(documents))

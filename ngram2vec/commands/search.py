@@ -20,8 +20,8 @@ from ngram2vec.core.option_specs import QUERY, TOP_NUM, VECTOR_FILE
 from ngram2vec.core.threads import for_each, in_order
 from ngram2vec.errors import InputError, shown
 from ngram2vec.text.decoding import Chunk
+from ngram2vec.text.documents import Documents
 from ngram2vec.text.escaping import printable
-from ngram2vec.text.raw_sources import line_chunks
 from ngram2vec.text.tokenizer import SOFT_BREAK
 from ngram2vec.text.tokens import Tokens, count_lines
 from ngram2vec.vectors.embedding import LinePooler
@@ -73,7 +73,7 @@ def search(flags: SearchFlags, job: Job) -> Iterator[Matches]:
     with ThreadPoolExecutor(1) as pool:
         preparing = pool.submit(model.pooler, flags.pooling)
         lines = HeldLines(
-            sources.of(line_chunks(paths_in(flags.corpus_file), flags.text_columns, workspace, is_raw=True))
+            sources.of(Documents.of_files(paths_in(flags.corpus_file), flags, workspace).chunks())
         )
     pooler = preparing.result()
     if flags.vector_file:

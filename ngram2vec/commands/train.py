@@ -21,9 +21,9 @@ from ngram2vec.errors import Error, InputError, UsageError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.recipes.plan import Plan, Planner
 from ngram2vec.recipes.recipe import Recipe, recipe_for
-from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawTextFlags, Source, quiet_stages
+from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawText, RawTextFlags, quiet_stages
 from ngram2vec.recipes.work_folder import WorkFolder, work_folder_for
-from ngram2vec.text.raw_sources import write_texts
+from ngram2vec.text.documents import Documents
 from ngram2vec.text.tokenizer import Tokenizer
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import load
@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 
 FEW_TOKENS, FEWEST_WORDS = 100_000, 20
 TEXTS = Option(
-    "In place of corpus_file: any iterable of strings, or of lists of tokens.",
+    "In place of corpus_file: any iterable of strings or of lists of tokens, or a data frame with "
+    "text_column.",
     changes_result=False,
     is_python_only=True,
 )
@@ -55,8 +56,8 @@ class TrainFlags(RawTextFlags):
     def check(self) -> None:
         if bool(self.corpus_file) == (self.texts is not None):
             raise UsageError("train needs --corpus_file, or else in Python `texts`")
-        if isinstance(self.texts, str | bytes | os.PathLike) or hasattr(self.texts, "columns"):
-            raise UsageError("`texts` is a list of texts or one column of a table; a file is `corpus_file`")
+        if isinstance(self.texts, str | bytes | os.PathLike):
+            raise UsageError("`texts` is a list of texts, a column or a data frame; a file is `corpus_file`")
         if self.model_file and not is_native(Path(self.model_file)):
             raise UsageError(
                 f"{self.model_file}: name the model *.n2v; `ngram2vec convert` then makes other formats"
@@ -65,8 +66,8 @@ class TrainFlags(RawTextFlags):
 
 @command(TrainFlags)
 def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
-    """Makes good word vectors from raw text: files and folders of prose, CSV, TSV and JSON Lines with
-    --text_column, and MediaWiki's XML dumps. It cleans the text, chooses a recipe for its size, and calls the
+    """Makes good word vectors from raw text: files and folders of prose, tables with --text_column, and
+    all else that `clean` reads. It cleans the text, chooses a recipe for its size, and calls the
     stages. Run again after a kill, it goes on from what was finished.
 
     Example: ngram2vec train --corpus_file reviews.csv --text_column review --model_file reviews.n2v
@@ -133,19 +134,20 @@ def _planner(flags: TrainFlags, folder: Path) -> Planner:
     return flags.planner(folder, reuse=True, repeatable=flags.repeatable)
 
 
-def _source(flags: TrainFlags, folder: Path, workspace: Workspace) -> Source:
+def _source(flags: TrainFlags, folder: Path, workspace: Workspace) -> RawText:
     if flags.texts is None:
-        return Source.of_files(paths_in(flags.corpus_file), flags, workspace)
+        return RawText.of_files(paths_in(flags.corpus_file), flags, workspace)
     path = folder / "texts.txt"
-    are_tokens = write_texts(flags.texts, path)
-    rules = Tokenizer(tokenized=True) if are_tokens else flags.tokenizer
-    return Source(
+    documents = Documents.of_texts(flags.texts, flags.text_column)
+    documents.save(path)
+    rules = Tokenizer(tokenized=True) if documents.are_tokens else flags.tokenizer
+    return RawText(
         [path], rules, {}, {**rules.flag_values(), "text_column": "text", "paragraphs": flags.paragraphs}
     )
 
 
 def _measured(
-    flags: TrainFlags, source: Source, planner: Planner, workspace: Workspace
+    flags: TrainFlags, source: RawText, planner: Planner, workspace: Workspace
 ) -> tuple[Recipe, int, int]:
     """The recipe, and the numbers of tokens and of words. It makes the vocabulary."""
     corpus, n_tokens = source.corpus(planner), source.count_tokens(planner, workspace)
@@ -175,7 +177,7 @@ def _measured(
 
 
 def _plan(
-    planner: Planner, source: Source, recipe: Recipe, n_tokens: int, n_words: int, model: Path, threads: int
+    planner: Planner, source: RawText, recipe: Recipe, n_tokens: int, n_words: int, model: Path, threads: int
 ) -> Plan:
     calls = planner.training(source.corpus(planner), recipe, n_tokens, source.rules, model)
     return Plan(recipe, n_tokens, n_words, threads, planner.folder, calls)

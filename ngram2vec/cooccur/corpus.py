@@ -1,38 +1,49 @@
 """A corpus as integers. Its text is read once; further passes read the spool."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from ngram2vec._kernels.token_table import TokenTable, relabel, tally
+from ngram2vec.cooccur.corpus_check import checked, refuse_by_name
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.arrays import Array, DiskArray, Spool, joined
-from ngram2vec.core.compression import DECOMPRESSORS, format_suffix
+from ngram2vec.core.compression import DECOMPRESSORS
+from ngram2vec.core.flags import FlagGroup, ReadMany, paths_in
 from ngram2vec.core.folders import corpus_files
+from ngram2vec.core.option_specs import CORPUS_FILE
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.text.decoding import Chunk, read_chunks
+from ngram2vec.text.tokenizer import TOKENIZED
 from ngram2vec.text.tokens import LINE_START, Tokens
 
-log = logging.getLogger(__name__)
-
-STRUCTURED_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xml", ".html")
 SEARCH_BYTES = 1 << 20  # for a line's end, at which a file can be cut
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorpusFlags(FlagGroup):
+    """The flags of a stage that reads a cleaned corpus. A stage repeats the first to head its help."""
+
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
+    tokenized: Annotated[bool, TOKENIZED] = False
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Files, one after another, each whole or as a range of bytes that starts a line."""
+    """Files, one after another, each whole or as a range of bytes that starts a line. If it `may_be_raw`,
+    reading it checks that it is not."""
 
     name: str
     parts: tuple[tuple[Path, tuple[int, int] | None], ...]
+    may_be_raw: bool = False
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Corpus":
@@ -40,6 +51,14 @@ class Corpus:
         files = corpus_files(paths)
         name = f"{paths[0]} and others" if len(paths) > 1 else str(paths[0])
         return cls(name, tuple((file, None) for file in files))
+
+    @classmethod
+    def of_flags(cls, flags: "CorpusFlags") -> "Corpus":
+        """Returns the corpus that a user named, which must not be a table or markup."""
+        corpus = cls.of(paths_in(flags.corpus_file))
+        for path, _ in corpus.parts:
+            refuse_by_name(path)
+        return replace(corpus, may_be_raw=not flags.tokenized)
 
     def __str__(self) -> str:
         return self.name
@@ -56,7 +75,7 @@ class Corpus:
         ends = np.cumsum([span[1] - span[0] if span else path.stat().st_size for path, span in parts])
         middles = ends - np.diff(ends, prepend=0) // 2
         groups = groupby(zip(middles // size, parts, strict=True), lambda pair: pair[0])
-        return [Corpus(self.name, tuple(part for _, part in group)) for _, group in groups]
+        return [replace(self, parts=tuple(part for _, part in group)) for _, group in groups]
 
     def empty(self) -> InputError:
         return InputError(f"{self}: has no tokens; a corpus is text with blanks between its words")
@@ -93,15 +112,16 @@ def read_corpus(
 ) -> Iterator[TokenBatch]:
     """Empty lines leave no trace in the tokens, so a token's index in the corpus does not depend on them.
     With `known`, the tokens are ids into that."""
-    for path in [path for path, _ in corpus.parts if format_suffix(path) in STRUCTURED_SUFFIXES][:1]:
-        log.warning("%s: a table or markup is read as prose here; `ngram2vec clean` extracts its text", path)
     at_line_start, split = True, partial(_split, with_lines=with_lines, known=known)
     chunks = (
         chunk
         for path, span in corpus.parts
         for chunk in read_chunks(path, workspace, whole_lines=False, span=span)
     )
-    for batch, ends_line in in_order(split, chunks, workspace.threads, f"reading {Path(corpus.name).name}"):
+    label = f"reading {Path(corpus.name).name}"
+    for batch, ends_line in in_order(
+        split, checked(chunks) if corpus.may_be_raw else chunks, workspace.threads, label
+    ):
         if len(batch.tokens):
             if at_line_start:
                 batch.tokens[0] |= LINE_START

@@ -1,7 +1,6 @@
 """Exact word counts within a memory budget."""
 
 import logging
-import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -11,14 +10,13 @@ from functools import partial
 import numpy as np
 
 from ngram2vec._kernels.token_table import relabel
-from ngram2vec.cooccur.corpus import Corpus, TokenBatch, read_corpus
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.cooccur.vocabulary import TokenCounter, Vocabulary
 from ngram2vec.core.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
 from ngram2vec.core.threads import for_each
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, advise
-from ngram2vec.text.segmenting import HAN
-from ngram2vec.text.tokens import JOINER, UNKNOWN, Tokens
+from ngram2vec.text.tokens import JOINER, Tokens
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +24,6 @@ PARTITIONS = 1024
 # A table doubles when it grows, and spilling it makes copies, so it gets only this share of the memory.
 TABLE_SHARE = 1 / 8
 LOW_MIN_COUNT, MOST_DROPPED = 5, 0.2  # above that count, dropping this share of the tokens gets a warning
-SAMPLE_TOKENS, SUSPECT_SHARE = 20_000, 0.03
-UNCLEANED = re.compile(r'[^\W\d_]{3}[.,;:!?)"]+$|^<doc$|^[a-z]+="', re.MULTILINE)
-UNSEGMENTED = re.compile(f"^.*?[{HAN}\u3040-\u30ff]{{10}}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,6 @@ class _Piece:
     spool: DiskArray
     tables: list[_Table | Vocabulary] = field(default_factory=list)
     stops: list[int] = field(default_factory=lambda: [0])
-    doubts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -101,8 +95,6 @@ def count_words(
     )
     if not (n_tokens := sum(piece.stops[-1] for piece in pieces)):
         raise corpus.empty()
-    for doubt in pieces[0].doubts:
-        log.warning("%s: %s", corpus, doubt)
 
     tables = [table for piece in pieces for table in piece.tables]
     filtered = list(_merged(tables, min_count, max_length, workspace))
@@ -136,8 +128,6 @@ def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Co
             piece.tables.append(_Table.spill(counter.vocabulary(), *files))
             piece.stops.append(n_tokens)
             counter = TokenCounter()
-        if not n_tokens:
-            piece.doubts = _doubts(batch)
         ids = counter.add(batch.vocabulary.tokens, batch.vocabulary.counts)
         n_tokens += len(batch.tokens)
         if with_spool:
@@ -147,25 +137,6 @@ def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Co
     piece.tables.append(last if alone and not piece.tables else _Table.spill(last, *files))
     piece.stops.append(n_tokens)
     return piece
-
-
-def _doubts(first: TokenBatch) -> list[str]:
-    tokens = first.vocabulary.tokens
-    counts = np.bincount(first.tokens[:SAMPLE_TOKENS] & UNKNOWN)
-    sample = [(tokens[index][:200], count) for index, count in enumerate(counts.tolist()) if count]
-    remarks = {
-        UNCLEANED: "have punctuation or markup on them; if the text is uncleaned, use `ngram2vec clean`",
-        UNSEGMENTED: "are long runs of characters; if the text is unsegmented, use `ngram2vec clean`",
-    }
-    shares = {
-        pattern: sum(count for token, count in sample if pattern.search(token)) / max(1, counts.sum())
-        for pattern in remarks
-    }
-    return [
-        f"{share:.0%} of its first tokens {remarks[pattern]}"
-        for pattern, share in shares.items()
-        if share > SUSPECT_SHARE
-    ]
 
 
 def _merged(

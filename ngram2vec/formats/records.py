@@ -69,6 +69,10 @@ def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Reco
     width = len(layout.split())
 
     def parse(chunk: Chunk) -> Records:
+        if (
+            chunk.lacked_line_end and chunk.text.strip()
+        ):  # nothing tells a cut token or count from a whole one
+            log.warning("%s: its last line has no end; is the file cut off?", path)
         table = TokenTable()
         ids, _ = table.split(chunk.text, unicode_blanks=False)
         ids[:1] |= LINE_START
@@ -79,7 +83,7 @@ def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Reco
             raise records.error(int(wrong[0]))
         return records
 
-    chunks = read_chunks(path, workspace, generated=True)
+    chunks = read_chunks(path, workspace)
     first = [_without_heading(chunk) if layout.endswith("count") else chunk for chunk in islice(chunks, 1)]
     return in_order(parse, chain(first, chunks), workspace.threads, f"reading {path.name}")
 

@@ -12,7 +12,7 @@ SPREADSHEET_SUFFIXES = (".csv", ".tsv")
 
 
 def write_table(output: Output, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """With commas if it is named *.csv, and with tabs otherwise."""
+    """Writes a table with commas if it is named *.csv, and with tabs otherwise."""
     text = io.StringIO()
     delimiter = "," if format_suffix(output.path) == ".csv" else "\t"
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
@@ -20,7 +20,12 @@ def write_table(output: Output, header: Sequence[str], rows: Iterable[Sequence[o
     writer.writerows(
         [f"{cell:.6g}" if isinstance(cell, float) else csv_cell(cell) for cell in row] for row in rows
     )
-    output.write([text.getvalue().encode()])
+    output.write([(for_excel(text.getvalue()) if delimiter == "," else text.getvalue()).encode()])
+
+
+def for_excel(csv_text: str) -> str:
+    """Returns the text with a byte order mark if it needs one. Without it, Excel does not read UTF-8."""
+    return csv_text if csv_text.isascii() else "\ufeff" + csv_text
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -17,6 +17,7 @@ from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, shown
+from ngram2vec.formats.cut_numbers import checked_for_a_cut
 from ngram2vec.formats.keys import Keys, check_size, token_of_key
 from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tokens import Tokens
@@ -31,7 +32,7 @@ def is_dense_row(line: bytes, width: int) -> bool:
 
 
 def read_text_vectors(path: Path, workspace: Workspace) -> tuple[Tokens, DenseMatrix | SparseMatrix]:
-    chunks = (chunk for chunk in read_chunks(path, workspace, generated=True) if not chunk.text.isspace())
+    chunks = checked_for_a_cut(chunk for chunk in read_chunks(path, workspace) if not chunk.text.isspace())
     first = next(chunks, None)
     if first is None:
         raise InputError(f"{path}: has no vectors")

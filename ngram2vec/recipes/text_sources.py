@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +15,24 @@ from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import ADVICE_LOGGER, InputError
 from ngram2vec.recipes.plan import Planner, StageCall
-from ngram2vec.text.raw_sources import RawFile, SourceFlags, raw_files
+from ngram2vec.text.documents import Documents
+from ngram2vec.text.sources.reading import ReadingFlags
 from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags
 from ngram2vec.text.tokens import LINE_START
-
-log = logging.getLogger(__name__)
 
 FEWEST_TOKENS = 10_000
 FEWEST_IN_A_LINE = 1.2  # words, on average
 
 
 @dataclass(frozen=True, kw_only=True)
-class RawTextFlags(SourceFlags, TokenizerFlags, SeedFlags, MemoryFlags):
+class RawTextFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     def planner(self, folder: Path, **shared: Any) -> Planner:
         resources = {"threads_num": self.threads_num, "memory_size": self.memory_size}
         return Planner(folder, {"seed": self.seed, **shared, **resources})
 
 
 @dataclass(frozen=True)
-class Source:
+class RawText:
     """The text, with the flags of `clean` if it has to go through that. `decoding` has --encoding and
     --errors, and `name` is the cleaned file's."""
 
@@ -44,22 +43,13 @@ class Source:
     name: str = "corpus.txt"
 
     @classmethod
-    def of_files(cls, paths: list[Path], flags: RawTextFlags, workspace: Workspace) -> "Source":
-        files, paragraphs = raw_files(paths), flags.paragraphs
-        if not (paragraphs or flags.tokenized or flags.text_columns):
-            sample = [path for path in files[:: 1 + len(files) // 10] if path.is_file()]
-            paragraphs = 2 * sum(RawFile(path, workspace).looks_wrapped for path in sample) > len(sample)
-            if paragraphs:
-                log.info("the lines look hard-wrapped, and are joined as by --paragraphs")
-        cleaning = {
-            **flags.tokenizer.flag_values(),
-            "text_column": flags.text_columns or None,
-            "paragraphs": paragraphs,
-        }
+    def of_files(cls, paths: list[Path], flags: RawTextFlags, workspace: Workspace) -> "RawText":
+        reading = {one.name: getattr(flags, one.name) for one in fields(ReadingFlags)}
+        cleaning = {**flags.tokenizer.flag_values(), **reading}
         is_corpus = (
             flags.tokenized
-            and not (paragraphs or flags.text_columns)
-            and all(path.is_file() and RawFile(path, workspace).is_plain_prose for path in paths)
+            and all(map(Path.is_file, paths))
+            and Documents.of_files(paths, flags, workspace).is_plain()
         )
         decoding = {"encoding": flags.encoding, "errors": flags.errors}
         return cls(paths, flags.tokenizer, decoding, None if is_corpus else cleaning)
@@ -70,8 +60,8 @@ class Source:
 
     def corpus(self, planner: Planner) -> dict[str, Any]:
         if self.cleaning:
-            return {"corpus_file": [planner.folder / self.name]}
-        return {"corpus_file": self.paths, **self.decoding}
+            return {"corpus_file": [planner.folder / self.name], "tokenized": self.rules.tokenized}
+        return {"corpus_file": self.paths, "tokenized": True, **self.decoding}
 
     def count_tokens(self, planner: Planner, workspace: Workspace) -> int:
         """Once it is cleaned. A list of words is refused."""

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class CleanFlags(ReadingFlags, TokenizerFlags, ResourceFlags):
+    revision: ClassVar[int] = 2
     input_file: Annotated[ReadMany, INPUT_FILE]
     output_file: Annotated[Written, OUTPUT_FILE]
     keep_lines: Annotated[

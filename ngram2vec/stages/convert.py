@@ -16,6 +16,7 @@ from ngram2vec.core.provenance import anonymous
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
+from ngram2vec.text.sources.reading import NO_HEADER
 from ngram2vec.text.tokens import check_joiner
 from ngram2vec.vectors.aligning import aligned_with
 from ngram2vec.vectors.ensembles import EnsembleFlags, ensembled
@@ -24,7 +25,6 @@ from ngram2vec.vectors.reading import read_dense, read_vectors
 from ngram2vec.vectors.subword_fit import with_fitted_subwords
 from ngram2vec.vectors.writing import write_vectors
 
-NO_HEADER = Option("Write text with no header line, as GloVe does.")
 DTYPE = Option("The type of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
 ALIGN_TO = Option("vectors to rotate these onto, so that a word can be compared between the two.")
 VECTORS_ONLY = Option("Write only the word vectors, so that *.bin is word2vec's format.")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
 from ngram2vec.cooccur.ngrams import count_vocabulary
 from ngram2vec.cooccur.phrase_finding import find_phrases
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
+from ngram2vec.core.flags import Option, ReadMany, Written
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import CORPUS_FILE, MAX_LENGTH, MIN_COUNT, MIN_SCORE, ORDER, VOCAB_FILE
 from ngram2vec.core.resources import ClusterFlags, MemoryFlags
@@ -17,7 +17,7 @@ from ngram2vec.formats.vocabulary_files import write_vocabulary
 
 
 @dataclass(frozen=True, kw_only=True)
-class Corpus2vocabFlags(MemoryFlags, ClusterFlags):
+class Corpus2vocabFlags(CorpusFlags, MemoryFlags, ClusterFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vocab_file: Annotated[Written, VOCAB_FILE]
     feature: Annotated[str, Option("Count words, or n-grams too.", choices=("word", "ngram"))] = "word"
@@ -42,7 +42,7 @@ def corpus2vocab(flags: Corpus2vocabFlags, job: Job) -> None:
     order = 1 if flags.feature == "word" else flags.order or 2
     output = job.output(flags.vocab_file)
     flags.join_cluster(job.workspace, flags.corpus_file)
-    corpus = Corpus.of(paths_in(flags.corpus_file))
+    corpus = Corpus.of_flags(flags)
     limits = {"order": order, "min_count": flags.min_count, "max_length": flags.max_length}
     if flags.min_score is None:
         vocabulary = count_vocabulary(corpus, job.workspace, **limits)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
-from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.cooccur.subsampling import Threshold, resolved_threshold
-from ngram2vec.core.flags import FlagGroup, Needs, Option, Read, ReadMany, paths_in, texts_in
+from ngram2vec.core.flags import FlagGroup, Needs, Option, Read, ReadMany, texts_in
 from ngram2vec.core.limits import MAX_ORDER
 from ngram2vec.core.option_specs import CORPUS_FILE, MAXN, MINN, SUB, VOCAB_FILE, WIN, SeedFlags
 from ngram2vec.core.workspace import Workspace
@@ -82,7 +82,7 @@ class ContextFlags(FlagGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairFlags(ContextFlags, SeedFlags):
+class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
     """The pairs of a corpus."""
 
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
@@ -106,7 +106,7 @@ class PairFlags(ContextFlags, SeedFlags):
             contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
         if self.context_file:
             contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
-        corpus = Corpus.of(paths_in(self.corpus_file))
+        corpus = Corpus.of_flags(self)
         sub = resolved_threshold(self.sub, vocabulary.counts[vocabulary.tokens.orders == 1])
         if for_counting and contexts.are_symmetric(sub):
             contexts = replace(contexts, window=replace(contexts.window, one_way=True))

@@ -2,7 +2,6 @@
 
 from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.words import count_words
-from ngram2vec.core.flags import paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.fasttext_bin import check_fits_fasttext
@@ -25,7 +24,7 @@ def train_and_write(architecture: Architecture, flags: SubwordFlags, job: Job) -
     check_layout(architecture.layout, 0)
     aids = training_callbacks(flags, job)
 
-    corpus = Corpus.of(paths_in(flags.corpus_file))
+    corpus = Corpus.of_flags(flags)
     counted = count_words(
         corpus, workspace, min_count=flags.min_count, max_words=flags.max_vocab, with_spool=True
     )

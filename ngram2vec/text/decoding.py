@@ -1,7 +1,6 @@
 """The one way in for text: decompressed, decoded, and handed on as chunks of UTF-8 with line feeds."""
 
 import codecs
-import logging
 import re
 import sys
 from collections.abc import Iterator
@@ -14,8 +13,6 @@ from ngram2vec.core.foreign import refuse_foreign
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.text.tokens import count_lines
-
-log = logging.getLogger(__name__)
 
 CHUNK_BYTES = 1 << 22
 MIN_CHUNK_BYTES = 1 << 14
@@ -42,7 +39,6 @@ def read_chunks(
     workspace: Workspace,
     *,
     whole_lines: bool = True,
-    generated: bool = False,
     span: tuple[int, int] | None = None,
     size: int = 0,
 ) -> Iterator[Chunk]:
@@ -88,8 +84,6 @@ def read_chunks(
     except (UnicodeError, TypeError):  # the latter comes from a handler that only encodes
         raise fault(f"is not valid {encoding}; {remedy}") from None
     if not ends_line:
-        if generated and any(bytes(part).strip() for part in waiting):
-            log.warning("%s: its last line has no end; is the file cut off?", path)
         yield Chunk(path, line, _without_returns(b"".join([*waiting, b"\n"])), lacked_line_end=True)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.folders import corpus_files
 from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.sources.kinds import PROSE, UnreadKind, is_stray, kind_of
 from ngram2vec.text.sources.python_texts import PythonTexts
 from ngram2vec.text.sources.reading import (
@@ -29,7 +30,7 @@ from ngram2vec.text.tokenizer import SOFT_BREAK
 
 log = logging.getLogger(__name__)
 
-MAX_DOCUMENT_SIZE = 1 << 24  # characters; a longer file is several documents
+MAX_DOCUMENT_SIZE = 1 << 24  # bytes; a longer file is several documents
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +112,7 @@ class Documents:
                 whole, size = Source(block.path), 0
             elif size > MAX_DOCUMENT_SIZE:
                 whole, size = Source(block.path, block.unit, block.numbers[0]), 0
-            size += len(block.text)
+            size += len(block.data)
             for number, line, columns in zip(
                 block.numbers, block.lines(), block.columns or repeat(NO_COLUMNS), strict=False
             ):
@@ -158,11 +159,19 @@ class FileDocuments(Documents):
     def files(self) -> list[Path]:
         return corpus_files(self.paths)
 
+    def chunks(self) -> Iterator[Chunk]:
+        """Yields chunks of UTF-8 that have exactly one line for each line of prose and for each row."""
+        blocks = self.blocks(keep_lines=True)
+        return (Chunk(block.path or Path(), block.numbers[0], block.data) for block in blocks)
+
     def is_plain(self) -> bool:
-        """Says whether these are files of prose, whose lines the stages can read as they are."""
+        """Says whether all files are prose, whose lines the stages can read as they are. A stream cannot be
+        looked at beforehand, and is taken for prose."""
         return not (self.flags.text_columns or self.flags.paragraphs or self.flags.delimiter) and all(
-            path.is_file() and kind_of(SourceFile(path, self.flags, self.workspace)) is PROSE
-            for path in self.paths
+            not is_stray(path, self.workspace)
+            and kind_of(SourceFile(path, self.flags, self.workspace)) is PROSE
+            for path in self.files
+            if path.is_file()
         )
 
     def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:

@@ -31,6 +31,7 @@ EMOJI = (
 )
 
 SEGMENT = Option("Split Chinese with jieba, in place of ICU. It needs the package's `segment` extra.")
+TOKENIZED = Option("The text has blanks between its tokens already; take them as they are.")
 VERSION = Option(
     "The version of the rules of cleaning. Name an earlier one to match the corpus of a stored model.",
     (1, TOKENIZER_VERSION),
@@ -91,9 +92,7 @@ class Tokenizer:
 
 @dataclass(frozen=True, kw_only=True)
 class TokenizerFlags(FlagGroup):
-    tokenized: Annotated[bool, Option("The text has blanks between its tokens already; do not clean it.")] = (
-        False
-    )
+    tokenized: Annotated[bool, TOKENIZED] = False
     keep_case: Annotated[bool, Option("Do not put the text in lower case.")] = False
     characters: Annotated[bool, Option("Make each Chinese character a token.")] = False
     segment: Annotated[bool, SEGMENT] = False

@@ -22,7 +22,7 @@ from ngram2vec.errors import UnknownTokenError, UsageError
 from ngram2vec.formats.ngram_tables import WordNgrams
 from ngram2vec.formats.subword_vectors import SubwordVectors, clipped
 from ngram2vec.formats.subword_weights import SubwordWeights
-from ngram2vec.text.raw_sources import text_of
+from ngram2vec.text.documents import Documents
 from ngram2vec.text.tokenizer import Tokenizer
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.vectors import exporting, neighbours, writing
@@ -158,13 +158,9 @@ class Vectors:
     ) -> Floats:
         """Returns a row for each sentence, which is raw text or a list of tokens. A sentence with no known
         word gets zeros."""
-        if isinstance(sentences, str) or hasattr(sentences, "columns"):
-            raise UsageError(
-                "embed takes a list of sentences, or one column of a table; put a single one in a list"
-            )
         if pooling is not None:
             POOLING.check("pooling", pooling)
-        return self.pooler(pooling).embed_all(map(text_of, sentences))
+        return self.pooler(pooling).embed_all(Documents.of_texts(sentences).strings())
 
     # Other forms of it
 

@@ -35,7 +35,7 @@ Table = dict[str, dict[str, str]]  # the rows, by word
 def compared(first: Path, other: Path, flags: str = "--tokenized") -> tuple[Table, Cost]:
     files = shlex.join(["--corpus_file", str(first), "--other_file", str(other)])
     cost = ngram2vec(f"change {files} --output_file table.csv {flags}")
-    with open("table.csv", encoding="utf-8", newline="") as file:
+    with open("table.csv", encoding="utf-8-sig", newline="") as file:
         return {row["word"]: row for row in csv.DictReader(file)}, cost
 
 

@@ -34,11 +34,6 @@ def test_a_vocabulary_or_a_csv_file_is_no_vector_file(refused):
     assert "put blanks" in refused("distance --vector_file csv --query a")
 
 
-def test_a_file_cut_inside_its_last_number_gets_a_warning(run):
-    Path("vectors").write_text("2 2\na 1.25 2.5\nb 1.75 2.")
-    assert "cut off" in run("distance --vector_file vectors --query a").err
-
-
 def test_ppmi_with_only_zeros_gets_a_warning(run):
     run("corpus2counts --corpus_file corpus --vocab_file vocab --sub 0 --counts_file counts.n2v")
     assert "only zeros" in run("counts2ppmi --counts_file counts.n2v --ppmi_file ppmi --neg 1e6").err

@@ -115,7 +115,7 @@ def test_any_iterable_gives_the_same_model(model, texts):
     np.testing.assert_array_equal(ngram2vec.train(texts=texts()).to_numpy(), model.to_numpy())
 
 
-@pytest.mark.parametrize("texts", ["one text", [1, 2], pd.DataFrame({"text": LINES})])
+@pytest.mark.parametrize("texts", ["one text", [{"text": "a"}], pd.DataFrame({"id": 1, "text": LINES})])
 def test_what_is_no_list_of_texts_is_refused(texts):
     with pytest.raises(ngram2vec.UsageError, match="text"):
         ngram2vec.train(texts=texts)
@@ -179,7 +179,7 @@ def test_every_reader_takes_the_model(run):
 def test_prose_with_empty_lines_is_joined_if_it_is_hard_wrapped(run, width):
     paragraphs = textwrap.wrap(" ".join(topic_text().split()), 1000)
     Path("book.txt").write_text("\n\n".join(textwrap.fill(paragraph, width) for paragraph in paragraphs))
-    assert ("--paragraphs" in run("train --corpus_file book.txt --dry_run").out) == (width == 60)
+    assert ("hard-wrapped" in run("train --corpus_file book.txt --dry_run").err) == (width == 60)
 
 
 def test_a_word_a_line_is_refused_unless_the_lines_are_joined(run, refused):

@@ -91,15 +91,43 @@ def test_the_locale_changes_nothing_and_no_token_is_reserved():
 
 
 @pytest.mark.parametrize(
-    ("text", "warning"),
+    "text",
     [
-        (TEXT, None),
-        ("the cat , it 's said , sat on u.s. soil .\n", None),
-        ('The cat, it is said, sat (once) on the "mat". <br>\n', "uncleaned"),
-        ("中华人民共和国是位于东亚的国家 首都位于北京市而最大城市是上海\n", "unsegmented"),
+        "The cat , it 's said , sat on U.S. soil .\n",
+        "the_DT cat_NN ,_, sat/VBD bank(noun) mat|NOUN ._.\n",
+        "one\ttoken\tafter\teach\ttab\n",
+        "中华人民共和国 是 位于 东亚 的 国家 。\n",
     ],
 )
-def test_text_that_looks_raw_gets_a_warning(run, text, warning):
+def test_a_corpus_may_be_tokenised_in_its_own_way(run, text):
     Path("corpus").write_text(text * 200, "utf-8")
-    log = run(line_of("corpus2vocab")).err
-    assert warning in log if warning else "warning" not in log
+    assert "warning" not in run("corpus2vocab --corpus_file corpus --vocab_file out --min_count 1").err
+    assert vocabulary_in("out").keys() == set(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ('The cat, it is said, sat (once) on the "mat". <br>\n', "punctuation"),
+        ("中华人民共和国是位于东亚的国家 首都位于北京市而最大城市是上海\n", "clauses"),
+        ("7\tann@example.org\tthe water was cold\n", "a table"),
+        ('{"name": "ann", "text": "the water was cold"}\n', "JSON"),
+        ("<html><p>the water was cold</p></html>\n", "HTML"),
+    ],
+)
+@pytest.mark.parametrize("stage", ["corpus2vocab", "corpus2counts"])
+def test_raw_text_is_refused_unless_it_is_said_to_be_tokenised(run, refused, stage, text, fault):
+    Path("corpus").write_text(text * 200, "utf-8")
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab --tokenized")
+    outputs = (
+        "--vocab_file new" if stage == "corpus2vocab" else "--vocab_file vocab --sub 0 --counts_file new"
+    )
+    message = refused(f"{stage} --corpus_file corpus {outputs}")
+    assert fault in message
+    assert "ngram2vec clean" in message
+    run(f"{stage} --corpus_file corpus {outputs} --tokenized")
+
+
+def test_a_table_is_refused_by_its_name(refused):
+    Path("a.csv").write_text("name,text\nann,the water was cold\n")
+    assert "ngram2vec clean" in refused("corpus2vocab --corpus_file a.csv --vocab_file new --min_count 1")

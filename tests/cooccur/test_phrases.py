@@ -27,7 +27,7 @@ def corpus(own_folder):
 
 def test_it_finds_whole_phrases_with_inner_stop_words_and_no_fragments(run):
     assert "new york" in run("phrases --corpus_file corpus --output_file table.csv").out
-    header, *rows = csv.reader(Path("table.csv").read_text().splitlines())
+    header, *rows = csv.reader(Path("table.csv").read_text("utf-8-sig").splitlines())
     assert header == ["phrase", "npmi", "count"]
     assert sorted(row[0] for row in rows) == ["'=sum 1+1", *PLANTED[:3]]
     assert [float(row[1]) for row in rows] == sorted((float(row[1]) for row in rows), reverse=True)

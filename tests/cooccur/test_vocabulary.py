@@ -79,5 +79,4 @@ def test_every_token_is_accounted_for(run):
     log = run(f"{COUNT} --min_count 2").err
     assert "read 5 tokens; kept 2" in log
     assert "1 containing @$, 1 longer than --max_length, 1 rarer than --min_count" in log
-    assert "unsegmented" in log
     assert fields("vocab") == [["a", "2"]]

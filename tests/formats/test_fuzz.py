@@ -183,11 +183,10 @@ def test_damage_gives_a_sound_result_or_a_refusal(run, capsys, name):
 @pytest.mark.parametrize(
     "name", ["words.bin", "fasttext.bin", "ngrams.bin", "sgns.txt", "svd.n2v/vectors.npy"]
 )
-def test_a_file_that_is_cut_off_never_passes_for_a_smaller_one(run, capsys, name):
+def test_a_file_that_is_cut_off_never_passes_for_a_smaller_one(run, name):
     line = f"convert --input_file {Path(name).parts[0]} --output_file out"
     run(line)
     whole, data = Path("out").read_bytes(), Path(name).read_bytes()
     for length in random.Random(SEED).sample(range(8, len(data)), 40):
         Path(name).write_bytes(data[:length])
-        status, warned = main(line.split()), "cut off" in capsys.readouterr().err
-        assert status == 1 or warned or Path("out").read_bytes() == whole, length
+        assert main(line.split()) == 1 or Path("out").read_bytes() == whole, length

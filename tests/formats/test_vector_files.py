@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import dense_in
 
 from ngram2vec.errors import InputError
 from ngram2vec.vectors.reading import read_vectors
@@ -119,3 +120,30 @@ def test_each_command_that_reads_vectors_names_damage(run, refused, line):
     ]:
         Path("damaged").write_bytes(data)
         assert message in refused(line.format("damaged"))
+
+
+@pytest.mark.parametrize("last", ["1.25e-05", "-0.123456", "7.654321e-07"])
+@pytest.mark.parametrize("header", ["", "2 3\n"])
+def test_a_file_that_is_cut_inside_its_last_number_is_refused(refused, header, last):
+    text = f"{header}a 0.52341 -0.031245 0.773102\nb 0.250013 0.109376 {last}"
+    for n_lost in range(2, len(last)):
+        Path("vectors").write_text(text[:-n_lost])
+        assert "line" in refused("distance --vector_file vectors --query a")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a 1 2\nb 3 4",
+        "2 2\na 0.5 0.25\nb 0.75 0.1",
+        "2 2\na 0.0 0.5\nb 0.5 1.0",
+        "a 0.123456 -0.654321\nb 0.111111 1.250000",
+        "a 0.123456 -0.654321 \nb 0.111111 1.25 ",
+        "a 0.1234 -0.65\nb 0.111111 1.25e-05",
+        "a 1.5 2.25\nb 0.125 3.5",
+    ],
+)
+def test_a_whole_file_needs_no_last_line_end(run, text):
+    Path("vectors").write_text(text)
+    assert "warning" not in run("convert --input_file vectors --output_file out").err
+    assert dense_in("out")["b"][-1] == pytest.approx(float(text.split()[-1]), abs=1e-6)

@@ -127,7 +127,7 @@ def test_sentence_vectors_are_the_commands(stage, settings):
     Path("lines").write_text("\n".join(lines))
     ngram2vec.embed(model_file="m.n2v", corpus_file="lines", vector_file="lines.npy")
     vectors = ngram2vec.load("m.n2v")
-    assert np.array_equal(vectors.embed([lines[0].split(), *lines[1:]]), np.load("lines.npy"))
+    assert np.array_equal(vectors.embed(map(str.split, lines)), np.load("lines.npy"))
     if stage == "corpus2skipgram":
         assert vectors["redq"].any()
 
@@ -147,7 +147,7 @@ def test_wrong_arguments_of_vectors_and_a_list_of_files():
     vectors = ngram2vec.load("vectors")
     for call in (
         lambda: vectors.neighbours("a", top_num=2.5),
-        lambda: vectors.embed([1]),
+        lambda: vectors.embed([{"text": "a"}]),
         lambda: ngram2vec.load(None),
     ):
         with pytest.raises(ngram2vec.UsageError):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 
 from ngram2vec.evaluation.comparison.scores import Score
+from ngram2vec.formats.spreadsheets import for_excel
 from ngram2vec.text.escaping import csv_cell, printable
 
 FEWEST_RUNS = 3  # that say how much a model varies between seeds
@@ -126,7 +127,7 @@ def as_csv(comparison: Comparison) -> str:
         writer.writerow(
             [*(csv_cell(getattr(score, name)) for name in names), len(score.runs), comparison.signature]
         )
-    return text.getvalue()
+    return for_excel(text.getvalue())
 
 
 def as_json(comparison: Comparison) -> str:

@@ -107,7 +107,7 @@ def _is_like(cells: list[str], above: deque[list[str]]) -> bool:
 
 
 @dataclass(frozen=True)
-class Sample:
+class DialectSample:
     """The first rows that a dialect gives."""
 
     dialect: Dialect
@@ -116,7 +116,7 @@ class Sample:
     is_tight: bool  # mostly, no blank follows the delimiter, as one does in prose
 
     @classmethod
-    def of(cls, dialect: Dialect, lines: list[str]) -> "Sample":
+    def of(cls, dialect: Dialect, lines: list[str]) -> "DialectSample":
         rows: list[list[str]] = []
         unread, start, mark = iter(lines), "".join(lines[:SAMPLE_ROWS]), dialect.delimiter
         bare = re.sub('"[^"]*"', '""', start)
@@ -144,7 +144,7 @@ def usual_width(rows: Iterable[list[str]]) -> int:
     return max(widths, key=lambda width: (widths[width], width > 1), default=0)
 
 
-def samples_of(head: str, delimiter: str | None = None) -> list[Sample]:
+def samples_of(head: str, delimiter: str | None = None) -> list[DialectSample]:
     """Returns a sample for each dialect that the start of a file may be in, the most even one first."""
     hint = EXCELS_HINT.match(head)
     lines = [f"{line}\n" for line in head.split("\n")[:-1]]
@@ -160,5 +160,5 @@ def samples_of(head: str, delimiter: str | None = None) -> list[Sample]:
             dialects.insert(len(dialects) - is_sure, Dialect(mark, "'"))
         if '\\"' in head and mark != "\\":
             dialects.append(Dialect(mark, escape="\\"))
-    samples = [Sample.of(dialect, lines) for dialect in dialects]
+    samples = [DialectSample.of(dialect, lines) for dialect in dialects]
     return sorted(samples, key=lambda sample: (sample.is_broken, -sample.agreement))

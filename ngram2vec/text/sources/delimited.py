@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ngram2vec.text.sources.cells import Sample, is_filled, samples_of, usual_width
+from ngram2vec.text.sources.cells import DialectSample, is_filled, samples_of, usual_width
 from ngram2vec.text.sources.reading import Block, SourceFile
-from ngram2vec.text.sources.tables import Layout, has_typed_column, header_with, layout_of, table_records
+from ngram2vec.text.sources.tables import TableLayout, has_typed_column, header_with, layout_of, table_records
 
 SNIFFED_SIZE = 1 << 14
 NAME = re.compile(r" ?(|[^\W\d][\w./()-]*( [\w./()-]+){0,2}(?<!\.))")
@@ -32,7 +32,7 @@ def _expected(file: SourceFile) -> str:
     return "," if file.suffix == ".csv" else "\t"
 
 
-def _lone_column(file: SourceFile, samples: list[Sample]) -> Layout | None:
+def _lone_column(file: SourceFile, samples: list[DialectSample]) -> TableLayout | None:
     """Returns the layout of a table of one column, whose texts may have commas without quotes."""
     lines = file.head.split("\n", 30)[:30]
     first = next((index for index, line in enumerate(lines) if line.strip()), 0)
@@ -41,10 +41,12 @@ def _lone_column(file: SourceFile, samples: list[Sample]) -> Layout | None:
     if any(map(_is_even, samples)) or file.flags.separator:
         return None
     if columns == [name.casefold()] and not name.isdecimal():
-        return Layout(first + 1, [name], [0], True, [])
+        return TableLayout(first + 1, [name], [0], True, [])
     is_uneven = samples[0].agreement < 0.6
     return (
-        Layout(0, ["1"], [0], False, []) if file.flags.no_header and columns == ["1"] and is_uneven else None
+        TableLayout(0, ["1"], [0], False, [])
+        if file.flags.no_header and columns == ["1"] and is_uneven
+        else None
     )
 
 
@@ -59,7 +61,7 @@ def looks_delimited(head: str) -> bool:
     return any(_is_even(sample) and _has_text(sample) for sample in samples_of(head))
 
 
-def _is_even(sample: Sample) -> bool:
+def _is_even(sample: DialectSample) -> bool:
     """Says whether nearly all rows have the same number of cells, and not by the chance of a comma in each
     sentence."""
     width, filled = usual_width(sample.rows), list(filter(is_filled, sample.rows))
@@ -76,6 +78,6 @@ def _is_even(sample: Sample) -> bool:
     )
 
 
-def _has_text(sample: Sample) -> bool:
+def _has_text(sample: DialectSample) -> bool:
     """Without a blank in some cell, tabs may merely part the tokens of a corpus."""
     return sample.dialect.delimiter != "\t" or any(" " in cell.strip() for row in sample.rows for cell in row)

@@ -76,9 +76,7 @@ def kind_of(file: SourceFile, *, is_alone: bool = False) -> Kind:
         raise UnreadKind(f"{file.path}: {UNREAD_SUFFIXES[file.suffix]}")
     if named and named.is_binary:
         return named
-    if named is not TABLE and (
-        begun := next((k for k in KINDS if k.start and k.start.match(file.head)), None)
-    ):
+    if named is not TABLE and (begun := _kind_by_start(file.head)):
         return begun
     if file.flags.separator == "" and named in (TABLE, None):
         return PROSE
@@ -90,6 +88,17 @@ def kind_of(file: SourceFile, *, is_alone: bool = False) -> Kind:
         file.flags.text_columns and (is_alone or _names_column(file))
     )
     return TABLE if is_meant_as_table or looks_delimited(file.head) else PROSE
+
+
+def kind_by_content(head: str) -> Kind | None:
+    """Returns the kind that a text's start shows, or None if it looks like prose."""
+    if XML_START.match(head):
+        return _kind_by_start(head) or Kind("XML", read_prose)
+    return _kind_by_start(head) or (TABLE if looks_delimited(head) else None)
+
+
+def _kind_by_start(head: str) -> Kind | None:
+    return next((kind for kind in KINDS if kind.start and kind.start.match(head)), None)
 
 
 def _names_column(file: SourceFile) -> bool:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+import numpy as np
+
+from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.sources.reading import BLOCK_SIZE, NO_COLUMNS, Block, Record, SourceFile
 from ngram2vec.text.wrapping import join_wrapped_lines
 
 Piece = tuple[int, str]  # the number of its first line, and whole lines
 
-EMPTY_LINE = re.compile(r"\n(?=\n)")
 PARAGRAPH_BREAK = re.compile(r"(\n(?:[^\S\n]*+\n)+)")
 SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’»«“」』)_]{0,3}$")
 INNER_SENTENCE_END = re.compile(r"[^\W\d_][.!?][\"'”’»«“]? +[\"'“‘„«»]?([^\W\d_])|[。！？।؟](.)")
@@ -28,11 +30,12 @@ LONGEST_USUAL_PARAGRAPH = 40  # lines
 
 
 def read_prose(file: SourceFile) -> Iterator[Block]:
-    pieces, head = _numbered(file.pieces()), file.head
+    chunks, head = file.chunks(), file.head
     is_raw = not (file.keep_lines or file.tokenized)
-    if is_raw and "gutenberg" in head[:BLOCK_SIZE].lower():
-        pieces = _without_gutenberg_frame(pieces, file)
+    if is_raw and "gutenberg" in head.lower():
+        chunks = _without_gutenberg_frame(chunks, file)
         head = GUTENBERG_START.split(head, 1)[-1]
+    pieces = ((chunk.first_line, chunk.text.decode()) for chunk in chunks)
     if file.flags.paragraphs and not file.keep_lines:
         return file.blocks(_paragraphs(pieces), "paragraph", "line")
     lines = [line.rstrip() for line in head.split("\n", SAMPLE_LINES)[:-1]]
@@ -40,34 +43,29 @@ def read_prose(file: SourceFile) -> Iterator[Block]:
         file.account.n_unwrapped_files += 1
         records = _paragraphs(pieces) if _has_paragraphs(lines) else _unspaced_paragraphs(pieces, width)
         return file.blocks(records, "paragraph", "line")
-    return _lines(pieces, file)
+    return _lines(chunks, file)
 
 
-def _numbered(pieces: Iterable[str]) -> Iterator[Piece]:
-    number = 1
-    for piece in pieces:
-        yield number, piece
-        number += piece.count("\n")
+def _lines(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Block]:
+    for chunk in chunks:
+        ends = np.flatnonzero(np.frombuffer(chunk.text, np.uint8) == ord("\n"))
+        if len(ends):
+            file.account.read["line"] += len(ends)
+            file.account.n_empty += int(np.count_nonzero(np.diff(ends, prepend=-1) == 1))
+            yield Block(file.path, "line", range(chunk.first_line, chunk.first_line + len(ends)), chunk.text)
 
 
-def _lines(pieces: Iterable[Piece], file: SourceFile) -> Iterator[Block]:
-    for first, text in pieces:
-        if n_lines := text.count("\n"):
-            file.account.read["line"] += n_lines
-            file.account.n_empty += len(EMPTY_LINE.findall(text)) + text.startswith("\n")
-            yield Block(file.path, "line", range(first, first + n_lines), text)
-
-
-def _without_gutenberg_frame(pieces: Iterable[Piece], file: SourceFile) -> Iterator[Piece]:
+def _without_gutenberg_frame(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Chunk]:
     """Yields what lies between the marks of a book's start and end. Several books may follow each other."""
     is_in_book = not GUTENBERG_START.search(file.head)
-    for number, text in pieces:
-        position = 0
+    for chunk in chunks:
+        number, text, position = chunk.first_line, chunk.text.decode(), 0
+        has_marks = b"gutenberg" in chunk.text.lower()  # which is far faster than the patterns
         while position < len(text):
             if is_in_book:
-                mark = GUTENBERG_END.search(text, position)
+                mark = GUTENBERG_END.search(text, position) if has_marks else None
                 stop = mark.start() if mark else len(text)
-                yield number, text[position:stop]
+                yield Chunk(file.path, number, text[position:stop].encode())
             else:
                 mark = GUTENBERG_START.search(text, position)
                 stop = (GUTENBERG_CREDIT.match(text, mark.end()) or mark).end() if mark else len(text)

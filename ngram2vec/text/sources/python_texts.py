@@ -8,7 +8,7 @@ from typing import Any
 
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.text.sources.reading import NO_COLUMNS, Columns, Record
-from ngram2vec.text.sources.tables import places_of, which_column
+from ngram2vec.text.sources.tables import places_of
 
 
 class PythonTexts:
@@ -50,9 +50,13 @@ class PythonTexts:
                 return frame.iloc[:, place]
             return _values(frame[names[place]])
 
+        if not self.columns and len(names) != 1:
+            raise UsageError(
+                f"the data frame has the columns {', '.join(map(shown, names[:20]))}; pass the one column "
+                "that "
+                "has the text"
+            )
         try:
-            if not self.columns and len(names) != 1:
-                raise which_column("the data frame", names, [], [])
             # A frame's columns may be named 0, 1 and so on.
             wanted = [str(names.index(one) + 1) if one in names else one for one in self.columns or ["1"]]
             places = places_of(Path("the data frame"), names, wanted)

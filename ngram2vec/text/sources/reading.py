@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated
@@ -13,7 +13,7 @@ from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.flags import FlagGroup, Option
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.text.decoding import read_chunks
+from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tokenizer import SOFT_BREAK
 
 BLOCK_SIZE = 1 << 20
@@ -33,7 +33,9 @@ DELIMITER = Option(
     "The character between a table's cells, or tab, where the file does not make it clear. With none, a file "
     "that looks like a table is read as prose."
 )
-NO_HEADER = Option("The table's first row is data, and its columns are known by their numbers.")
+NO_HEADER = Option(
+    "The file has no header line: a table's first row is data, and vectors are written as GloVe writes them."
+)
 PARAGRAPHS = Option("Join lines up to each empty line, even in a file that does not look hard-wrapped.")
 NO_PARAGRAPHS = Option("Never join lines, even in a file that looks hard-wrapped.")
 
@@ -81,14 +83,18 @@ class NoTextColumn(InputError):
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive passages of one file, each on one line of `text`, with SOFT_BREAK for its own line ends.
+    """Consecutive passages of one file, each on one line of UTF-8, with SOFT_BREAK for its own line ends.
     `numbers` says at which `unit` of the file each starts. `columns` may be empty if none has any."""
 
     path: Path | None
     unit: str
     numbers: Sequence[int]
-    text: str
+    data: bytes
     columns: Sequence[Columns] = ()
+
+    @property
+    def text(self) -> str:
+        return self.data.decode()
 
     def lines(self) -> list[str]:
         return self.text.split("\n")[:-1]
@@ -143,24 +149,25 @@ class SourceFile:
         return format_suffix(self.path)
 
     @cached_property
-    def _opened(self) -> tuple[str, Iterator[str]]:
+    def _opened(self) -> tuple[list[Chunk], Iterator[Chunk]]:
         # A JSON array may be one line of gigabytes.
         chunks = read_chunks(self.path, self.workspace, size=BLOCK_SIZE, whole_lines=self.suffix != ".json")
-        pieces = (chunk.text.decode() for chunk in chunks)
-        first = next(pieces, "")
-        # A small file that lacks its last line feed has that line in a second chunk.
-        return first + next(pieces, "") if len(first) < HEAD_SIZE else first, pieces
+        # A last line that lacks its line feed comes in a chunk of its own.
+        return list(islice(chunks, 2)), chunks
 
     @cached_property
     def head(self) -> str:
         """The first lines, from which the kind and the layout are judged."""
-        first = self._opened[0]
-        return first[: first.find("\n", HEAD_SIZE) + 1] or first
+        start = b"".join(chunk.text for chunk in self._opened[0])
+        return start[: start.find(b"\n", HEAD_SIZE) + 1 or None].decode()
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yields the whole file, about a megabyte of lines at a time."""
+        return chain(*self._opened)
 
     def pieces(self) -> Iterator[str]:
-        """Yields the whole text, about a megabyte of lines at a time."""
-        first, others = self._opened
-        return chain([first] if first else [], others)
+        """Yields the text of each chunk."""
+        return (chunk.text.decode() for chunk in self.chunks())
 
     def lines(self) -> Iterator[str]:
         """Yields the lines with their ends."""
@@ -190,7 +197,7 @@ def packed(
             return
         account.read[noun] += len(lines)
         account.n_empty += lines.count("") + sum(map(str.isspace, lines))
-        yield Block(path, unit, numbers, "\n".join([*lines, ""]), others)
+        yield Block(path, unit, numbers, "\n".join([*lines, ""]).encode(errors="replace"), others)
 
 
 def missing_extra(path: Path, extra: str) -> InputError:

@@ -22,7 +22,7 @@ QUALTRICS_IDS = '{"ImportId"'
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """`names` are the columns' numbers if there is no header. `places` are those of the text, and `numeric`
     those of the columns that hold numbers or dates."""
 
@@ -33,7 +33,7 @@ class Layout:
     numeric: list[int]
 
 
-def layout_of(file: SourceFile, rows: list[list[str]]) -> Layout:
+def layout_of(file: SourceFile, rows: list[list[str]]) -> TableLayout:
     """Returns the layout that a table's first rows show."""
     columns, first = file.flags.text_columns, _first_full_row(rows)
     header = None if file.flags.no_header else header_with(columns, rows)
@@ -62,7 +62,7 @@ def layout_of(file: SourceFile, rows: list[list[str]]) -> Layout:
     if header is not None:
         places = places_of(file.path, names, columns)
     numeric = [place for place in range(len(names)) if _is_numeric(_column(data, place))]
-    return Layout(n_above, names, places, verdict, numeric)
+    return TableLayout(n_above, names, places, verdict, numeric)
 
 
 def _numbers(width: int) -> list[str]:
@@ -208,7 +208,7 @@ def which_column(
 
 
 def table_records(
-    file: SourceFile, layout: Layout, rows: Iterable[Row], delimiter: str = "", first_number: int = 1
+    file: SourceFile, layout: TableLayout, rows: Iterable[Row], delimiter: str = "", first_number: int = 1
 ) -> Iterator[Record]:
     """Yields a record for each row of data. A row that could be the half of one, or whose cells could have
     moved, is refused."""
@@ -252,7 +252,7 @@ def text_in(file: SourceFile, cells: list[str]) -> str:
     return "\n".join(map(unwrapped, cells) if file.flags.paragraphs else cells)
 
 
-def _is_whole(cells: list[str], layout: Layout, delimiter: str) -> bool:
+def _is_whole(cells: list[str], layout: TableLayout, delimiter: str) -> bool:
     """Some programs leave out empty cells at a row's end, or add some. A table of tabs that has no header,
     such as the STS benchmark, may also have remarks there."""
     if is_filled(cells[len(layout.names) :]) and (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
+from ngram2vec.cooccur.corpus import CorpusFlags
 from ngram2vec.cooccur.subsampling import Threshold
 from ngram2vec.core.flags import Needs, Option, ReadMany, Written
 from ngram2vec.core.option_specs import (
@@ -44,7 +45,7 @@ PAPERS_TRIGRAMS = {"order": 3, "ngram_buckets": 4_000_000}
 
 
 @dataclass(frozen=True, kw_only=True)
-class SubwordFlags(TrainingFlags):
+class SubwordFlags(CorpusFlags, TrainingFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     model_file: Annotated[Written | None, MODEL_FILE] = None
     input_vector_file: Annotated[Written | None, INPUT_VECTOR_FILE] = None
