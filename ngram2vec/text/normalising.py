@@ -4,6 +4,7 @@ several spellings get one. Each step takes time in proportion to the text, whate
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 from html.entities import html5
 
 from ngram2vec.text.segmenting import UNSPACED
@@ -33,6 +34,8 @@ EMAIL_DOMAIN = re.compile(rf"@(?<=[\w+-]@)(?:(?:{ADDRESS_LETTER}|-)++\.)+(?!\d){
 REVERSED_MAILBOX = re.compile(rf"(?:{ADDRESS_LETTER}|[+%=-]|[.'](?=\w))*+(?::otliam)?")
 LONGEST_MAILBOX = 64 + len("mailto:")
 
+# Most lines in Latin, Greek or Cyrillic letters have only characters that need no normalising.
+UNUSUAL_TO_LINE_END = re.compile("[^\0-\x7fÀ-ıĴ-ľŁ-ňŊ-žΆΈ-ώЀ-ҁ¡£¥§©«®°±·»¿–—“”„•€−][^\n\x1e]*+")
 # Soft hyphens, direction marks, byte order marks and variation selectors.
 INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff\ufe00-\ufe0f]")
 # Normalising sorts a run of combining marks in quadratic time. Unicode's stream-safe text has at most 30.
@@ -67,12 +70,17 @@ def without_markup(text: str, version: int) -> str:
     if "<" in text:  # this search is ten times as fast as the pattern's
         text = TAGS.sub(" ", text)
     if "&" in text:
-        text = ENTITY.sub(_decoded, text) if version > 1 else ENTITY_V1.sub(lambda m: _unescaped(m[0]), text)
+        text = with_entities_decoded(text) if version > 1 else ENTITY_V1.sub(lambda m: _unescaped(m[0]), text)
         text = TAGS.sub(" ", text)
     for sign, pattern in LEFTOVERS:
         if sign in text:
             text = pattern.sub(" ", text)
     return text
+
+
+def with_entities_decoded(text: str) -> str:
+    """Returns the text with the character that each of HTML's entities stands for."""
+    return ENTITY.sub(_decoded, text)
 
 
 def _decoded(entity: re.Match[str]) -> str:
@@ -94,6 +102,18 @@ def without_email_addresses(text: str) -> str:
     mailboxes = [REVERSED_MAILBOX.match(part[: -LONGEST_MAILBOX - 1 : -1]) for part in parts]
     kept = [part[: len(part) - found.end()] for part, found in zip(parts, mailboxes, strict=True) if found]
     return " ".join([*kept, rest])
+
+
+def with_unusual_lines_changed(text: str, change: Callable[[str], str]) -> str:
+    """Returns the text with `change` applied to each line that may need normalising. A SOFT_BREAK ends such a
+    line too."""
+    text = text.replace("’", "'").replace("\xa0", " ")
+    parts, done = [], 0
+    for found in UNUSUAL_TO_LINE_END.finditer(text):
+        start = max(text.rfind(end, done, found.start()) for end in ("\n", SOFT_BREAK)) + 1
+        parts += [text[done:start], change(text[start : found.end()])]
+        done = found.end()
+    return "".join([*parts, text[done:]])
 
 
 def normalised(line: str, version: int) -> str:

@@ -25,7 +25,6 @@ BLANK_AFTER_WORD = re.compile(f" (?<=[{UNSPACED}] ) *+[{UNSPACED}。、,.!?]")
 # For each script, the most letters that words have on average beyond their first. Clauses have more. Katakana
 # says nothing, since it spells long loan words.
 WORD_LENGTHS = [(re.compile(f"[{HAN}{HIRAGANA}]+"), 3), (re.compile(f"[{SOUTHEAST_ASIAN}]+"), 6)]
-LINE_END = re.compile("([\n\x1e])")
 
 
 def has_blanks_between_words(line: str) -> bool:
@@ -38,17 +37,9 @@ def has_blanks_between_words(line: str) -> bool:
     )
 
 
-def segmented(text: str, *, with_han: bool) -> str:
-    """Returns the text with blanks between the words that ICU's dictionaries find. Each line is judged alone,
-    and one that has blanks between its words stays as it is."""
-    run = UNSPACED_RUN if with_han else RUN_WITHOUT_HAN
-    if not run.search(text):
-        return text
-    return "".join(_segmented_line(line, run) for line in LINE_END.split(text))
-
-
-def _segmented_line(line: str, run: re.Pattern[str]) -> str:
-    parts = run.split(line)
+def segmented(line: str, with_han: bool) -> str:
+    """Returns the line with blanks between the words that ICU finds, unless it has them already."""
+    parts = (UNSPACED_RUN if with_han else RUN_WITHOUT_HAN).split(line)
     if len(parts) == 1 or has_blanks_between_words(line):
         return line
     words = map(_split_again, _icu()("\n".join(parts[1::2])))

@@ -17,7 +17,13 @@ from ngram2vec.core.arrays import Array
 from ngram2vec.core.flags import FlagGroup, Option
 from ngram2vec.core.threads import in_order
 from ngram2vec.errors import UsageError
-from ngram2vec.text.normalising import SOFT_BREAK, normalised, without_email_addresses, without_markup
+from ngram2vec.text.normalising import (
+    SOFT_BREAK,
+    normalised,
+    with_unusual_lines_changed,
+    without_email_addresses,
+    without_markup,
+)
 from ngram2vec.text.segmenting import UNSPACED, jieba, segmented, segmented_by_jieba
 
 __all__ = ["SOFT_BREAK", "Tokenizer", "TokenizerFlags", "cleaned_blocks"]
@@ -60,25 +66,21 @@ class Tokenizer:
             return text.replace(SOFT_BREAK, " " if keep_lines else "\n").encode(errors="replace")
         text = without_markup(text, self.version)
         if not text.isascii():
-            text = "\n".join(map(self._prepared, text.split("\n")))
+            text = self._prepared(text)
         if self.version > 1:
             text = without_email_addresses(text)
         classes = np.zeros(1, np.uint8) if text.isascii() else character_classes(self.version)
         tokens = word_breaks.break_words(text, classes, self.characters, self.version > 1, keep_lines)
-        if tokens.isascii():
-            return tokens if self.keep_case else tokens.lower()
-        words = segmented_by_jieba(tokens.decode()) if self.segment else tokens.decode()
-        # Python lowers the Turkish İ to i and a combining dot.
-        return (words if self.keep_case else words.replace("İ", "i").lower()).encode()
+        if self.segment:
+            tokens = segmented_by_jieba(tokens.decode()).encode()
+        return tokens if self.keep_case else _lowered(tokens)
 
-    def _prepared(self, line: str) -> str:
-        """Returns the line normalised, and with blanks between its words."""
-        if line.isascii():
-            return line
-        line = normalised(line, self.version)
-        if self.version == 1 or line.isascii():
-            return line
-        return segmented(line, with_han=not (self.characters or self.segment))
+    def _prepared(self, text: str) -> str:
+        """Returns the text normalised, and with blanks between its words."""
+        if self.version == 1:
+            return "\n".join(line if line.isascii() else normalised(line, 1) for line in text.split("\n"))
+        with_han = not (self.characters or self.segment)
+        return with_unusual_lines_changed(text, lambda line: segmented(normalised(line, 2), with_han))
 
     def flag_values(self) -> dict[str, Any]:
         """Returns the values of `TokenizerFlags` that give this tokenizer."""
@@ -120,6 +122,15 @@ def cleaned_blocks(
 ) -> Iterator[bytes]:
     """Cleans blocks of lines on several threads, and yields their tokens in order."""
     return in_order(partial(rules.clean, keep_lines=keep_lines), blocks, threads, "cleaning")
+
+
+def _lowered(tokens: bytes) -> bytes:
+    tokens = tokens.lower()  # this changes only ASCII, and is ten times as fast as what follows
+    if tokens.isascii():
+        return tokens
+    # Python lowers the Turkish İ to i and a combining dot.
+    lines = tokens.split(b"\n")
+    return b"\n".join([s if s.isascii() else s.decode().replace("İ", "i").lower().encode() for s in lines])
 
 
 @cache
