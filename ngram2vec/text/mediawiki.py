@@ -1,78 +1,90 @@
 """The articles of a MediaWiki XML dump, as plain text."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, cast
-from xml.etree import ElementTree
-
-import mwparserfromhell
+from typing import NamedTuple
+from xml.parsers import expat
 
 from ngram2vec.errors import InputError
+from ngram2vec.text.wikitext import plain_text
 
-UNWANTED_TAGS = {
-    "ref",
-    "references",
-    "table",
-    "gallery",
-    "math",
-    "chem",
-    "timeline",
-    "score",
-    "imagemap",
-    "syntaxhighlight",
-    "source",
-}
-# Links that are not part of a sentence, in every wiki's words: to pictures, categories and other languages.
-COMMON_PREFIXES = re.compile(r"file|image|media|category|[a-z]{2,3}(-[a-z]+)*|simple")
+MAX_PAGE_CHARACTERS = 4_000_000  # about twice what Wikipedia allows
+FIELDS = {"namespace", "title", "ns", "redirect", "model", "text"}
 
 
-def articles(path: Path, pieces: Iterable[str]) -> Iterator[str]:
-    """The last revision of each page in the main namespace, but for redirects. Memory holds one page at a
-    time."""
-    parser: ElementTree.XMLPullParser[ElementTree.Element] = ElementTree.XMLPullParser(["start", "end"])
-    root, namespaces, wikitext = None, set(), ""
+class Article(NamedTuple):
+    title: str
+    text: str
+
+
+def articles(
+    path: Path, pieces: Iterable[str], skip: Callable[[str], object] = lambda reason: None
+) -> Iterator[Article]:
+    """Yields the last revision of each article in a dump, whose text comes in `pieces`. For each other
+    page, `skip` is called with the reason."""
+    reader = _PageReader()
     try:
-        for piece in pieces:
-            parser.feed(piece)
-            for event, element in cast(Iterator[tuple[str, ElementTree.Element]], parser.read_events()):
-                name = element.tag.rpartition("}")[2]
-                root = element if root is None else root
-                if event == "end" and name == "namespace":
-                    namespaces.add((element.text or "").lower())
-                elif event == "end" and name == "revision":
-                    wikitext = element.findtext("{*}text") or ""
-                    element.clear()
-                elif event == "end" and name == "page":
-                    is_redirect = (
-                        element.find("{*}redirect") is not None or wikitext[:9].upper() == "#REDIRECT"
-                    )
-                    if element.findtext("{*}ns", "0") == "0" and not is_redirect:
-                        yield plain_text(wikitext, namespaces)
-                    wikitext = ""
-                    root.clear()
-        parser.close()
-    except ElementTree.ParseError as error:
+        for page in reader.pages(pieces):
+            if reason := _reason_to_skip(page, reader.namespaces):
+                skip(reason)
+            else:
+                yield Article(page.get("title") or "", plain_text(page.get("text") or "", reader.namespaces))
+    except expat.ExpatError as error:
         raise InputError(f"{path}: is cut off or damaged as XML ({error}); fetch or make it again") from None
 
 
-def plain_text(wikitext: str, namespaces: set[str]) -> str:
-    # Italics that are never closed would make the parser give up on the markup around them.
-    code = mwparserfromhell.parse(wikitext, skip_style_tags=True)
-    return re.sub(r"'{2,}|__[A-Z]+__", "", _prose(code, namespaces))
+def _reason_to_skip(page: dict[str, str | None], namespaces: dict[str, str]) -> str | None:
+    # Dumps from before 2012 tell a page's namespace only by its title.
+    prefix, colon, _ = (page.get("title") or "").partition(":")
+    if page.get("ns", namespaces.get(prefix.lower(), "0") if colon else "0") != "0":
+        return "outside the namespace of articles"
+    if None in page.values():
+        return f"of over {MAX_PAGE_CHARACTERS:,} characters"
+    if "redirect" in page or (page.get("text") or "")[:9].upper() == "#REDIRECT":
+        return "with a redirect"
+    return None if page.get("model", "wikitext") == "wikitext" else "with data or code in place of wikitext"
 
 
-def _prose(code: Any, namespaces: set[str]) -> str:
-    """Like the library's strip_code, but without footnotes, tables, captions and categories."""
-    nodes, parts = mwparserfromhell.nodes, []
-    for node in code.nodes:
-        if isinstance(node, nodes.Tag):
-            is_wanted = node.contents and str(node.tag).lower() not in UNWANTED_TAGS
-            parts.append(_prose(node.contents, namespaces) if is_wanted else " ")
-        elif isinstance(node, nodes.Wikilink):
-            prefix, colon, _ = str(node.title).strip().lower().partition(":")
-            if not (colon and (prefix in namespaces or COMMON_PREFIXES.fullmatch(prefix))):
-                parts.append(_prose(node.text or node.title, namespaces))
-        else:
-            parts.append(mwparserfromhell.wikicode.Wikicode([node]).strip_code(collapse=False))
-    return "".join(parts)
+class _PageReader:
+    """Collects the FIELDS of each page from the XML parser's events. A field that is too long is None, and is
+    never held in memory."""
+
+    def __init__(self) -> None:
+        self.namespaces: dict[str, str] = {}  # the key of each name, which is in lower case
+        self._finished: list[dict[str, str | None]] = []
+        self._page: dict[str, str | None] = {}
+        self._parts: list[str] = []
+        self._length, self._key = 0, ""
+        self._parser = expat.ParserCreate()
+        self._parser.buffer_text, self._parser.buffer_size = True, 1 << 16
+        self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
+
+    def pages(self, pieces: Iterable[str]) -> Iterator[dict[str, str | None]]:
+        for piece in pieces:
+            self._parser.Parse(piece)
+            yield from self._finished
+            self._finished.clear()
+        self._parser.Parse("", True)
+        yield from self._finished
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        if name in FIELDS:
+            self._parts, self._length, self._key = [], 0, attributes.get("key", "")
+            self._parser.CharacterDataHandler = self._add
+
+    def _add(self, text: str) -> None:
+        self._length += len(text)
+        if self._length <= MAX_PAGE_CHARACTERS:
+            self._parts.append(text)
+
+    def _end(self, name: str) -> None:
+        if name in FIELDS:
+            self._parser.CharacterDataHandler = None
+            value = "".join(self._parts).strip() if self._length <= MAX_PAGE_CHARACTERS else None
+            if name != "namespace":
+                self._page[name] = value
+            elif value:
+                self.namespaces[value.lower()] = self._key
+        elif name == "page":
+            self._finished.append(self._page)
+            self._page = {}
