@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,21 +13,28 @@ from ngram2vec.analysis.context_vectors import ContextVectors
 from ngram2vec.analysis.pair_shifts import PairShift, pair_shift
 from ngram2vec.analysis.permutation import FEWEST_BLOCKS_WITH_WORD
 from ngram2vec.analysis.pooled_text import PooledText
-from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
+from ngram2vec.cooccur.subsampling import suitable_threshold
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
 from ngram2vec.core.compression import STANDARD_INPUT
 from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE
+from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, OUTPUT_FILE, SeedFlags
+from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.formats.figures import PlotFlags, write_plot
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.recipes.plan import Planner
-from ngram2vec.recipes.recipe import Recipe, recipe_for
-from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawText, RawTextFlags, quiet_stages
+from ngram2vec.stages.corpus2counts import corpus2counts
+from ngram2vec.stages.corpus2vocab import corpus2vocab
+from ngram2vec.stages.counts2ppmi import counts2ppmi
+from ngram2vec.stages.ppmi2svd import ppmi2svd
+from ngram2vec.text.documents import Documents
+from ngram2vec.text.sources.reading import ReadingFlags
+from ngram2vec.text.tokenizer import TokenizerFlags, cleaned_blocks
 from ngram2vec.text.tokens import Tokens, as_token, with_blanks
 from ngram2vec.vectors.reading import read_dense
 
@@ -37,13 +45,13 @@ PAIR = Option(
     "Two words, as in --pair war peace: gives their similarity in each corpus. May be repeated.",
     takes_pairs=True,
 )
-MOST_TIMES_LARGER = 1000
+MOST_TIMES_LARGER, FEWEST_TOKENS = 1000, 10_000
 LEAST_SHARED = 0.1  # of each corpus's tokens
 CONTEXT_SIZE, CONTEXT_WINDOW = 100, 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChangeFlags(RawTextFlags, PlotFlags):
+class ChangeFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags, PlotFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     other_file: Annotated[ReadMany, OTHER_FILE]
     output_file: Annotated[Written | None, OUTPUT_FILE] = None
@@ -70,22 +78,41 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
     """
     table_output = job.plain_output(flags.output_file, SPREADSHEET_SUFFIXES) if flags.output_file else None
     plot_output, workspace = job.optional_output(flags.plot_file), job.workspace
-    planner = flags.planner(workspace.folder)
-    with quiet_stages():
-        corpora, corpus_flags, n_tokens = _cleaned(flags, planner, workspace)
-        min_count = min(flags.min_count, recipe_for(n_tokens).min_count)
-        recipe = Recipe(CONTEXT_SIZE, min_count, CONTEXT_WINDOW, spelling=0, order=1)
-        planner.vocabulary(corpus_flags, recipe).run()
-        tokens = read_vocabulary(planner.folder / "vocab.n2v", workspace).tokens
-        text = PooledText.of(corpora, tokens, workspace)
-        counts = text.counts(workspace.threads)
-        _check_shared(text, counts, flags.min_count)
-        pairs = _pair_ids(flags, tokens, counts)
-        size = min(recipe.size, int(np.count_nonzero(tokens.are_words)) // 4)
-        log.info("learning context vectors from both corpora")
-        for call in planner.factorising(corpus_flags, replace(recipe, size=size), n_tokens):
-            call.run()
-    vectors = read_dense(planner.folder / "svd.n2v", workspace)
+    paths, n_tokens = _cleaned(flags, workspace)
+    vocab, pair_counts, ppmi, svd = (
+        workspace.folder / f"{name}.n2v" for name in ("vocab", "counts", "ppmi", "svd")
+    )
+    shared: dict[str, Any] = {"threads_num": flags.threads_num, "memory_size": flags.memory_size}
+    corpus: dict[str, Any] = {"corpus_file": paths, "tokenized": True, "vocab_file": vocab, **shared}
+    min_count = min(flags.min_count, 3 if n_tokens < 500_000 else 5 if n_tokens < 3_000_000 else 10)
+    corpus2vocab(**corpus, min_count=min_count, feature="ngram", order=4, min_score=DEFAULT_MIN_SCORE)
+    tokens = read_vocabulary(vocab, workspace).tokens
+    text = PooledText.of([Corpus.of([path]) for path in paths], tokens, workspace)
+    counts = text.counts(workspace.threads)
+    _check_shared(text, counts, flags.min_count)
+    pairs = _pair_ids(flags, tokens, counts)
+    size = min(CONTEXT_SIZE, int(np.count_nonzero(tokens.are_words)) // 4)
+    log.info("learning context vectors from both corpora")
+    corpus2counts(
+        **corpus,
+        counts_file=pair_counts,
+        win=CONTEXT_WINDOW,
+        sub=suitable_threshold(n_tokens),
+        dirty=True,
+        distance_weight=True,
+        seed=flags.seed,
+    )
+    counts2ppmi(counts_file=pair_counts, ppmi_file=ppmi, cds=0.75, neg=1, **shared)
+    ppmi2svd(
+        ppmi_file=ppmi,
+        svd_file=svd,
+        size=size,
+        eig=0.5,
+        tolerance=0.1,
+        seed=flags.seed,
+        threads_num=flags.threads_num,
+    )
+    vectors = read_dense(svd, workspace)
 
     log.info("testing each word against chance")
     places = text.sampled_places(counts, flags.min_count, flags.seed, workspace.threads)
@@ -99,34 +126,28 @@ def change(flags: ChangeFlags, job: Job) -> ChangeTable:
     return table
 
 
-def _cleaned(
-    flags: ChangeFlags, planner: Planner, workspace: Workspace
-) -> tuple[list[Corpus], dict[str, Any], int]:
-    """The two corpora, the flags that give both to a stage, and their number of tokens."""
-    sources = [
-        replace(RawText.of_files(paths_in(files), flags, workspace), name=name)
-        for files, name in [(flags.corpus_file, "corpus.txt"), (flags.other_file, "other.txt")]
-    ]
-    if bool(sources[0].cleaning) != bool(sources[1].cleaning):  # a stage reads both in one encoding
-        cleaning = sources[0].cleaning or sources[1].cleaning
-        sources = [replace(source, cleaning=cleaning) for source in sources]
-    sizes = []
-    for source in sources:
-        if source.cleaning:
-            source.cleaning_call(planner).run()
-        sizes.append(source.count_tokens(planner, workspace))
+def _cleaned(flags: ChangeFlags, workspace: Workspace) -> tuple[list[Path], int]:
+    """Returns the two cleaned corpora, and their number of tokens."""
+    paths, sizes = [workspace.folder / "corpus.txt", workspace.folder / "other.txt"], []
+    for files, path in zip([flags.corpus_file, flags.other_file], paths, strict=True):
+        documents = Documents.of_files(paths_in(files), flags, workspace, tokenized=flags.tokenized)
+        with path.open("wb") as file:
+            file.writelines(
+                cleaned_blocks(
+                    (block.text for block in documents.blocks()), flags.tokenizer, workspace.threads
+                )
+            )
+        sizes.append(sum(len(batch.tokens) for batch in read_corpus(Corpus.of([path]), workspace)))
         if sizes[-1] < FEWEST_TOKENS:
             raise InputError(
-                f"{source.paths[0]}: has {sizes[-1]:,} words, which is too little text to compare; each "
+                f"{paths_in(files)[0]}: has {sizes[-1]:,} words, which is too little text to compare; each "
                 f"corpus needs {FEWEST_TOKENS:,} at the least"
             )
     if max(sizes) > MOST_TIMES_LARGER * min(sizes):
         raise InputError(
             f"one corpus is over {MOST_TIMES_LARGER:,} times as large as the other; compare a sample of it"
         )
-    first, other = (source.corpus(planner) for source in sources)
-    both = first | {"corpus_file": first["corpus_file"] + other["corpus_file"]}
-    return [Corpus.of(first["corpus_file"]), Corpus.of(other["corpus_file"])], both, sum(sizes)
+    return paths, sum(sizes)
 
 
 def _check_shared(text: PooledText, counts: Array, min_count: int) -> None:
