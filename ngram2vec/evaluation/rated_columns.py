@@ -76,9 +76,8 @@ def rated_columns(sheet: Sheet) -> tuple[int, int, int]:
     if len(candidates) != 1:
         raise InputError(
             f"{sheet.path}, line {sheet.rows[0].number}: which column is the rating? Several could be, or a "
-            "decimal "
-            "comma or a number in a phrase has split one; put tabs between the columns, name it score, or "
-            "pass --columns"
+            "decimal comma or a number in a phrase has split one; put tabs between the columns, name it "
+            "score, or pass --columns"
         )
     return items[0], items[1], candidates[0]
 

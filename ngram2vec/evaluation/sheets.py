@@ -1,6 +1,6 @@
-"""A test set's lines as cells, as its authors published it or as a spreadsheet saved it."""
+"""Finds the data in a test set, as its authors published it or as a spreadsheet saved it. The reader of
+tables splits the cells. Test sets also have comments, blanks between columns, and rows of a known form."""
 
-import csv
 import logging
 import re
 from collections import Counter
@@ -8,19 +8,22 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.text.decoding import read_lines
+from ngram2vec.text.sources.cells import DELIMITERS, Dialect
+from ngram2vec.text.sources.tables import columns_named
+from ngram2vec.text.sources.workbooks import WORKBOOK_SUFFIXES, first_sheet_lines
 
 log = logging.getLogger(__name__)
 
 MAX_LINES = 2_000_000
 MAX_LINE_LENGTH = 10_000
 MAX_HEADING_ROWS = 10
-SEPARATORS = ["\t", ";", ",", "|", " "]
+SEPARATORS = [*DELIMITERS, " "]
 COMMENT = re.compile(r"#(\s|#|$)")
 QUOTED_START = re.compile(r'"[^"\s][^"]*" ')
-QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 Lines = list[tuple[int, str]]  # those that are not empty, with their numbers
 IsData = Callable[[list[str]], bool]
@@ -36,8 +39,7 @@ class SheetRow:
     def error(self, layout: str) -> InputError:
         return InputError(
             f"{self.path}, line {self.number}: expected '{layout}' but found {shown(self.line)}; if words "
-            "have "
-            "spaces, put tabs between the columns, and if there are other columns, pass --columns"
+            "have spaces, put tabs between the columns, and if there are other columns, pass --columns"
         )
 
 
@@ -60,16 +62,16 @@ class Sheet:
         return Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
 
     def chosen_columns(self, columns: str, n_wanted: Collection[int]) -> list[int]:
-        """The positions that --columns names."""
+        """Returns the positions that --columns names."""
 
         def position(name: str) -> int:
             if name.isdecimal() and 0 < int(name) <= MAX_LINE_LENGTH:
                 return int(name) - 1
-            if name not in self.header:
+            if not (found := columns_named(self.header, name)):
                 raise InputError(
                     f"{self.path}: has no column {name!r}; --columns takes headings, or numbers from 1"
                 )
-            return self.header.index(name)
+            return found[0]
 
         names = [name.strip().lower() for name in re.split("[,;]", columns)]
         if len(names) not in n_wanted or len(set(names)) < len(names):
@@ -88,10 +90,11 @@ class Sheet:
 
 
 def filled_lines(path: Path, workspace: Workspace) -> Lines:
+    """Returns the lines that are not empty, with their numbers."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder, as only a set of analogies may be; name a file in it")
-    lines = []
-    for number, line in enumerate(read_lines(path, workspace), 1):
+    lines, is_workbook = [], format_suffix(path) in WORKBOOK_SUFFIXES
+    for number, line in enumerate(first_sheet_lines(path) if is_workbook else read_lines(path, workspace), 1):
         if number > MAX_LINES or len(line) > MAX_LINE_LENGTH:
             limit = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
             raise InputError(f"{path}, line {number}: a test set has at most {limit}; is this one?")
@@ -101,7 +104,7 @@ def filled_lines(path: Path, workspace: Workspace) -> Lines:
 
 
 def best_separator(lines: Lines, is_data: IsData) -> tuple[int, str]:
-    """How many of the first lines it turns into data, and the separator."""
+    """Returns the most of the first lines that a separator turns into data, and that separator."""
     fits = {mark: [is_data(_cells(line, mark) or [""]) for _, line in lines[:200]] for mark in SEPARATORS}
     by_blanks = fits.pop(" ")
     mark, by_mark = max(fits.items(), key=lambda item: sum(item[1]))
@@ -133,15 +136,10 @@ def sheet_of(path: Path, lines: Lines, is_data: IsData, layout: str) -> Sheet:
 
 
 def _cells(line: str, separator: str) -> list[str]:
+    """Returns the cells of a line, without the empty ones at its end."""
     if separator == " " and not QUOTED_START.match(line):
         return line.split()
-    if separator == "\t":  # here quotation marks are ordinary text, unless they enclose a whole cell
-        cells = [
-            cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in line.split("\t")
-        ]
-    else:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells]
+    cells = [cell.strip() for cell in Dialect(separator).cells(line)]
     while cells and not cells[-1]:
         cells.pop()
     return cells

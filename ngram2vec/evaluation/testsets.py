@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ngram2vec.core.folders import files_in
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import InputError
+from ngram2vec.errors import InputError, shown
 from ngram2vec.evaluation.rated_columns import (
     NO_RATING,
     NUMBER_CELL,
@@ -112,7 +112,7 @@ def _similarity(path: Path, lines: Lines, columns: str | None) -> SimilaritySet:
         if (index and names_items(sheet.heading[index - 1].cells)) or NO_RATING.fullmatch(
             "".join(row.cells[2:3])
         ):
-            raise row.error(RATED_LAYOUT)
+            raise _fault_in(row, 2)
     first, second, rating = sheet.chosen_columns(columns, [3]) if columns else rated_columns(sheet)
     # A decimal comma between commas, or a blank in a phrase, shifts the columns. It shows as one more cell.
     usual_width = len(sheet.header) if names_items(sheet.header) else sheet.usual_width
@@ -120,14 +120,26 @@ def _similarity(path: Path, lines: Lines, columns: str | None) -> SimilaritySet:
     test = SimilaritySet([], [])
     for row in sheet.rows:
         cells = row.cells
-        if len(cells) <= max(first, second, rating) or not (cells[first] and cells[second]):
+        if len(cells) <= max(first, second) or not (cells[first] and cells[second]):
             raise row.error(RATED_LAYOUT)
-        if (may_shift and len(cells) > usual_width) or not NUMBER_CELL.fullmatch(cells[rating]):
+        if may_shift and len(cells) > usual_width:
             raise row.error(RATED_LAYOUT)
+        if len(cells) <= rating or not NUMBER_CELL.fullmatch(cells[rating]):
+            raise _fault_in(row, rating)
         test.pairs.append((cells[first], cells[second]))
         test.ratings.append(number_in(cells[rating]))
     sheet.log_skipped(names_items)
     return test
+
+
+def _fault_in(row: SheetRow, rating: int) -> InputError:
+    """Returns the error for a row that has no number in the rating's column."""
+    cell = "".join(row.cells[rating : rating + 1])
+    if len(row.cells) < 2 or (cell and not NO_RATING.fullmatch(cell)):
+        return row.error(RATED_LAYOUT)
+    return InputError(
+        f"{row.path}, line {row.number}: {shown(row.line)} has no rating; fill it in, or remove the line"
+    )
 
 
 def _is_section(cells: list[str]) -> bool:

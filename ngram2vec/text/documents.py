@@ -13,7 +13,7 @@ from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.folders import corpus_files
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.text.decoding import Chunk
-from ngram2vec.text.sources.kinds import PROSE, UnreadKind, is_stray, kind_of
+from ngram2vec.text.sources.kinds import PROSE, UNREAD_SUFFIXES, UnreadKind, is_stray, kind_of
 from ngram2vec.text.sources.python_texts import PythonTexts
 from ngram2vec.text.sources.reading import (
     NO_COLUMNS,
@@ -183,8 +183,7 @@ class FileDocuments(Documents):
             )
             try:
                 if path not in named and is_stray(path, self.workspace):
-                    account.skip_file(path, "of another kind")
-                    continue
+                    raise UnreadKind(f"{path}: {UNREAD_SUFFIXES.get(file.suffix, 'is not text')}")
                 kind = kind_of(file, is_alone=is_alone)
                 yield from ((block, not (is_alone or kind.has_rows)) for block in kind.read(file))
                 n_read += 1

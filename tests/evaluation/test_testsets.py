@@ -5,6 +5,7 @@ import zipfile
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from ngram2vec.errors import InputError
@@ -62,6 +63,14 @@ def test_similarity_sets_in_each_form(workspace, text):
 def test_analogy_sets_in_each_form(workspace, text):
     test = read(read_analogies, text, workspace)
     assert (test.questions, test.sections) == ([tuple("abcd"), tuple("efgh")], ["s", "s"])
+
+
+def test_a_similarity_set_in_a_workbook(workspace):
+    pd.DataFrame({"word1": ["old", "new york"], "word2": ["new", "city"], "score": [1.5, 7]}).to_excel(
+        "a.xlsx"
+    )
+    test = read_similarity(Path("a.xlsx"), workspace)
+    assert (test.pairs, test.ratings) == ([("old", "new"), ("new york", "city")], [1.5, 7])
 
 
 def test_phrases_and_quotation_marks_stay(workspace):
@@ -123,7 +132,8 @@ def test_every_set_has_the_checksum_of_its_published_file(shared_data, monkeypat
         (read_similarity, "a,b,1,5\nc,d,2,5\n", "line 1"),
         (read_similarity, "a b 1\nc d\n", "line 2"),
         (read_similarity, "a,b,#N/A\nc,d,2\n", "line 1"),
-        (read_similarity, "word1,word2,score\na,b,\nc,d,2\n", "line 2"),
+        (read_similarity, "word1,word2,score\na,b,\nc,d,2\n", "line 2.*has no rating"),
+        (read_similarity, "word1,word2,score\na,b,1\nc,d,NA\ne,f,2\n", "line 3.*has no rating"),
         (read_similarity, "word1,word2,ann,bob,cy\na,b,1,2,3\n", "which column"),
         (read_similarity, "a,b,1,9,4\nc,d,0,7,2\n", "which column.*--columns"),
         (read_similarity, "top gun 2 movie sequel 7.5\n", "line 1.*tabs"),

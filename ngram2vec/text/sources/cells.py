@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ngram2vec.errors import InputError
 from ngram2vec.text.decoding import MAX_UNBROKEN_BYTES
 
-DELIMITERS = ["\t", ",", ";", "|"]
+DELIMITERS = ["\t", ";", ",", "|"]  # beside semicolons, a comma may be a decimal one
+RARELY_QUOTED = "\t|"
 SAMPLE_ROWS = 200
 EXCELS_HINT = re.compile(r'"?sep=(.)"?[^\w\n]*\n', re.IGNORECASE)
 
@@ -27,29 +29,50 @@ class Dialect:
     def rows(self, path: Path, lines: Iterable[str]) -> Iterator[Row]:
         """Yields the rows of lines that still have their ends."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_UNBROKEN_BYTES))
-        return self._rarely_quoted_rows(lines) if self.delimiter in "\t|" else self._quoted_rows(path, lines)
+        return (
+            self._rarely_quoted_rows(lines)
+            if self.delimiter in RARELY_QUOTED
+            else self._quoted_rows(path, lines)
+        )
 
-    def reader(self, lines: Iterable[str]) -> "csv.Reader":  # type: ignore[name-defined]
+    def cells(self, line: str) -> list[str]:
+        """Returns the cells of a line that is a row by itself."""
+        if self.quote not in line:
+            return line.split(self.delimiter)
+        if self.delimiter in RARELY_QUOTED:
+            return next(self._rarely_quoted_rows([f"{line}\n"]))[1]
+        return next(self._reader([line], strict=False))
+
+    def _reader(self, lines: Iterable[str], *, strict: bool = True) -> Any:
         return csv.reader(
             lines,
             delimiter=self.delimiter,
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=True,
-            strict=True,
+            strict=strict,
         )
 
     def _quoted_rows(self, path: Path, lines: Iterable[str]) -> Iterator[Row]:
-        reader, number = self.reader(lines), 1
-        try:
-            for cells in reader:
+        """Text after a closing quotation mark, as in `"Stop," she said`, is taken as Excel takes it, but only
+        within one line. Over several, it shows that an unclosed quotation mark has swallowed rows."""
+        last_line, number = "", 1
+        reader = self._reader(last_line := line for line in lines)
+        while True:
+            try:
+                for cells in reader:
+                    yield number, cells
+                    number = reader.line_num + 1
+                return
+            except csv.Error as error:
+                cells = next(self._reader([last_line], strict=False))
+                if reader.line_num > number or cells[-1].endswith("\n"):
+                    raise InputError(
+                        f"{path}, line {number}: a quotation mark is out of place, or the file is cut off "
+                        f"({error}); save the table again"
+                    ) from None
                 yield number, cells
-                number = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, line {number}: a quotation mark is out of place, or the file is cut off ({error}); "
-                "save the table again"
-            ) from None
+                number += 1
 
     def _rarely_quoted_rows(self, lines: Iterable[str]) -> Iterator[Row]:
         """Between tabs or bars, a quotation mark is plain text unless Excel or pandas wrote the file. So it
@@ -71,7 +94,7 @@ class Dialect:
             if line[0] == self.quote or opening in line:
                 taken = [line]
                 try:
-                    quoted = next(self.reader(take_lines(taken)))
+                    quoted = next(self._reader(take_lines(taken)))
                 except csv.Error:
                     quoted = []
                 if len(taken) == 1 and len(quoted) == len(cells):
@@ -81,7 +104,7 @@ class Dialect:
                     is_quoted = bool(quoted) and not _is_like(cells, above)
                     votes_for_quoting -= not is_quoted
                 elif len(quoted) > 1 and all(_is_like(one[:-1].split(delimiter), above) for one in taken):
-                    is_quoted = votes_for_quoting > 0
+                    is_quoted = votes_for_quoting > 0 or any(self.quote in cell for cell in quoted)
                 else:
                     is_quoted = True
                     votes_for_quoting += 1
@@ -154,11 +177,19 @@ def samples_of(head: str, delimiter: str | None = None) -> list[DialectSample]:
             rf"(?:^|{re.escape(mark)} ?)'[^\n]*?'(?=$|{re.escape(mark)})", head[:2000], re.M
         )
         dialects.append(Dialect(mark))
-        if len(in_single_quotes) > head.count('"', 0, 2000) / 2 and mark not in "\t|'":
+        if len(in_single_quotes) > head.count('"', 0, 2000) / 2 and mark not in RARELY_QUOTED + "'":
             # Where a cell of the first line has them, they are not the text's own.
             is_sure = lines[0].startswith("'") or f"{mark}'" in lines[0]
             dialects.insert(len(dialects) - is_sure, Dialect(mark, "'"))
         if '\\"' in head and mark != "\\":
             dialects.append(Dialect(mark, escape="\\"))
     samples = [DialectSample.of(dialect, lines) for dialect in dialects]
-    return sorted(samples, key=lambda sample: (sample.is_broken, -sample.agreement))
+    return sorted(samples, key=_rank)
+
+
+def _rank(sample: DialectSample) -> tuple[bool, bool, float, bool]:
+    """Commas and semicolons occur in text by chance, but a tab in every row does not."""
+    is_tabbed = sample.dialect.delimiter == "\t" and all(
+        len(row) > 1 for row in sample.rows if is_filled(row)
+    )
+    return sample.is_broken, not is_tabbed, -sample.agreement, not sample.is_tight

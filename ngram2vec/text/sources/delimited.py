@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ngram2vec.text.sources.cells import DialectSample, is_filled, samples_of, usual_width
+from ngram2vec.text.sources.cells import Dialect, DialectSample, is_filled, samples_of, usual_width
 from ngram2vec.text.sources.reading import Block, SourceFile
 from ngram2vec.text.sources.tables import TableLayout, has_typed_column, header_with, layout_of, table_records
 
 SNIFFED_SIZE = 1 << 14
+NO_DELIMITER = "\x1f"  # a control character, since the csv module needs some delimiter
 NAME = re.compile(r" ?(|[^\W\d][\w./()-]*( [\w./()-]+){0,2}(?<!\.))")
 
 
@@ -15,21 +16,16 @@ def read_delimited(file: SourceFile) -> Iterator[Block]:
     if not file.head.strip():
         return iter(())
     samples = samples_of(file.head, file.flags.separator)
-    columns = file.flags.text_columns
-    named = [sample for sample in samples if header_with(columns, sample.rows) is not None]
-    best = next((sample for sample in named if sample.agreement), samples[0])
-    layout = None if any(sample.agreement for sample in named) else _lone_column(file, samples)
-    if layout:
-        best = next((one for one in samples if one.dialect.delimiter == _expected(file)), samples[0])
-    rows = best.dialect.rows(file.path, file.lines())
-    if best.is_broken and not layout and header_with(columns, best.rows) is None:
-        list(rows)  # which names the line
-    records = table_records(file, layout or layout_of(file, best.rows), rows, best.dialect.delimiter)
-    return file.blocks(records, "row")
-
-
-def _expected(file: SourceFile) -> str:
-    return "," if file.suffix == ".csv" else "\t"
+    named = [
+        one for one in samples if one.agreement and header_with(file.flags.text_columns, one.rows) is not None
+    ]
+    if not named and (layout := _lone_column(file, samples)):
+        dialect = Dialect(NO_DELIMITER if file.suffix == ".csv" else "\t")
+    else:
+        best = (named or samples)[0]
+        dialect, layout = best.dialect, layout_of(file, best.rows)
+    rows = dialect.rows(file.path, file.lines())
+    return file.blocks(table_records(file, layout, rows, dialect.delimiter), "row")
 
 
 def _lone_column(file: SourceFile, samples: list[DialectSample]) -> TableLayout | None:

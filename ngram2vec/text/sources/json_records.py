@@ -49,12 +49,12 @@ def _records(file: SourceFile) -> Iterator[Record]:
             f"{file.path}: {n_absent:,} of its {number:,} records have no field {fields[0]!r}; if some keep "
             "their text in another field, add a --text_column for it"
         )
-    file.account.skip("record", f"with no field {' or '.join(map(repr, fields))}", n_absent)
+    file.account.lacking[f"field {' or '.join(map(repr, fields))}"] += n_absent
 
 
 def _values(file: SourceFile) -> Iterator[Any]:
     """Yields the values at the top of the file, or those of an array there. Memory holds one at a time."""
-    decode, pieces = json.JSONDecoder(strict=False).raw_decode, file.pieces()
+    decode, pieces = json.JSONDecoder().raw_decode, file.pieces()
     text, position, line = "", 0, 1
     is_in_array, has_arrays = (
         False,

@@ -19,7 +19,7 @@ from ngram2vec.text.sources.prose import read_prose
 from ngram2vec.text.sources.reading import Block, SourceFile
 from ngram2vec.text.sources.subtitles import SUBTITLES_START, read_subtitles
 from ngram2vec.text.sources.treebanks import CONLLU_START, read_conllu
-from ngram2vec.text.sources.workbooks import read_workbook
+from ngram2vec.text.sources.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ KINDS = [
     TABLE,
     Kind("JSON", read_json, (".jsonl", ".ndjson", ".json"), JSON_START, has_rows=True),
     Kind("a Parquet table", read_parquet, (".parquet", ".pq"), has_rows=True, is_binary=True),
-    Kind("an Excel workbook", read_workbook, (".xlsx", ".xlsm"), has_rows=True, is_binary=True),
+    Kind("an Excel workbook", read_workbook, WORKBOOK_SUFFIXES, has_rows=True, is_binary=True),
     Kind("a MediaWiki dump", read_dump, (), DUMP_START, has_rows=True),
     Kind("TEI", read_tei, (".tei",), TEI_START),
     Kind("HTML", read_html, (".html", ".htm", ".xhtml"), HTML_START),

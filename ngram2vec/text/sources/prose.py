@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def read_prose(file: SourceFile) -> Iterator[Block]:
     pieces = ((chunk.first_line, chunk.text.decode()) for chunk in chunks)
     if file.flags.paragraphs and not file.keep_lines:
         return file.blocks(_paragraphs(pieces), "paragraph", "line")
-    lines = [line.rstrip() for line in head.split("\n", SAMPLE_LINES)[:-1]]
+    lines = [line.rstrip() for line in head.lstrip().split("\n", SAMPLE_LINES)[:-1]]
     if is_raw and not file.flags.no_paragraphs and (width := wrapping_width(lines)):
         file.account.n_unwrapped_files += 1
         records = _paragraphs(pieces) if _has_paragraphs(lines) else _unspaced_paragraphs(pieces, width)
@@ -127,19 +127,17 @@ def _paragraph(number: int, text: str) -> Iterator[Record]:
 
 
 def _unspaced_paragraphs(pieces: Iterable[Piece], width: int) -> Iterator[Record]:
-    """Where no empty line parts them, a paragraph ends with a sentence on a short line or above an indent."""
-
-    def cut_pieces() -> Iterator[Piece]:
-        for first, text in pieces:
-            lines, start = text.split("\n"), 0
-            for stop, (line, following) in enumerate(pairwise(lines[:-1]), 1):
-                is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
-                if is_last and SENTENCE_END.search(line.rstrip()):
-                    yield first + start, "\n".join([*lines[start:stop], "\n"])
-                    start = stop
-            yield first + start, "\n".join(lines[start:])
-
-    return _paragraphs(cut_pieces())
+    """Where few empty lines part them, a paragraph also ends with a sentence on a short line or above an
+    indent."""
+    numbered = (line for first, text in pieces for line in enumerate(text.split("\n")[:-1], first))
+    lines: list[str] = []
+    for (number, line), (next_number, following) in pairwise(chain(numbered, [(0, "")])):
+        lines.append(line)
+        is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
+        is_cut = next_number != number + 1 or len(lines) * width > BLOCK_SIZE
+        if is_cut or not following.strip() or (is_last and SENTENCE_END.search(line.rstrip())):
+            yield from _paragraph(number + 1 - len(lines), "\n".join(lines))
+            lines = []
 
 
 def unwrapped(text: str) -> str:

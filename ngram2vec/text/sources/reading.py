@@ -107,6 +107,7 @@ class Account:
 
     read: Counter[str] = field(default_factory=Counter)
     n_empty: int = 0
+    lacking: Counter[str] = field(default_factory=Counter)  # what some of the empty records lacked
     n_unwrapped_files: int = 0
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
     first_skipped_file: dict[str, Path] = field(default_factory=dict)
@@ -121,6 +122,7 @@ class Account:
         parts = ["read " + (" and ".join(_counted(n, noun) for noun, n in self.read.items()) or "nothing")]
         if self.n_empty:
             parts[0] += f", {self.n_empty:,} of them empty"
+        parts += [f"{_counted(n, 'record')} had no {what}" for what, n in self.lacking.items() if n]
         if self.n_unwrapped_files:
             parts.append(f"joined the hard-wrapped lines of {_counted(self.n_unwrapped_files, 'file')}")
         parts += [f"skipped {_counted(n, noun)} {why}" for (noun, why), n in self.skipped.items() if n]

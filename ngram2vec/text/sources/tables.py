@@ -53,6 +53,8 @@ def layout_of(file: SourceFile, rows: list[list[str]]) -> TableLayout:
         )
     names = [name.strip() for name in rows[first]] if verdict else _numbers(width)
     n_above = first + verdict
+    while not verdict and 0 in places and n_above and len(rows[n_above - 1]) == width:
+        n_above -= 1  # what looks like a title is a text whose other cells are empty
     for index, row in enumerate(rows[n_above : n_above + 2], n_above + 1):
         if row and row[0].startswith(QUALTRICS_IDS):  # under a row with the questions' wording
             n_above = index
@@ -61,7 +63,8 @@ def layout_of(file: SourceFile, rows: list[list[str]]) -> TableLayout:
         names = ["", *names]
     if header is not None:
         places = places_of(file.path, names, columns)
-    numeric = [place for place in range(len(names)) if _is_numeric(_column(data, place))]
+    whole = [row for row in data if len(row) >= len(names) and row != rows[first]] or data
+    numeric = [place for place in range(len(names)) if _is_numeric(_column(whole, place))]
     return TableLayout(n_above, names, places, verdict, numeric)
 
 
@@ -74,17 +77,21 @@ def _extent(row: list[str]) -> int:
 
 
 def _first_full_row(rows: list[list[str]]) -> int:
-    """Returns the index of the first row under any title, whose further cells are missing or empty."""
-    extents = [_extent(row) for row in rows]
-    usual = Counter(filter(None, extents)).most_common(1)[0][0] if any(extents) else 0
-    width = usual_width(rows)
-    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        is_full = extents[index] >= max(usual, min(2, width)) or (
-            len(row) >= width - 1 and extents[index] >= max(2, usual - 1, len(row) - 1)
-        )
-        if is_full and not (row[0].startswith(("# ", "sep=")) and index + 1 < len(rows)):
-            return index
-    return next((index for index, extent in enumerate(extents) if extent), 0)
+    """Returns the index of the first row of full width. A title above it has fewer cells, or empty ones after
+    its first. A note such as "Exported,2024-05-01,," is known by the header that follows it."""
+    width, extents = usual_width(rows), [_extent(row) for row in rows]
+    full = [
+        index
+        for index, row in enumerate(rows[:MOST_TITLE_ROWS])
+        if (len(row) >= width or _have_row_names(row, rows[index + 1 :]))
+        and extents[index] >= min(2, max(extents))
+        and not row[0].startswith(("# ", "sep="))
+    ]
+    if not full:
+        return next((index for index, extent in enumerate(extents) if extent), 0)
+    usual = Counter(filter(None, extents)).most_common(1)[0][0]
+    fuller = next((index for index in full if extents[index] >= usual), full[0])
+    return fuller if fuller > full[0] and is_header(rows[fuller:], []) else full[0]
 
 
 def header_with(columns: list[str], rows: list[list[str]]) -> int | None:
@@ -95,16 +102,16 @@ def header_with(columns: list[str], rows: list[list[str]]) -> int | None:
     first = _first_full_row(rows)
     is_note = False
     for index, row in enumerate(rows[first:MOST_TITLE_ROWS], first):
-        has_names = all(_matches(row, name) or name.isdecimal() for name in columns)
+        has_names = all(columns_named(row, name) or name.isdecimal() for name in columns)
         if has_names and (index == first or (is_note and is_header(rows[index:], []) is not False)):
             return index
         if index == first:
-            is_note = _extent(row) < usual_width(rows) or any(map(NUMBER_OR_DATE.search, row))
+            is_note = _extent(row) != usual_width(rows) or any(map(NUMBER_OR_DATE.search, row))
         is_note = is_note or not is_filled(row)
     return None
 
 
-def _matches(names: Sequence[str], wanted: str) -> list[int]:
+def columns_named(names: Sequence[str], wanted: str) -> list[int]:
     """Returns the places of the columns with that name: as it is spelt or, failing that, in any case."""
     exact = [place for place, name in enumerate(names) if name.strip() == wanted.strip()]
     folded = " ".join(wanted.casefold().split())
@@ -116,7 +123,7 @@ def places_of(path: Path, names: Sequence[str], columns: list[str]) -> list[int]
     places = []
     for column in columns:
         is_number = column.isdecimal() and 0 < int(column) <= len(names)
-        found = [int(column) - 1] if is_number else _matches(names, column)
+        found = [int(column) - 1] if is_number else columns_named(names, column)
         if not found:
             raise which_column(path, names, [], columns)
         if len(found) > 1:
@@ -126,16 +133,13 @@ def places_of(path: Path, names: Sequence[str], columns: list[str]) -> list[int]
     return places
 
 
-def _have_row_names(names: list[str], data: list[list[str]]) -> bool:
-    """R's write.table starts each row with its name, and gives that column no heading."""
+def _have_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table starts each row with its number, and gives that column no heading."""
     return (
-        len(data) > 1
-        and all(len(row) == len(names) + 1 and row[0].isdecimal() for row in data)
-        and (
-            [int(row[0][:18]) for row in data[:2]] == [1, 2]
-            and not _is_id_name(names[0])
-            and all(r[-1] for r in data)
-        )
+        [row[:1] for row in rows[:2]] == [["1"], ["2"]]
+        and len(names) > 1
+        and not _is_id_name(names[0])
+        and all(len(row) == len(names) + 1 and row[-1] for row in rows if row)
     )
 
 
@@ -163,6 +167,7 @@ def is_header(rows: list[list[str]], text_places: list[int]) -> bool | None:
     first, *below = list(filter(is_filled, rows)) or [[]]
     if len(first) > 1 and first[first[0] == "" :] == [str(n) for n in range(len(first) - (first[0] == ""))]:
         return True  # as pandas names the columns of a frame that has no names
+    below = [row for row in below if row != first and len(row) > 1]
     fits = has_new_label = False
     for place, cell in enumerate(map(str.strip, first)):
         cells = _column(below, place)
@@ -199,7 +204,7 @@ def which_column(
     if any(lengths):
         place = lengths.index(max(lengths))
         likely = shlex.quote(printable(names[place].strip()[:100]) or str(place + 1))
-    missing = [column for column in columns if not _matches(names, column)]
+    missing = [column for column in columns if not columns_named(names, column)]
     fault = f"has no column {' or '.join(map(repr, missing))}" if missing else "is a table"
     listed = ", ".join(map(shown, names[:20])) + (" and others" if len(names) > 20 else "")
     return NoTextColumn(
@@ -223,7 +228,7 @@ def table_records(
     account.skip("row", "of titles or headings", n_titles)
     for line, cells in rows:
         if len(cells) != width:
-            if width == 1:  # a lone column's commas need no quotes
+            if width == 1:
                 cells = [delimiter.join(cells)]
             elif len(cells) < 2 and not is_filled(cells):
                 account.skip("empty line", "outside the rows")

@@ -7,8 +7,10 @@ from itertools import groupby
 from ngram2vec.errors import InputError
 from ngram2vec.text.sources.reading import Block, Record, SourceFile
 
-CONLLU_START = re.compile(r"\s*+(?:#[^\n]*+\n)*+1(?:-\d++)?(?:\t[^\t\n]++){9}\n(?:[12]\t|\n)(?<!\n\n2)")
+CONLLU_START = re.compile(r"\s*+(?:#[^\n]*+\n)*+1(?:-\d++)?(?=[^\n]*\t_\s)(?:\t[^\t\n]++){9}\n")
 CONLLU_FIELDS = ("form", "lemma", "upos", "xpos", "deprel")
+# Only the ids need to be parsed, which is several times as fast.
+RAW_FIELDS = dict.fromkeys(["xpos", "feats", "head", "deps", "misc"], lambda cells, place: cells[place])
 
 
 def read_conllu(file: SourceFile) -> Iterator[Block]:
@@ -26,7 +28,6 @@ def _sentences(file: SourceFile) -> Iterator[Record]:
             continue
         numbers, lines = zip(*group, strict=True)
         try:
-            # Only the ids need to be parsed, which is several times as fast.
             sentence = conllu.parse_token_and_metadata("".join(lines), field_parsers=RAW_FIELDS)
             words = [token[field or "form"] for token in sentence if isinstance(token["id"], int)]
         except (conllu.exceptions.ParseException, KeyError, ValueError) as error:
@@ -39,6 +40,3 @@ def _sentences(file: SourceFile) -> Iterator[Record]:
             if field or file.tokenized or not text:
                 text = " ".join(word.replace(" ", "_") for word in words)
             yield numbers[0], text, comments
-
-
-RAW_FIELDS = dict.fromkeys(["xpos", "feats", "head", "deps", "misc"], lambda cells, place: cells[place])

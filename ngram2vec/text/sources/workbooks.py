@@ -5,7 +5,9 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from ngram2vec.errors import InputError
@@ -14,27 +16,40 @@ from ngram2vec.text.sources.json_records import cell_text
 from ngram2vec.text.sources.reading import Block, NoTextColumn, Record, SourceFile, missing_extra
 from ngram2vec.text.sources.tables import layout_of, table_records
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # openpyxl has no error of its own for a damaged file. XML's errors are SyntaxErrors.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, KeyError, IndexError, TypeError, ValueError)
 
 
 def read_workbook(file: SourceFile) -> Iterator[Block]:
-    return file.blocks(_records(file), "row")
+    def records() -> Iterator[Record]:
+        with _visible_sheets(file.path) as sheets:
+            yield from _sheets(file, sheets)
+
+    return file.blocks(records(), "row")
 
 
-def _records(file: SourceFile) -> Iterator[Record]:
+def first_sheet_lines(path: Path) -> Iterator[str]:
+    """Yields the rows of the first sheet with tabs between their cells."""
+    with _visible_sheets(path) as sheets:
+        for _, cells in _rows(sheets[0]):
+            yield "\t".join(" ".join(cell.split()) for cell in cells)
+
+
+@contextmanager
+def _visible_sheets(path: Path) -> Iterator[list[Any]]:
     try:
         import openpyxl
     except ImportError:
-        raise missing_extra(file.path, "excel") from None
-    with file.path.open("rb") as stream:
+        raise missing_extra(path, "excel") from None
+    with path.open("rb") as stream:
         try:
             with warnings.catch_warnings(action="ignore"):  # they are about styles
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            yield from _sheets(file, [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"])
+            yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         except DAMAGE as error:
             raise InputError(
-                f"{file.path}: is damaged, has a password or is no workbook ({error}); save it again"
+                f"{path}: is damaged, has a password or is no workbook ({error}); save it again"
             ) from None
 
 
@@ -58,7 +73,8 @@ def _sheets(file: SourceFile, sheets: list[Any]) -> Iterator[Record]:
             faults.append(error)
             continue
         n_read += 1
-        for number, text, columns in table_records(file, layout, padded, first_number=number + 1):  # noqa: B020
+        records = table_records(file, layout, padded, first_number=number + 1)
+        for number, text, columns in records:
             yield number, text, {"sheet": sheet.title, **columns} if len(sheets) > 1 else columns
     if faults and not n_read:
         raise faults[0]

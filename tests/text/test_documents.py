@@ -1,0 +1,224 @@
+"""Documents know where they are from, and every command reads them alike."""
+
+import bz2
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow
+import pytest
+from helpers import topic_text
+from reading import documents_in, opened, texts_in
+
+import ngram2vec
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.estimator import TextEmbedder
+from ngram2vec.text.documents import Documents
+
+TABLE = 'year,text\n1990,"First part.\nSecond part."\n2000,\n2010,Last.\n'
+
+
+@pytest.fixture
+def cleaned(run):
+    def cleaned(name, text, flags=""):
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        run(f"clean --input_file {name} --output_file corpus {flags}")
+        return Path("corpus").read_text("utf-8")
+
+    return cleaned
+
+
+def make_folder(**files):
+    Path("texts").mkdir()
+    for name, content in files.items():
+        Path("texts", name.replace("_", ".")).write_bytes(content)
+
+
+def test_a_row_has_its_source_and_its_other_columns():
+    assert [
+        (one.text, str(one.source), one.columns) for one in opened("a.csv", TABLE, text_column="text")
+    ] == [
+        ("First part.\nSecond part.", "a.csv, row 1", {"year": "1990"}),
+        ("", "a.csv, row 2", {"year": "2000"}),
+        ("Last.", "a.csv, row 3", {"year": "2010"}),
+    ]
+
+
+def test_a_line_of_a_lone_file_is_a_document_and_in_a_folder_a_file_is():
+    make_folder(a_txt=b"one\n\ntwo\n", b_html=b"<p>three")
+    assert [(one.text, str(one.source)) for one in opened("texts/a.txt")] == [
+        ("one", "texts/a.txt, line 1"),
+        ("two", "texts/a.txt, line 3"),
+    ]
+    assert [(one.text, str(one.source)) for one in opened("texts")] == [
+        ("one\ntwo", "texts/a.txt"),
+        ("three", "texts/b.html"),
+    ]
+    assert [(str(one.source), str(one.document)) for one in opened("texts").passages()] == [
+        ("texts/a.txt, line 1", "texts/a.txt"),
+        ("texts/a.txt, line 3", "texts/a.txt"),
+        ("texts/b.html, line 1", "texts/b.html"),
+    ]
+
+
+def test_a_huge_file_in_a_folder_is_several_documents(monkeypatch):
+    monkeypatch.setattr("ngram2vec.text.sources.reading.BLOCK_SIZE", 100)
+    monkeypatch.setattr("ngram2vec.text.documents.MAX_DOCUMENT_SIZE", 300)
+    make_folder(a_txt=b"some text\n" * 100)
+    found = documents_in("texts")
+    assert [str(one.source) for one in found] == [
+        "texts/a.txt",
+        "texts/a.txt, line 41",
+        "texts/a.txt, line 81",
+    ]
+    assert "\n".join(one.text for one in found).split("\n") == ["some text"] * 100
+
+
+def test_the_other_files_of_a_folder_are_skipped_and_counted(caplog):
+    caplog.set_level(logging.INFO, "ngram2vec")
+    make_folder(
+        a_txt=b"one\n",
+        b_txt=b"two\n",
+        cover_png=b"\x89PNG",
+        index_dat=b"\0\1\2",
+        feed_xml=b"<rss/>",
+        info_json=b'{"title": "Two short books"}',
+        list_csv=b"file,year\na.txt,1990\n",
+    )
+    assert texts_in("texts") == ["one", "two"]
+    assert caplog.messages == [
+        "texts: read 2 lines; skipped 3 files of another kind (such as texts/cover.png); skipped 2 files "
+        "with "
+        "no column of text (such as texts/info.json)"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a_csv": TABLE.encode(), "README_md": b"Our data\n"}, "--text_column text"),
+        ({"a_txt": b"fine\n", "b_txt": "café\n".encode("latin-1")}, "--encoding"),
+        ({"a_pdf": b"%PDF-1.4"}, "is a PDF"),
+    ],
+)
+def test_the_text_of_a_folder_is_never_skipped(files, message):
+    make_folder(**files)
+    with pytest.raises(InputError, match=message):
+        texts_in("texts")
+
+
+def test_keep_lines_gives_a_line_for_each_row(cleaned):
+    assert cleaned("a.csv", TABLE, "--text_column text --keep_lines") == "first part second part\n\nlast\n"
+    assert cleaned("a.csv", TABLE, "--text_column text") == "first part\nsecond part\nlast\n"
+
+
+def test_embed_and_search_take_a_table_with_any_model(run, refused):
+    Path("vectors").write_text("first 1 0\nlast 0 1\n")
+    run("convert --input_file vectors --output_file v.bin")
+    Path("a.csv").write_text(TABLE)
+    for line in ("embed --vector_file a.npy", "search --query last"):
+        assert "--text_column" in refused(f"{line} --model_file v.bin --corpus_file a.csv")
+        found = run(f"{line} --model_file v.bin --corpus_file a.csv --text_column text").out
+    assert np.load("a.npy").tolist() == [[1, 0], [0, 0], [0, 1]]
+    assert found.splitlines()[1].split() == ["3", "1.000", "Last."]
+
+
+def test_phrases_are_the_same_from_a_table_from_prose_and_from_their_corpus(run, refused):
+    lines = [
+        f"{line}, Café Noir." if n % 9 == 0 else line for n, line in enumerate(topic_text(400).splitlines())
+    ]
+    pd.DataFrame({"name": "Ann Smith", "text": [f"{line}." for line in lines]}).to_csv("a.csv")
+    run("clean --input_file a.csv --text_column text --output_file corpus")
+    Path("raw.txt").write_text("".join(f"{line}.\n" for line in lines), "utf-8")
+    assert "--text_column" in refused("phrases --corpus_file a.csv")
+    for source in ("corpus", "raw.txt", "a.csv --text_column text"):
+        run(f"phrases --corpus_file {source} --output_file found.csv")
+        assert Path("found.csv").read_text("utf-8") == "\ufeffphrase,npmi,count\ncafé noir,1,45\n"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["a b", None, 7],
+        pd.Series(["a b", pd.NA, 7]),
+        pd.DataFrame({"text": ["a b", np.nan, 7]}),
+        np.array([["a b"], [""], ["7"]]),
+        pyarrow.array(["a b", None, "7"]),
+        pyarrow.chunked_array([[["a", "b"], None], [["7"]]]),
+        pyarrow.table({"text": ["a b", None, "7"]}),
+        [("a", "b"), [], np.array(["7"])],
+    ],
+    ids=range(8),
+)
+def test_pythons_texts_in_each_form(texts):
+    assert [one.text for one in Documents.of_texts(texts)] == ["a b", "", "7"]
+    Path("vectors").write_text("a 1 0\nb 1 0\n7 0 1\n")
+    assert TextEmbedder("vectors").fit_transform(texts).tolist() == [[1, 0], [0, 0], [0, 1]]
+
+
+def test_a_data_frame_has_its_other_columns():
+    frame = pd.DataFrame({"year": [1990, 2000], "party": ["red", None], "Text": ["a", "b"]}, index=[5, 3])
+    assert [(one.text, str(one.source), one.columns) for one in Documents.of_texts(frame, "text")] == [
+        ("a", "row 1", {"year": "1990", "party": "red"}),
+        ("b", "row 2", {"year": "2000", "party": ""}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        "one text",
+        {"a": "b"},
+        [{"text": "a"}],
+        [["a"], ""],
+        ["a", ["b"]],
+        [[1, 2]],
+        [b"a"],
+        pd.DataFrame([[1, 2]]),
+    ],
+    ids=range(8),
+)
+def test_mappings_and_mixtures_are_refused(texts):
+    with pytest.raises(UsageError):
+        list(Documents.of_texts(texts))
+
+
+def test_a_token_with_a_blank_is_learnt_and_embedded_as_one():
+    lines = [line.replace("reda", "Cold#War").split() for line in topic_text(1500).splitlines()]
+    model = ngram2vec.train(texts=[[token.replace("#", " ") for token in line] for line in lines])
+    assert np.array_equal(model.embed([["Cold War"]]), model.embed([["Cold_War"]]))
+    assert "Cold_War" in model.tokens
+
+
+def page(title, text, namespace=0):
+    return (
+        f"<page><title>{title}</title><ns>{namespace}</ns><revision><text>{text}</text></revision></page>\n"
+    )
+
+
+DUMP = (
+    '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">\n'
+    + page(
+        "Tea",
+        "{{Infobox|x=1}}'''Tea''' is a [[Beverage|drink]].&lt;ref&gt;Note&lt;/ref&gt; "
+        "[[File:T.jpg|thumb|Cup]]",
+    )
+    + page("Chai", "#REDIRECT [[Tea]]")
+    + page("Talk:Tea", "I disagree", 1)
+    + "</mediawiki>\n"
+)
+
+
+def test_a_dump_gives_the_prose_of_its_articles(cleaned, refused):
+    assert cleaned("dump.xml.bz2", bz2.compress(DUMP.encode())) == "tea is a drink\n"
+    Path("cut.xml").write_text(DUMP[:-30])
+    assert "cut off" in refused("clean --input_file cut.xml --output_file other")
+
+
+def test_lines_and_case(cleaned):
+    text = "It was the best\nof Times. It was\n\nthe worst\n"
+    assert cleaned("book", text, "--paragraphs") == "it was the best of times\nit was\nthe worst\n"
+    assert (
+        cleaned("book", text, "--keep_lines --keep_case") == "It was the best\nof Times It was\n\nthe worst\n"
+    )
