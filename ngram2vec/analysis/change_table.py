@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from ngram2vec.analysis.context_vectors import ContextVectors
 from ngram2vec.analysis.pair_shifts import PairShift
 from ngram2vec.analysis.permutation import Movement, movement, random_deals
-from ngram2vec.analysis.significance import p_values, q_values
+from ngram2vec.analysis.significance import p_values
 from ngram2vec.core.arrays import Array, ranges, unit_rows
 from ngram2vec.core.threads import for_each, in_order
 from ngram2vec.errors import InputError
@@ -107,7 +108,7 @@ def changes(
     require_shared(len(movements), min_count)
     tested = np.array(list(movements))
     p = p_values([moved.surprises for moved in movements.values()], counts[ids[tested]].sum(axis=1))
-    q, words = q_values(p), list(map(with_blanks, text.tokens.take(ids).tolist()))
+    q, words = false_discovery_control(p), list(map(with_blanks, text.tokens.take(ids).tolist()))
     neighbours = []
     for side, own in enumerate(candidates):
         vectors = np.array([means[side] for _, means in found])

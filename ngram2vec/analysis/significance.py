@@ -46,10 +46,3 @@ def _matched_to_deals(real: Array, dealt: Array) -> Array:
     shift = trust * np.clip(found.mean() - expected.mean(), LEAST_SHIFT, MOST_SHIFT)
     stretch = np.clip(np.ptp(found) / max(np.ptp(expected), 1e-6), 1 / MOST_STRETCH, MOST_STRETCH) ** trust
     return expected.mean() + (real - shift - expected.mean()) / stretch
-
-
-def q_values(p: Array) -> Array:
-    """Benjamini and Hochberg's: the least false discovery rate at which each is a discovery."""
-    order, q = np.argsort(-p), np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return q

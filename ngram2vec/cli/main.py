@@ -27,8 +27,9 @@ LIMIT_REMEDIES = {
 
 
 def run() -> None:
-    # The stages spread BLAS calls over their own threads. This has to be said before NumPy loads.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    # Commands keep BLAS to one thread. Said before NumPy loads, that also spares starting the others, and
+    # reaches Apple's Accelerate, which threadpoolctl cannot.
+    for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # it was closed, and the next file to be opened would take its number

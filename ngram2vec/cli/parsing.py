@@ -1,71 +1,100 @@
-"""A command line to a command's keyword arguments, by its table of flags."""
+"""Parses a command line with docopt, by a grammar that is generated from the command's table of flags."""
 
 from typing import Any
+
+from docopt import docopt
 
 from ngram2vec.core.command import Stage, unknown_flag
 from ngram2vec.core.flags import TYPE_NAMES, Flag, FlagTable, Option
 from ngram2vec.errors import UsageError
 from ngram2vec.registry import Entry
 
+# No argument can hold this byte. A flag's values are joined by it, since docopt takes quadratic time in the
+# number of words.
+SEPARATOR = "\0"
 OTHER_SPELLINGS = {"--processes_num": "--threads_num"}
 JSON_FLAG = Flag("json", bool, False, Option("Print each result as one JSON object, with all its details."))
 
 
 def command_line_table(entry: Entry, stage: Stage) -> FlagTable:
-    """The command's own flags that can be typed, and those that only its printing has."""
+    """Returns the command's own flags that can be typed, and those that only its printing has."""
     table = {name: flag for name, flag in stage.table.items() if not flag.about.is_python_only}
     return table | {"json": JSON_FLAG} if entry.prints_json else table
 
 
 def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, Any]:
-    """The flags that were given, in their types. Abbreviations are refused."""
-    flags = {f"--{flag.name}": flag for flag in table.values() if not flag.about.is_positional}
-    positional = next((flag for flag in table.values() if flag.about.is_positional), None)
+    """Returns the flags that were given, in their types."""
+    parsed = docopt(_grammar(table), _unambiguous(command_name, table, words), default_help=False)
     given: dict[str, Any] = {}
-    last_flag: Flag | None = None
-    remaining = iter(words)
+    for flag in table.values():
+        found = parsed[_key(flag)]
+        if found and flag.type is bool:
+            given[flag.name] = True
+        elif found:
+            values = [
+                _typed(flag, text)
+                for joined in found
+                for text in joined.removeprefix(SEPARATOR).split(SEPARATOR)
+            ]
+            if len(values) > 1 and not flag.repeats:
+                raise UsageError(f"--{flag.name} is given twice")
+            given[flag.name] = values if flag.repeats else values[0]
+    return given
+
+
+def _key(flag: Flag) -> str:
+    return f"<{flag.name}>" if flag.about.is_positional else f"--{flag.name}"
+
+
+def _grammar(table: FlagTable) -> str:
+    """Returns a bare grammar, in which every flag is optional and may repeat. Our own checks of that give
+    clearer messages than docopt's."""
+    patterns = [
+        _key(flag) if flag.about.is_positional or flag.type is bool else f"{_key(flag)}=<value>"
+        for flag in table.values()
+    ]
+    return " ".join(["usage: ngram2vec", *(f"[{pattern}]..." for pattern in patterns)])
+
+
+def _unambiguous(command_name: str, table: FlagTable, words: list[str]) -> list[str]:
+    """Returns the words with each flag attached to its values.
+
+    Left alone, docopt would accept an abbreviation, take --dirty for the value in `--size --dirty`, take the
+    b of `--corpus_file a b` for a positional, and report an unknown flag obscurely.
+    """
+    flags = {_key(flag): flag for flag in table.values() if not flag.about.is_positional}
+    has_positional = len(flags) < len(table)
+    values: dict[str, list[str]] = {}  # by flag, with the positionals under ""
+    name, remaining = "", iter(words)
     for word in remaining:
-        if positional and (word == "-" or not word.startswith("-")):
-            _store(given, positional, word)
-        elif last_flag and last_flag.takes_wildcards and not word.startswith("-"):
-            _store(given, last_flag, word)
+        if has_positional and (word == "-" or not word.startswith("-")):
+            values.setdefault("", []).append(word)
+        elif name and flags[name].takes_wildcards and not word.startswith("-"):
+            values[name].append(word)
         else:
             name, equals, value = word.partition("=")
             name = OTHER_SPELLINGS.get(name, name)
             if name not in flags:
                 raise unknown_flag(command_name, name, list(flags))
-            last_flag = flags[name]
-            if last_flag.type is bool and equals:
-                raise UsageError(f"{name} is a switch and takes no value")
-            if last_flag.type is not bool:
-                value = value if equals else next(remaining, "")
-                if not value or value in flags:
-                    raise UsageError(f"{name} needs a value")
-            _store(given, last_flag, value)
-            if last_flag.about.takes_pairs:
-                _store(given, last_flag, _second_value(name, next(remaining, "")))
-    return given
-
-
-def _second_value(name: str, word: str) -> str:
-    if not word or word.startswith("--"):
-        raise UsageError(f"{name} takes two words; put a phrase in quotes")
-    return word
+            own = values.setdefault(name, [])
+            if flags[name].type is bool:
+                if equals:
+                    raise UsageError(f"{name} is a switch and takes no value")
+                continue
+            own.append(value if equals else next(remaining, ""))
+            if not own[-1] or (own[-1] in flags and not equals):
+                raise UsageError(f"{name} needs a value")
+            if flags[name].about.takes_pairs:
+                own.append(next(remaining, ""))
+                if not own[-1] or own[-1].startswith("--"):
+                    raise UsageError(f"{name} takes two words; put a phrase in quotes")
+    # The leading separator keeps a first name of - from looking like a flag.
+    positionals = [SEPARATOR + SEPARATOR.join(values.pop(""))] if "" in values else []
+    return [*(f"{name}={SEPARATOR.join(own)}" if own else name for name, own in values.items()), *positionals]
 
 
 def _typed(flag: Flag, text: str) -> Any:
-    if flag.type is bool:
-        return True
     try:
         return text if text.lower() in flag.words else flag.type(text)
     except ValueError:
         raise UsageError(f"--{flag.name} takes {TYPE_NAMES[flag.type]}, not {text!r}") from None
-
-
-def _store(given: dict[str, Any], flag: Flag, text: str) -> None:
-    if flag.repeats:
-        given.setdefault(flag.name, []).append(_typed(flag, text))
-    elif flag.name in given:
-        raise UsageError(f"--{flag.name} is given twice")
-    else:
-        given[flag.name] = _typed(flag, text)

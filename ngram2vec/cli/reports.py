@@ -1,7 +1,8 @@
-"""What the stages return, as text."""
+"""Turns the results of commands into text for a terminal, or into JSON."""
 
 import json
 import math
+import textwrap
 from dataclasses import asdict
 from itertools import zip_longest
 
@@ -14,6 +15,7 @@ from ngram2vec.core.provenance import learning_curve
 from ngram2vec.evaluation.datasets import Dataset
 from ngram2vec.evaluation.sentences import Agreement, SentenceScore
 from ngram2vec.evaluation.similarity import SimilarityScore
+from ngram2vec.formats.spreadsheets import in_columns
 from ngram2vec.text.escaping import printable
 from ngram2vec.vectors.neighbours import Neighbours
 
@@ -57,7 +59,9 @@ def _with_interval(score: Agreement) -> str:
 
 def _neighbour_table(result: Neighbours) -> str:
     columns = [
-        [heading, *(f"{printable(token):<20} {cosine:6.3f}" for token, cosine in found)]
+        in_columns(
+            [[heading], *([printable(token), f"{cosine:.3f}"] for token, cosine in found)]
+        ).splitlines()
         for heading, found in (("words", result.words), ("n-grams", result.ngrams), ("others", result.others))
         if found
     ]
@@ -65,13 +69,13 @@ def _neighbour_table(result: Neighbours) -> str:
     if not result.known:
         parts = "words" if len(result.query.split()) > 1 else "character n-grams"
         remark = f" not in the vocabulary; by its {parts}" if columns else " not in the vocabulary"
-    rows = zip_longest(*columns, fillvalue="")
-    lines = ["  " + "".join(f"{cell:<30}  " for cell in row).rstrip() for row in rows]
-    return "\n".join([f"{printable(result.query)}:{remark}", *lines])
+    table = in_columns(zip_longest(*columns, fillvalue=""))
+    return f"{printable(result.query)}:{remark}\n{textwrap.indent(table, '  ')}".rstrip()
 
 
 def _some_neighbours(model: "ngram2vec.Vectors") -> str:
-    """Of five frequent words. Those that mean little have short vectors, and are passed over."""
+    """Lists the neighbours of five frequent words. Those that mean little have short vectors, and are passed
+    over."""
     frequent = model.tokens[: min(1000, len(model) // 2)]
     words = [token for token in frequent if token.isalpha() and len(token) > 3] or frequent
     bands = [words[lo:hi] for lo, hi in ranges(len(words), math.ceil(len(words) / 5))]
@@ -81,10 +85,13 @@ def _some_neighbours(model: "ngram2vec.Vectors") -> str:
 
 
 def _description_lines(result: Description) -> str:
+    facts = [
+        [printable(name.replace("_", " ")), f"{value:,}" if type(value) is int else printable(str(value))]
+        for name, value in (result.statistics | result.settings).items()
+        if name != "curve"
+    ]
     lines = [f"{result.path}: {result.kind} ({result.format})"]
-    for name, value in (result.statistics | result.settings).items():
-        if name != "curve":
-            lines.append(f"  {name.replace('_', ' '):<22}{f'{value:,}' if isinstance(value, int) else value}")
+    lines += [f"  {line}" for line in in_columns(facts).splitlines()]
     for point in learning_curve(result.statistics):
         lines.append("  " + ", ".join(f"{name} {value:g}" for name, value in point.items()))
     if result.commands:

@@ -1,4 +1,4 @@
-"""Several models to a table of their scores, with intervals and tests."""
+"""Scores several models on the same items, with intervals and significance tests."""
 
 import logging
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, QUERY, TEST_FILE, 
 from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import UsageError
+from ngram2vec.errors import InputError, UsageError
 from ngram2vec.evaluation.analogy import epsilon_for
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.systems import System, runs_by_model
@@ -72,8 +72,7 @@ class CompareFlags(ScoringFlags, ResourceFlags):
 def compare(flags: CompareFlags, job: Job) -> Comparison:
     """Scores vector files on the same items, by default those of the papers' test sets, and tests each model
     against the first. Native files that differ only in their seed are one model, as are files given as
-    NAME=PATH with one name. --output_file may end in .md, .csv, .json, .tex or .html; the last has plots,
-    and a map of the neighbours of each --query.
+    NAME=PATH with one name. A verdict needs three such runs of each model that has a seed.
 
     Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
     """
@@ -81,10 +80,16 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     tests = list(
         dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job, flags.columns)).items()
     )
-    output = job.output(flags.output_file, own_formats=TABLE_FORMATS) if flags.output_file else None
+    output = job.output(flags.output_file, own_formats=[flags.suffix]) if flags.output_file else None
     workspace = job.workspace
     models = [_system(name, paths, tests, flags, workspace) for name, paths in runs_by_model(files).items()]
     scores = compare_models(models, tests, flags, workspace.threads)
+    if all(score.score is None for score in scores):
+        raise InputError(
+            "no test can be scored: the models share too few of the tests' items, or the ratings do not "
+            "vary; "
+            "check the language and --case, or name a test of your own with --test_file"
+        )
     for name in dict.fromkeys(score.test for score in scores if score.low is None):
         log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)
     paths = {model.name: list(map(str, model.paths)) for model in models}
@@ -141,7 +146,7 @@ def _signature(
 
 
 def _some_words(models: list[System], tests: list[tuple[str, TestSet]]) -> list[str]:
-    """Four from the first test that all models know, for a map with no --query."""
+    """Returns four words of the first test that all models know, for a map with no --query."""
     _, test = tests[0]
     words = list(dict.fromkeys(item[0] for item in test.items))
     is_known = np.all([run.lookup.find(words) >= 0 for model in models for run in model.runs], axis=0)

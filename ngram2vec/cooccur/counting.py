@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def count_pairs(
     """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64. With
     `one_way`, each pair also counts the other way round."""
     task = plan_map_task(block, shape, weighted_win or 1, workspace)
-    runs = spill_runs(task, n_blocks, workspace)
+    runs = spill_runs(replace(task, n_blocks=n_blocks), n_blocks, workspace)
     if one_way:
         runs = with_mirror_image(task.store, runs, workspace)
     log.info("spilled %d runs, %s bytes", len(runs), f"{sum(run.offsets[-1] for run in runs):,}")
@@ -95,12 +95,14 @@ class MapTask:
     corner_side: int
     capacity: int
     batch: int
+    n_blocks: int | None = None  # of the whole input, if that is known
 
     def __call__(self, blocks: Iterable[int]) -> list[Run]:
-        counter = PairCounter(*self.store.shape, self.capacity, self.corner_side, self.weights)
-        runs = []
+        counter, runs = None, []
         for index in blocks:
             pairs, distances = self.block(index)
+            if counter is None:
+                counter = self.counter_for(len(pairs))
             while (taken := counter.add(pairs, distances)) < len(pairs):
                 runs.append(self.spill(counter))
                 pairs = pairs[taken:]
@@ -108,12 +110,19 @@ class MapTask:
             # Fresh memory is slow to get, so the first runs are short and use the same pages.
             if len(counter) >= FIRST_RUN_PAIRS << (len(runs) // RUNS_OF_A_SIZE):
                 runs.append(self.spill(counter))
+        if counter is None:
+            return []
         if len(counter):
             runs.append(self.spill(counter))
         corner = counter.corner[: self.store.shape[0]].view(np.int64)
         filled = corner > 0
         columns = filled.nonzero()[1].astype(np.int32)
         return [*runs, self.store.write([Rows(0, offsets_of(filled.sum(axis=1)), columns, corner[filled])])]
+
+    def counter_for(self, block_pairs: int) -> PairCounter:
+        """Returns a counter with no more room than the input is likely to need, given one block's size."""
+        likely = max(FIRST_RUN_PAIRS, 2 * block_pairs * self.n_blocks) if self.n_blocks else self.capacity
+        return PairCounter(*self.store.shape, min(self.capacity, likely), self.corner_side, self.weights)
 
     def spill(self, counter: PairCounter) -> Run:
         def blocks() -> Iterator[Rows]:

@@ -15,7 +15,7 @@ from ngram2vec.core.flags import Flag, FlagGroup, FlagTable, Location, Locations
 from ngram2vec.core.job import Job
 from ngram2vec.core.outputs import publish_all
 from ngram2vec.core.resources import ReuseFlags, workspace_for
-from ngram2vec.core.threads import Result
+from ngram2vec.core.threads import Result, serial_blas
 from ngram2vec.errors import UsageError
 from ngram2vec.registry import command_name_of
 
@@ -95,7 +95,7 @@ class Stage:
     def results(self, keywords: Mapping[str, Any]) -> Iterator[Any]:
         """Runs it. A listing hands on each result as soon as it is there; any other stage has at most one."""
         flags = checked_flags(self.name, self.declaration, keywords)
-        with workspace_for(flags) as workspace:
+        with serial_blas, workspace_for(flags) as workspace:
             job = Job(self.name, flags, workspace)
             if isinstance(flags, ReuseFlags) and flags.reuse and job.is_current():
                 log.info("%s: its output is current, and is reused", self.name)

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import sys
 import zipfile
@@ -18,6 +19,8 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+READ_BYTES = 1 << 16
 
 
 @contextmanager
@@ -38,13 +41,69 @@ def _open_zip(path: Path, _mode: str) -> Iterator[IO[bytes]]:
             yield member
 
 
+class _Streams(io.RawIOBase):
+    """Reads the compressed streams of a file one after another, and raises an error if any is damaged.
+
+    Python's own readers take damage at the start of a later stream for trailing garbage, and stop there in
+    silence. They also stop at the zero bytes with which xz may pad a stream.
+    """
+
+    def __init__(self, path: Path, new_decompressor: Callable[[], Any], padding: bytes) -> None:
+        self.new_decompressor, self.padding = new_decompressor, padding
+        self.decompressor, self.file = new_decompressor(), path.open("rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while len(buffer) and not data:
+            packed = b""
+            if self.decompressor.eof:
+                if not (packed := self._start_of_next_stream()):
+                    break
+                self.decompressor = self.new_decompressor()
+            elif self.decompressor.needs_input and not (packed := self.file.read(READ_BYTES)):
+                raise EOFError("it ends inside a compressed stream")
+            data = self.decompressor.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def _start_of_next_stream(self) -> bytes:
+        packed = self.decompressor.unused_data.lstrip(self.padding)
+        while not packed and (block := self.file.read(READ_BYTES)):
+            packed = block.lstrip(self.padding)
+        return bytes(packed)
+
+    def close(self) -> None:
+        if hasattr(self, "file"):
+            self.file.close()
+        super().close()
+
+
+def _stream_opener(new_decompressor: Callable[[], Any], padding: bytes = b"") -> Callable[..., IO[bytes]]:
+    return lambda path, _mode: io.BufferedReader(_Streams(path, new_decompressor, padding), READ_BYTES)
+
+
+def _zstd_decompressor() -> Any:
+    """Accepts the longest windows, which `zstd --long=31` makes, as in Reddit's dumps."""
+    longest = zstd.DecompressionParameter.window_log_max
+    return zstd.ZstdDecompressor(options={longest: longest.bounds()[1]})
+
+
 COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.GzipFile, compresslevel=6, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": zstd.open,
+    ".zst": partial(zstd.open, options={zstd.CompressionParameter.checksum_flag: 1}),
 }
-DECOMPRESSORS = COMPRESSORS | {".zip": _open_zip}
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": _stream_opener(bz2.BZ2Decompressor),
+    ".xz": _stream_opener(lzma.LZMADecompressor, padding=b"\0"),
+    ".zst": _stream_opener(_zstd_decompressor),
+    ".zip": _open_zip,
+}
 SIGNATURES = {
     ".gz": b"\x1f\x8b",
     ".bz2": b"BZh",
@@ -57,6 +116,7 @@ STANDARD_INPUT = Path("-")
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
+    """Opens a file or standard input for reading, and decompresses it if its name says so."""
     opener = DECOMPRESSORS.get(path.suffix.lower(), open)
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as file:
@@ -69,7 +129,8 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _check_signature(path: Path) -> None:
-    """A browser may unpack a download and leave its name."""
+    """Names the cause if a file is not compressed at all: a browser may unpack a download and keep its
+    name."""
     signature = SIGNATURES.get(path.suffix.lower())
     if signature and path.is_file():
         with path.open("rb") as file:
@@ -80,5 +141,5 @@ def _check_signature(path: Path) -> None:
 
 
 def format_suffix(path: Path) -> str:
-    """The suffix under any compression: .bin for x.bin.gz."""
+    """Returns the suffix under any compression, such as .bin for x.bin.gz."""
     return (path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()

@@ -34,6 +34,8 @@ class Option:
     is_corpus: bool = False  # a command that has such a file applies --encoding to no other
     takes_numbers: bool = False  # though it is text
     takes_pairs: bool = False  # two values each time; in Python also a list of pairs
+    formats: tuple[str, ...] = ()  # the suffixes that an output can have, beyond text, *.bin and *.n2v
+    has_binary: bool = True  # an output can be a *.bin
     is_positional: bool = False
     is_python_only: bool = False  # its value is any object, which is handed on as it is
 

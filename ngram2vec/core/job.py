@@ -8,9 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ngram2vec.core.compression import STANDARD_INPUT, format_suffix
-from ngram2vec.core.flags import FlagGroup, Location, Role, defaults_of, paths_in, table_of
+from ngram2vec.core.compression import STANDARD_INPUT
+from ngram2vec.core.flags import FlagGroup, Location, Option, Role, defaults_of, paths_in, table_of
 from ngram2vec.core.folders import Identity, identity, is_native, read_meta, walk
+from ngram2vec.core.foreign import check_output_name
 from ngram2vec.core.outputs import Output, staging
 from ngram2vec.core.provenance import (
     Provenance,
@@ -28,13 +29,6 @@ from ngram2vec.errors import InputError, UsageError
 log = logging.getLogger(__name__)
 
 
-OTHER_FORMATS = {
-    ".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".arrow", ".sqlite", ".db", ".npz", ".h5",
-    ".hdf5", ".mat", ".pt", ".pth", ".safetensors", ".onnx", ".pkl", ".pickle", ".joblib", ".ftz", ".kv",
-    ".model", ".wordvectors", ".magnitude", ".fifu", ".tar", ".tgz", ".7z", ".lz4",
-}  # fmt: skip
-
-
 class Job:
     """What a command puts into `statistics` goes into its native outputs."""
 
@@ -49,7 +43,7 @@ class Job:
             for path in paths:
                 self.input(path)
             if self.table[name].about.is_corpus:
-                workspace.encoded = [*(workspace.encoded or []), *paths]
+                workspace.encoded = {*(workspace.encoded or ()), *paths}
 
     def _paths(self, role: Role) -> dict[str, list[Path]]:
         values = {name: getattr(self.flags, name) for name, flag in self.table.items() if flag.role is role}
@@ -77,17 +71,12 @@ class Job:
             raise _would_overwrite(path)
 
     def output(self, location: Location, *, own_formats: Collection[str] = ()) -> Output:
-        """Call it before any long work: it fails at once if the path cannot be written. `own_formats` are the
-        suffixes that this output can have beyond text, *.bin and *.n2v."""
-        path, suffix = Path(location), format_suffix(Path(location))
-        if path == STANDARD_INPUT:
-            raise UsageError("an output must be a file, so that it can appear whole; - is only for input")
-        if suffix == ".npy" and suffix not in own_formats:
-            raise UsageError(f"{path}: *.npy cannot hold tokens; *.n2v is a folder that has both")
-        if suffix in OTHER_FORMATS and suffix not in own_formats:
-            log.warning(
-                "%s: its name promises another format, but it gets text with blanks between fields", path
-            )
+        """Reserves an output. Call it before any long work, since it fails at once if the path cannot be
+        written. `own_formats` are the suffixes that it can have beyond text, *.bin, *.n2v and its flag's."""
+        path = Path(location)
+        flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if paths == [path]), "")
+        about = self.table[flag_name].about if flag_name else Option("")
+        check_output_name(path, [*own_formats, *about.formats], has_binary=about.has_binary)
         self.check_is_no_input(path)
         for other in self.outputs:
             final, taken = path.resolve(), other.path.resolve()
@@ -97,7 +86,6 @@ class Job:
             # The system's folder is often small, or held in memory.
             self.workspace.temp_dir = path.resolve().parent
         staged = self.workspace.enter_context(staging(path))
-        flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if paths == [path]), "")
         provenance = self.provenance(flag_name) if is_native(path) else {}
         self.outputs.append(Output(path, staged, provenance, self.statistics))
         return self.outputs[-1]

@@ -10,12 +10,12 @@ CORPUS_FILE = Option(
     "files, folders, or - for standard input. The stages take blanks between tokens and a sentence a line.",
     is_corpus=True,
 )
-VOCAB_FILE = Option("the corpus's words and n-grams, with their counts.")
-PAIRS_FILE = Option("(centre, context) pairs.")
-INPUT_VOCAB_FILE = Option("the centres, with their counts in the pairs.")
-OUTPUT_VOCAB_FILE = Option("the contexts, with their counts in the pairs.")
+VOCAB_FILE = Option("the corpus's words and n-grams, with their counts.", has_binary=False)
+PAIRS_FILE = Option("(centre, context) pairs.", has_binary=False)
+INPUT_VOCAB_FILE = Option("the centres, with their counts in the pairs.", has_binary=False)
+OUTPUT_VOCAB_FILE = Option("the contexts, with their counts in the pairs.", has_binary=False)
 COUNTS_FILE = Option("the matrix of co-occurrence counts.")
-PPMI_FILE = Option("the PPMI matrix, as sparse vectors.")
+PPMI_FILE = Option("the PPMI matrix, as sparse vectors.", has_binary=False)
 MODEL_FILE = Option("the whole model, as *.n2v; CBOW and skip-gram also as fastText's *.bin.")
 INPUT_VECTOR_FILE = Option("the word vectors.")
 OUTPUT_VECTOR_FILE = Option("the context vectors.")
@@ -75,7 +75,7 @@ POOLING = Option(
     choices=("mean", "weighted"),
 )
 MAX_VOCAB = Option("Keep only so many of the most frequent words.", (1, 2**31))
-PLOT_FILE = Option("a picture, as *.png, *.svg or *.pdf.")
+PLOT_FILE = Option("a picture, as *.png, *.svg or *.pdf.", formats=(".png", ".svg", ".pdf"))
 QUERY = Option("A word, or several with spaces. May be repeated.")
 TOP_NUM = Option("How many of the nearest to list.", (1, 2**31))
 

@@ -117,11 +117,15 @@ def staging(path: Path) -> Iterator[Path]:
 
 
 def _check_replaceable(path: Path) -> None:
-    if identity(path) is None:
+    # It is looked at once, since another writer may take the name away for a moment.
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
         return
-    if _is_descriptor(path) or not (path.is_dir() or path.is_file()):
+    is_folder = stat.S_ISDIR(found.st_mode)
+    if _is_descriptor(path) or not (is_folder or stat.S_ISREG(found.st_mode)):
         raise InputError(f"{path}: is a device, a pipe or an open stream; name an ordinary file")
-    if path.is_dir():
+    if is_folder:
         if not is_native(path):
             raise InputError(f"{path}: is a folder that ngram2vec did not write; name a file or a new *.n2v")
         if strangers := _strangers(path):
@@ -129,7 +133,7 @@ def _check_replaceable(path: Path) -> None:
                 f"{path}: holds {min(strangers)}, which ngram2vec did not write, or is damaged; remove the "
                 "folder, or name another"
             )
-    if not os.access(path, os.W_OK) and path.exists():
+    if not os.access(path, os.W_OK) and identity(path) == (found.st_dev, found.st_ino):
         raise InputError(f"{path}: is read-only; name another file")
 
 

@@ -2,8 +2,10 @@
 
 import ctypes
 import errno
+import fcntl
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 AT_FDCWD, SWAP = -100, 2  # Linux calls the flag RENAME_EXCHANGE, and macOS RENAME_SWAP
@@ -17,12 +19,21 @@ def sync(path: Path) -> None:
     except PermissionError:  # a folder that we may only write in
         return
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems cannot sync a folder
             raise
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    # On macOS, fsync leaves the data in the drive's cache. Not every file system has the stronger call.
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def swap(first: Path, second: Path) -> bool:
@@ -34,8 +45,8 @@ def swap(first: Path, second: Path) -> bool:
 
 
 def replace_folder(new: Path, final: Path, aside: Path) -> None:
-    """A rename cannot replace a folder that has files. Where names cannot be swapped, the old folder first
-    moves to `aside`. It tries again whenever another writer gets in between."""
+    """Replaces a folder, which a plain rename cannot do if it has files. Where names cannot be swapped, the
+    old folder first moves to `aside`. It tries again whenever another writer gets in between."""
     while not (final.exists() and swap(new, final)):
         try:
             if final.exists():

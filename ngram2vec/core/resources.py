@@ -8,7 +8,7 @@ from typing import Annotated
 
 from ngram2vec.core.compression import STANDARD_INPUT
 from ngram2vec.core.flags import FlagGroup, Folder, Locations, Option, paths_in
-from ngram2vec.core.machine import available_memory
+from ngram2vec.core.machine import buffer_limit, limit_arenas
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 
@@ -87,9 +87,10 @@ def workspace_for(flags: FlagGroup) -> Workspace:
         workspace.errors = "backslashreplace" if flags.errors.startswith("surrogate") else flags.errors
     if isinstance(flags, MemoryFlags):
         workspace.memory = int(flags.memory_size * 1e9)
-        if not (isinstance(flags, ClusterFlags) and flags.scheduler):
-            # In a small container, larger buffers would get the process killed.
-            workspace.memory = min(workspace.memory, available_memory() // 2)
+    if not (isinstance(flags, ClusterFlags) and flags.scheduler):
+        # In a small container, larger buffers would get the process killed.
+        workspace.memory = min(workspace.memory, buffer_limit())
+    limit_arenas()
     if not workspace.temp_dir.is_dir():
         raise InputError(f"{workspace.temp_dir}: no such folder; make it, or name another with --temp_dir")
     return workspace

@@ -13,12 +13,15 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from xxhash import xxh3_64
 
+from ngram2vec.core.folders import identity
 from ngram2vec.errors import InputError
 
 SUFFIX = ".scratch"
+LOCK_NAME = ".ngram2vec.lock"
 ASIDE = "earlier"  # holds an output for the moment in which it is being replaced
 
 
@@ -28,6 +31,7 @@ def _prefix() -> str:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Makes a folder that only its owner can enter, whatever the umask, and removes it afterwards."""
     sweep(parent)
     while True:
         try:
@@ -47,24 +51,36 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
             with lock:
                 with suppress(OSError):  # where the file system has no locks, no run sweeps
                     fcntl.flock(lock, fcntl.LOCK_EX)
-                if os.fstat(lock.fileno()).st_nlink:
-                    yield folder
+                if _still_has_its_name(lock):
+                    try:
+                        yield folder
+                    finally:
+                        _remove(folder)  # under the lock, or a sweep would be removing it too
                     return
         finally:
-            _remove(folder)
+            with suppress(OSError):  # NFS keeps a folder for as long as a file in it is open
+                (folder / "lock").unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _still_has_its_name(lock: IO[bytes]) -> bool:
+    """A lock counts only if its last holder did not remove the file between our opening and locking it."""
+    return identity(lock.fileno()) == identity(Path(lock.name))
 
 
 def sweep(parent: Path) -> None:
+    """Removes the scratch folders that this user's killed runs left in a folder."""
     for folder in parent.glob(f"{_prefix()}*{SUFFIX}"):
         with suppress(OSError):
             if not folder.is_symlink() and folder.stat().st_uid == os.getuid():
                 with (folder / "lock").open("ab") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    _remove(folder)
+                    if _still_has_its_name(lock):
+                        _remove(folder)
 
 
 def _remove(folder: Path) -> None:
-    """An output that stepped aside for one that never came goes back first."""
+    """Removes a scratch folder, after putting back any output that moved aside for one that never came."""
     for earlier in folder.glob(f"{ASIDE}/*"):
         if not (folder.parent / earlier.name).exists():
             earlier.rename(folder.parent / earlier.name)
@@ -73,15 +89,32 @@ def _remove(folder: Path) -> None:
 
 @contextmanager
 def locked(folder: Path, remedy: str) -> Iterator[None]:
-    """Refuses a folder that another run has locked."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder}: another run is using it; {remedy}") from None
-        except OSError:  # the file system has no locks
-            pass
-        yield
-    finally:
-        os.close(descriptor)
+    """Keeps other runs out of a folder, and refuses one that another run is using.
+
+    The lock is on a file, since NFS shares only a file's lock between hosts. The file is removed on leaving.
+    A caller that wants to remove the folder before then calls `remove_locked`.
+    """
+    path = folder / LOCK_NAME
+    while True:
+        with path.open("ab") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{folder}: another run is using it; {remedy}") from None
+            except OSError:  # the file system has no locks
+                pass
+            if _still_has_its_name(lock):
+                try:
+                    yield
+                finally:
+                    if _still_has_its_name(lock):
+                        path.unlink()
+                return
+
+
+def remove_locked(folder: Path) -> None:
+    """Removes a folder that this run has locked, unless it holds more than the lock's file."""
+    with suppress(OSError):
+        if os.listdir(folder) == [LOCK_NAME]:
+            (folder / LOCK_NAME).unlink()
+        folder.rmdir()

@@ -4,8 +4,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from threading import Event, Semaphore, local
+from threading import Event, Lock, Semaphore, local
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from ngram2vec.errors import InputError
 
@@ -19,6 +21,29 @@ def _no_progress(label: str, total: int | None) -> AbstractContextManager[Callab
 
 # Given a label and a number of steps, gives the function to call after each. The command line replaces it.
 progress = _no_progress
+
+
+class _SerialBlas:
+    """Keeps BLAS to one thread while any command runs, since commands spread its calls over their own
+    threads. The caller's setting comes back when the last of them ends."""
+
+    def __init__(self) -> None:
+        self.lock, self.n_running = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.n_running:
+                self.limits = threadpool_limits(1, "blas")
+            self.n_running += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.n_running -= 1
+            if not self.n_running:
+                self.limits.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
 
 
 class _Pool(ThreadPoolExecutor):

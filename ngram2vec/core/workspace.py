@@ -31,7 +31,7 @@ class Workspace(ExitStack):
     errors: str = "strict"
     cluster: "Cluster | None" = None
     is_shared: bool = False  # other processes use its temporary files
-    encoded: list[Path] | None = None  # if not all, the files and folders that have the `encoding`
+    encoded: set[Path] | None = None  # the files and folders that have the `encoding`, if not all do
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class Workspace(ExitStack):
 
     def encoding_of(self, path: Path) -> tuple[str, str]:
         """The file's encoding, and the advice to give if it does not decode."""
-        if self.encoding == "utf-8" or self.encoded is None or any(map(path.is_relative_to, self.encoded)):
+        if self.encoding == "utf-8" or self.encoded is None or self.encoded & {path, *path.parents}:
             return self.encoding, "name the file's encoding with --encoding, or pass --errors replace"
         return "utf-8", "--encoding is the corpus's, so save this file as UTF-8, or pass --errors replace"
 

@@ -1,8 +1,9 @@
-"""The published data sets: where they are, their checksums and whom to cite."""
+"""Lists and downloads the published data sets, each with its checksum and its citation."""
 
 import difflib
 import hashlib
 import os
+import shutil
 import tomllib
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +12,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ngram2vec.core.compression import open_input
+from ngram2vec.core.outputs import staging
 from ngram2vec.errors import InputError
+
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,8 @@ class Dataset:
     files: dict[str, str] = field(default_factory=dict)
 
     def fetch(self) -> Path:
-        """Downloads it, unless the data folder has it with the right checksum."""
-        import pooch
-
-        target = Path(os.environ.get("NGRAM2VEC_DATA") or pooch.os_cache("ngram2vec")) / self.path
+        """Returns its path in the data folder, after downloading it if it is not there."""
+        target = _data_folder() / self.path
         if not self.files:
             return self._fetch_file(self.url, self.sha256, target)
         for name, sha256 in self.files.items():
@@ -39,24 +41,58 @@ class Dataset:
         return target
 
     def _fetch_file(self, url: str, sha256: str, target: Path) -> Path:
-        import pooch
-
-        packed = target.with_name(f"{target.name}.xz")
+        """Never replaces a file, which its user may have edited."""
+        unpacked, packed = target.with_suffix(""), target.with_name(f"{target.name}.xz")
+        if target.suffix == ".zip" and unpacked.exists():
+            return unpacked
         if packed.is_file() and not target.exists():
             with open_input(packed) as file:
                 if hashlib.sha256(file.read()).hexdigest() == sha256:
                     return packed
+        if not target.exists():
+            self._download(url, sha256, target)
+        elif _sha256_of(target) != sha256:
+            raise InputError(
+                f"{target}: differs from the published {self.name}; to use this copy, name it by its path, "
+                "and to fetch the published one, move this one away"
+            )
+        if target.suffix != ".zip":
+            return target
+        with staging(unpacked) as staged, open_input(target) as file:
+            with staged.open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+            staged.replace(unpacked)
+        return unpacked
+
+    def _download(self, url: str, sha256: str, target: Path) -> None:
+        import pooch
+
         pooch.get_logger().setLevel("WARNING")
-        unpack = pooch.Unzip(extract_dir=".") if target.suffix == ".zip" else None
+        name = target.name
+        source = pooch.create(
+            target.parent, "", registry={name: sha256}, urls={name: url}, retry_if_failed=RETRIES
+        )
         try:
-            pooch.retrieve(url, sha256, target.name, target.parent, unpack)
+            source.fetch(name)
         except (OSError, ValueError) as error:
             cause = "its checksum is wrong" if "hash of downloaded file" in str(error) else str(error)[-200:]
             raise InputError(
                 f"{self.name}: cannot fetch {url} ({cause}); save it as {target}, or set NGRAM2VEC_DATA "
                 "to a folder that has it"
             ) from None
-        return target.with_suffix("") if unpack else target
+
+
+def _data_folder() -> Path:
+    if named := os.environ.get("NGRAM2VEC_DATA"):
+        return Path(named).expanduser()
+    import pooch
+
+    return Path(pooch.os_cache("ngram2vec"))
+
+
+def _sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache

@@ -47,27 +47,33 @@ def pooler_for_tests(vectors: Vectors, pooling: str | None) -> LinePooler:
 
 
 def score_sentences(cosines: Array, test: SimilaritySet, cleaning: Tokenizer, seed: int) -> SentenceScore:
-    ratings, units = np.array(test.ratings), Clusters.of((first, second) for first, second in test.pairs)
+    ratings, clusters = np.array(test.ratings), Clusters.of((first, second) for first, second in test.pairs)
     (own, sample), (baseline, baseline_sample) = (
-        _agreement(products, ratings, units, seed)
+        _agreement(products, ratings, clusters, seed)
         for products in (np.nan_to_num(cosines), tfidf_cosines(test.pairs, cleaning))
     )
-    p = paired_test(baseline_sample, sample, units, SIGNIFICANCE)[0] if sample and baseline_sample else None
+    p = (
+        paired_test(baseline_sample, sample, clusters, SIGNIFICANCE)[0]
+        if sample and baseline_sample
+        else None
+    )
     seen = int(np.count_nonzero(~np.isnan(cosines)))
     return SentenceScore(**vars(own), seen=seen, total=len(ratings), tfidf=baseline, p=p)
 
 
-def _agreement(cosines: Array, ratings: Array, units: Clusters, seed: int) -> tuple[Agreement, Sample | None]:
+def _agreement(
+    cosines: Array, ratings: Array, clusters: Clusters, seed: int
+) -> tuple[Agreement, Sample | None]:
     rho = spearman(cosines, ratings)
     if rho is None:
         return Agreement(None, None), None
     pearson = float(np.corrcoef(cosines, ratings)[0, 1])
-    if len(units.sizes) < MIN_CLUSTERS:
+    if len(clusters.sizes) < MIN_CLUSTERS:
         return Agreement(rho, pearson), None
-    batches = (weights.reshape(-1, len(ratings)) for weights in units.weights(N_RESAMPLES, seed))
+    batches = (weights.reshape(-1, len(ratings)) for weights in clusters.weights(N_RESAMPLES, seed))
     resampled = np.concatenate([weighted_spearman(weights, cosines, ratings) for weights in batches])
     sample = Sample(np.array([rho]), resampled.reshape(1, -1, 2) - rho)
-    return Agreement(rho, pearson, *interval(sample, units, SIGNIFICANCE, is_accuracy=False)), sample
+    return Agreement(rho, pearson, *interval(sample, clusters, SIGNIFICANCE, is_accuracy=False)), sample
 
 
 def tfidf_cosines(pairs: list[tuple[str, ...]], cleaning: Tokenizer) -> Array:

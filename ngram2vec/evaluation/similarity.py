@@ -38,15 +38,12 @@ def pair_products(vectors: Vectors, test: SimilaritySet, usable: Array | None = 
 
 
 def spearman(first: Array, second: Array) -> float | None:
-    x, y = _centred_ranks(first), _centred_ranks(second)
-    scale = np.sqrt((x @ x) * (y @ y))
-    return float(x @ y / scale) if scale else None
+    """Returns Spearman's correlation, or None if either side has fewer than two different values."""
+    if len(first) < 2 or not (np.ptp(first) and np.ptp(second)):
+        return None
+    from scipy.stats import spearmanr  # which takes half a second to import
 
-
-def _centred_ranks(values: Array) -> Array:
-    """Equal values share the mean of their ranks."""
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes + len(values)) / 2)[groups]
+    return float(spearmanr(first, second).statistic)
 
 
 def ids_of(vectors: Vectors, items: Sequence[tuple[str, ...]], usable: Array | None = None) -> Array:

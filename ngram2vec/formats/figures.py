@@ -1,8 +1,7 @@
-"""What all plots share. Their labels are text, and never markup."""
+"""Draws and saves plots in one style. Their labels are text, and never markup."""
 
 import importlib.util
 import io
-import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,9 +14,6 @@ from ngram2vec.core.outputs import Output
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.text.escaping import printable
 
-log = logging.getLogger(__name__)
-
-PICTURE_FORMATS = (".png", ".svg", ".pdf")
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"]
 STYLE = {
@@ -44,7 +40,7 @@ def short_label(text: str) -> str:
 
 @dataclass(frozen=True)
 class Plot:
-    """Its size is in inches. `draw` gets matplotlib's axes."""
+    """A plot, with its size in inches. `draw` gets matplotlib's axes."""
 
     title: str
     width: float
@@ -64,7 +60,10 @@ class Plot:
             with warnings.catch_warnings(record=True) as lacking:
                 figure.savefig(picture := io.BytesIO(), format=suffix[1:], metadata=metadata, dpi=150)
         if any("Glyph" in str(warning.message) for warning in lacking):
-            log.warning("the font lacks some characters of the labels; a *.svg shows them all")
+            raise InputError(
+                "matplotlib's font lacks some characters of the labels; name the picture *.svg, which shows "
+                "them all, or set font.family in your matplotlibrc"
+            )
         return picture.getvalue()
 
     def inline_svg(self) -> str:
@@ -82,8 +81,8 @@ class PlotFlags(FlagGroup):
 
     def check(self) -> None:
         if self.plot_file:
-            if Path(self.plot_file).suffix.lower() not in PICTURE_FORMATS:
-                raise UsageError(f"--plot_file must end in one of {' '.join(PICTURE_FORMATS)}")
+            if Path(self.plot_file).suffix.lower() not in PLOT_FILE.formats:
+                raise UsageError(f"--plot_file must end in one of {' '.join(PLOT_FILE.formats)}")
             require_matplotlib()
 
 

@@ -29,9 +29,16 @@ def for_excel(csv_text: str) -> str:
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Returns a table for a terminal, with its numbers rounded to three digits."""
     cells = [
         [f"{cell:.3g}" if isinstance(cell, float) else printable(str(cell)) for cell in row]
         for row in [header, *rows]
     ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return in_columns(cells)
+
+
+def in_columns(rows: Iterable[Sequence[str]]) -> str:
+    """Returns the rows with their columns aligned. No cell is read as a number, so 007 stays 007."""
+    from tabulate import tabulate  # which takes 30 ms to import
+
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)

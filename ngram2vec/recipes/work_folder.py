@@ -4,14 +4,13 @@ kill."""
 import json
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from ngram2vec.core.flags import Location
 from ngram2vec.core.folders import parsed_meta
 from ngram2vec.core.job import Job
 from ngram2vec.core.provenance import digest, provenance_in
-from ngram2vec.core.scratch import locked, sweep
+from ngram2vec.core.scratch import locked, remove_locked, sweep
 from ngram2vec.errors import InputError
 
 MARKER = "train.json"  # says that the folder is ours, and what its corpus was cleaned from
@@ -61,5 +60,4 @@ class WorkFolder:
                 shutil.rmtree(file)
             else:
                 file.unlink()
-        with suppress(OSError):
-            self.path.rmdir()
+        remove_locked(self.path)

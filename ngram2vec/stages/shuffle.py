@@ -33,7 +33,9 @@ def shuffle(flags: ShuffleFlags, job: Job) -> None:
 
     Example: ngram2vec shuffle --input_file counts --output_file counts.shuf
     """
-    path, output = Path(flags.input_file), job.plain_output(flags.output_file)
+    path = Path(flags.input_file)
+    # Shuffled lines keep a format in which each line stands alone.
+    output = job.plain_output(flags.output_file, {".jsonl", ".ndjson", ".tsv"} & {format_suffix(path)})
     if path.is_dir():
         raise InputError(f"{path}: native files are not shuffled; the trainers take them as they are")
     job.workspace.threads = 1  # it uses no more, and the sizes of its batches must not depend on them

@@ -17,15 +17,15 @@ LEVEL, RESAMPLES = 0.05, 200
 
 @dataclass(frozen=True)
 class Scenario:
-    """An item's outcome is the sum of normal effects: of its two units for all models, and of these
+    """An item's outcome is the sum of normal effects: of its two clusters for all models, and of these
     deviations."""
 
     title: str
-    items: Array  # [items, 2]: each one's units
+    items: Array  # [items, 2]: each one's clusters
     is_analogy: bool
-    own_units: float  # of its units, for each model
+    own_clusters: float  # of its clusters, for each model
     runs: tuple[int, int] = (1, 1)
-    seeds: float = 0  # of each run as a whole
+    seeds: float = 0  # of each run as a whole, in the model or models with the most runs
     luck: float = 1  # of each item in each run
 
 
@@ -57,9 +57,17 @@ SCENARIOS = [
             0.07,
             0.1,
         )
-        for a, b in [(1, 5), (1, 3), (3, 3), (5, 5), (2, 2), (1, 1)]
+        for a, b in [(3, 3), (5, 5), (1, 1)]
     ),
-    Scenario("Runs: 1 against 5, seeds of no effect", rated_pairs(300, 600), False, 0.05, (1, 5), 0, 0.3),
+    Scenario(
+        "A method with no seed against 3 runs of such a one",
+        rated_pairs(300, 600),
+        False,
+        0.05,
+        (1, 3),
+        0.07,
+        0.1,
+    ),
     Scenario("Runs: 3 against 3, seeds of no effect", rated_pairs(300, 600), False, 0.05, (3, 3), 0, 0.3),
 ]
 
@@ -67,18 +75,18 @@ SCENARIOS = [
 def simulated_samples(scenario: Scenario, weights: Array, generator: np.random.Generator) -> list[Sample]:
     first, second = scenario.items.T
 
-    def of_units() -> Array:
+    def of_clusters() -> Array:
         effects = generator.normal(size=scenario.items.max() + 1)
         return 0.5 * effects[first] + effects[second]
 
-    shared, ratings, samples = of_units(), of_units() + generator.normal(size=len(first)), []
+    shared, ratings, samples = of_clusters(), of_clusters() + generator.normal(size=len(first)), []
     rows = np.vstack([np.ones(len(first)), weights.reshape(-1, len(first))])
     for n_runs in scenario.runs:
-        model, scores = shared + scenario.own_units * of_units(), []
+        model, scores = shared + scenario.own_clusters * of_clusters(), []
         for _ in range(n_runs):
             noise, skill = (
                 model + scenario.luck * generator.normal(size=len(first)),
-                scenario.seeds * generator.normal(),
+                scenario.seeds * generator.normal() * (n_runs == max(scenario.runs)),
             )
             if scenario.is_analogy:
                 scores.append(rows @ (noise + skill > 0.5) / rows.sum(axis=1))
@@ -92,14 +100,14 @@ def simulated_samples(scenario: Scenario, weights: Array, generator: np.random.G
 def error_rates(scenario: Scenario, trials: int, resamples: int = RESAMPLES) -> tuple[float, float]:
     """The share of false verdicts, and that of the second model's intervals that hold its mean over all
     trials."""
-    generator, units = np.random.default_rng(1), Clusters.of(map(tuple, scenario.items))
+    generator, clusters = np.random.default_rng(1), Clusters.of(map(tuple, scenario.items))
     p_values, scores, intervals = [], [], []
     for trial in range(trials):
         first, other = simulated_samples(
-            scenario, np.concatenate(list(units.weights(resamples, trial))), generator
+            scenario, np.concatenate(list(clusters.weights(resamples, trial))), generator
         )
-        p_values.append(paired_test(first, other, units, LEVEL)[0])
-        intervals.append(interval(other, units, LEVEL, is_accuracy=scenario.is_analogy))
+        p_values.append(paired_test(first, other, clusters, LEVEL)[0])
+        intervals.append(interval(other, clusters, LEVEL, is_accuracy=scenario.is_analogy))
         scores += [first.scores.mean(), other.scores.mean()]
     truth = np.mean(scores)
     return float(np.mean(np.array(p_values) <= LEVEL)), float(

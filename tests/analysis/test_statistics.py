@@ -3,8 +3,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import zipf_text
-from hypothesis import given
-from hypothesis import strategies as st
 from reference import contrast
 from scipy.stats import false_discovery_control
 
@@ -12,7 +10,7 @@ from ngram2vec.analysis.context_vectors import BlockSums, ContextVectors
 from ngram2vec.analysis.pair_shifts import pair_shift
 from ngram2vec.analysis.permutation import movement, random_deals
 from ngram2vec.analysis.pooled_text import PooledText
-from ngram2vec.analysis.significance import p_values, q_values
+from ngram2vec.analysis.significance import p_values
 from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.vectors.model import Vectors
@@ -79,12 +77,7 @@ def test_one_word_in_twenty_is_a_false_alarm(n_words, n_first):
 def test_corpora_that_differ_throughout_show_it():
     generator = np.random.default_rng(0)
     surprises = [np.append(generator.normal(6), generator.normal(size=100)) for _ in range(900)]
-    assert np.mean(q_values(p_values(surprises, np.arange(900))) < 0.05) > 0.9
-
-
-@given(st.lists(st.floats(0, 1), min_size=1))
-def test_q_is_scipys(p):
-    np.testing.assert_allclose(q_values(np.array(p)), false_discovery_control(p), atol=1e-12)
+    assert np.mean(false_discovery_control(p_values(surprises, np.arange(900))) < 0.05) > 0.9
 
 
 def test_a_pairs_interval_covers_the_true_difference_though_one_corpus_has_fewer_uses():

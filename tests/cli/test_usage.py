@@ -29,6 +29,19 @@ def test_a_value_may_start_with_a_dash():
     assert given == {"eig": -0.5, "ppmi_file": Path("-")}
 
 
+def test_flags_that_take_several_values():
+    line = "--corpus_file a b --processes_num=2 --corpus_file=c --vocab_file=--order"
+    assert parse("", ngram2vec.corpus2vocab.stage.table, line.split()) == {
+        "corpus_file": [Path("a"), Path("b"), Path("c")],
+        "threads_num": 2,
+        "vocab_file": Path("--order"),
+    }
+    given = parse("", ngram2vec.change.stage.table, ["--pair", "a", "b c", "--pair", "d", "e"])
+    assert given == {"pair": ["a", "b c", "d", "e"]}
+    given = parse("", ngram2vec.info.stage.table, ["-", "--verify", "b"])
+    assert given == {"files": [Path("-"), Path("b")], "verify": True}
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -36,6 +49,10 @@ def test_a_value_may_start_with_a_dash():
         (f"{VOCAB} --min-count 3", "did you mean --min_count?"),
         ("corpus2vocab_multiproc --corpus_file c", "needs --vocab_file"),
         (f"{VOCAB} --min_count", "needs a value"),
+        (f"{VOCAB} --min_count --reuse", "needs a value"),
+        (f"{VOCAB} --min_c 3", "takes no --min_c"),
+        (f"{VOCAB} extra", "takes no extra"),
+        (f"{VOCAB} --reuse=yes", "takes no value"),
         (f"{VOCAB} --min_count many", "whole number"),
         (f"{VOCAB} --min_count 1 --min_count 2", "twice"),
         (f"{VOCAB} --memory_size nan", "at least 0.01"),

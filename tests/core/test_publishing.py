@@ -18,7 +18,7 @@ from helpers import PROGRAM, ROOT, contents, topic_text, vocabulary_in, zipf_tex
 import ngram2vec
 from ngram2vec.core.folders import identity
 from ngram2vec.core.renaming import replace_folder
-from ngram2vec.core.scratch import ASIDE, scratch_folder
+from ngram2vec.core.scratch import ASIDE, LOCK_NAME, locked, remove_locked, scratch_folder, sweep
 from ngram2vec.formats.vocabulary_files import write_vocabulary
 
 VOCAB = "corpus2vocab --corpus_file corpus --min_count 1 --vocab_file"
@@ -126,6 +126,7 @@ def test_finished_work_is_kept_when_its_name_is_a_mount_point(run, monkeypatch):
     Path("vocab").write_text("earlier")
     monkeypatch.setattr(Path, "replace", busy)
     kept = rescued(run(f"{VOCAB} vocab", 1).err)
+    assert kept.parent.stat().st_mode & 0o077 == 0
     assert (len(vocabulary_in(kept)), Path("vocab").read_text()) == (32, "earlier")
 
 
@@ -159,6 +160,7 @@ def test_data_is_synced_before_it_gets_its_name_and_keeps_the_old_mode(run, monk
     for part in parts:
         part.chmod(0o700 if part.is_dir() else 0o600)
     old, synced = identity(Path(name)), {}
+    monkeypatch.delattr(fcntl, "F_FULLFSYNC", raising=False)
     monkeypatch.setattr(os, "fsync", lambda file: synced.update({identity(file): identity(Path(name))}))
     run(f"{VOCAB} {name}")
     assert [synced[identity(part)] for part in parts] == [old] * len(parts)
@@ -205,7 +207,83 @@ def test_the_order_of_an_output_does_not_depend_on_threads(run, line):
     assert contents("2") == contents("512")
 
 
-@pytest.mark.parametrize("name", ["x.ftz", "x.kv", "x.npz", "x.csv.gz"])
-def test_a_name_that_promises_another_format(run, name):
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"convert --input_file vectors --output_file x.{name}"
+            for name in ("ftz", "TSV", "feather", "csv.gz")
+        ),
+        *(
+            f"embed --model_file vectors --corpus_file corpus --vector_file e.{name}"
+            for name in ("npz", "h5")
+        ),
+        "phrases --corpus_file corpus --output_file p.html",
+        *(f"{VOCAB} v.{name}" for name in ("json.zst", "bin", "png", "n2v.gz")),
+    ],
+)
+def test_a_name_that_promises_another_format_is_refused(refused, line):
     Path("vectors").write_text("a 1 2\n")
-    assert "promises another format" in run(f"convert --input_file vectors --output_file {name}").err
+    assert "cannot be" in refused(line, 2)
+
+
+@pytest.mark.parametrize("name", ["sgns.input", "counts.shuf", "x.vec", "x.txt", "v1.5"])
+def test_the_original_toolkits_names_get_text(run, name):
+    run(f"{VOCAB} {name}")
+    assert len(vocabulary_in(name)) == 32
+
+
+def test_work_is_private_and_an_output_follows_the_umask(run, monkeypatch):
+    modes = []
+
+    def write(output, *arguments):
+        write_vocabulary(output, *arguments)
+        modes.extend(folder.stat().st_mode & 0o777 for folder in Path().glob("**/.ngram2vec-*"))
+
+    monkeypatch.setattr("ngram2vec.stages.corpus2vocab.write_vocabulary", write)
+    Path("shared").mkdir()
+    umask = os.umask(0o002)
+    try:
+        run(f"{VOCAB} v.n2v --temp_dir shared")
+        with scratch_folder(Path("shared")) as folder:
+            modes.append(folder.stat().st_mode & 0o777)
+    finally:
+        os.umask(umask)
+    assert set(modes) == {0o700}
+    assert {part.stat().st_mode & 0o777 for part in Path("v.n2v").iterdir()} == {0o664}
+
+
+def test_a_scratch_folder_stays_locked_while_it_is_removed(monkeypatch):
+    glob, is_there = Path.glob, []
+
+    def glob_after_a_sweep(path, pattern):
+        if pattern.startswith(ASIDE) and not is_there:
+            is_there.append(None)
+            sweep(Path())
+            is_there.append(path.exists())
+        return glob(path, pattern)
+
+    monkeypatch.setattr(Path, "glob", glob_after_a_sweep)
+    with scratch_folder(Path()):
+        pass
+    assert (is_there[1:], os.listdir()) == ([True], ["corpus"])
+
+
+def test_a_folder_is_locked_through_a_file_that_does_not_stay():
+    (folder := Path("work")).mkdir()
+    with locked(folder, ""):
+        assert os.listdir(folder) == [LOCK_NAME]
+        with pytest.raises(ngram2vec.InputError, match="another run"), locked(folder, ""):
+            pass
+    assert not os.listdir(folder)
+    with locked(folder, ""):
+        remove_locked(folder)
+    assert not folder.exists()
+
+
+def test_the_drive_is_flushed_where_fsync_does_not_do_that(run, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda file, call: flushed.append((identity(file), call)))
+    run(f"{VOCAB} vocab")
+    assert flushed == [(identity(Path(name)), 51) for name in ("vocab", ".")]

@@ -15,7 +15,7 @@ import pytest
 from helpers import PROGRAM, start, vocabulary_in, zipf_text
 
 import ngram2vec
-from ngram2vec.core.machine import available_cores
+from ngram2vec.core.machine import available_cores, available_memory
 
 VOCAB = "corpus2vocab --corpus_file corpus --min_count 1 --vocab_file"
 
@@ -90,6 +90,29 @@ def test_cores_and_memory_follow_a_containers_limits(refused, monkeypatch):
     )
 
 
+@pytest.mark.parametrize(
+    ("variables", "megabytes"),
+    [
+        ({"CPUS_PER_TASK": "1", "CPUS_ON_NODE": "8", "MEM_PER_NODE": "300"}, 300),
+        ({"CPUS_ON_NODE": "1", "MEM_PER_CPU": "200"}, 200),
+        ({"CPUS_PER_TASK": "1", "MEM_PER_NODE": "0"}, None),  # --mem=0 asks for all of the node's
+    ],
+)
+def test_cores_and_memory_follow_slurm(monkeypatch, variables, megabytes):
+    whole = available_memory()
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    assert (available_cores(), available_memory()) == (1, megabytes << 20 if megabytes else whole)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to RLIMIT_AS")
+def test_buffers_and_threads_fit_a_limit_on_the_address_space(run):
+    run(f"{VOCAB} vocab")
+    line = "corpus2counts --corpus_file corpus --vocab_file vocab --counts_file counts.n2v --threads_num 16"
+    done = shell(line, "ulimit -v 1000000")
+    assert done.returncode == 0, done.stderr
+
+
 def test_no_call_moves_more_bytes_than_macos_takes(workspace, monkeypatch):
     sizes, write, read = [], os.pwrite, os.preadv
     monkeypatch.setattr("ngram2vec.core.arrays.MOST_BYTES_IN_A_CALL", 100)
@@ -109,6 +132,7 @@ def test_a_download_that_cannot_start_names_its_cause(run, monkeypatch):
         raise InvalidSchema("Missing dependencies for SOCKS support.")
 
     monkeypatch.setattr("requests.get", fail)
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     assert "SOCKS" in run("data ws353", 1).err
 
 

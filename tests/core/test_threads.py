@@ -2,7 +2,10 @@ import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from ngram2vec.core.command import command
+from ngram2vec.core.flags import FlagGroup
 from ngram2vec.core.threads import share
 
 
@@ -41,3 +44,17 @@ def test_after_an_error_no_worker_goes_on_to_finish():
     with pytest.raises(ZeroDivisionError):
         share(worker, range(10_000), 2, "")
     assert not finished
+
+
+def test_blas_has_one_thread_only_while_a_command_runs():
+    def blas_threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    @command(FlagGroup)
+    def probe(flags, job):
+        return blas_threads()
+
+    if not blas_threads():
+        pytest.skip("threadpoolctl does not know this BLAS")
+    with threadpool_limits(2, "blas"):
+        assert (probe(), blas_threads()) == ({1}, {2})

@@ -4,12 +4,12 @@ import json
 import shlex
 import shutil
 from html.parser import HTMLParser
-from itertools import permutations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import dense_in, topic_text, write_dense
+from helpers import TOPICS, dense_in, topic_text, write_dense
 
 TESTS = "--test_file sim --test_file ana --resamples 200"
 NAME = "=1+1 <script>x</script> a|b_$\\c$ 50%"
@@ -31,6 +31,10 @@ def planted(own_folder):
     Path("ana").write_text("".join([": <b>one\n", *questions[:700], ": two\n", *questions[700:]]))
 
 
+def three_runs(*names):
+    return " ".join(f"{name}={shutil.copy(name, f'{name}-{run}')}" for name in names for run in range(3))
+
+
 def scores(run, line):
     run(f"compare {line} --output_file out.json")
     return {(s["model"], s["measure"]): s for s in json.loads(Path("out.json").read_text())["scores"]}
@@ -38,7 +42,7 @@ def scores(run, line):
 
 def test_scores_are_the_evaluators_and_a_real_difference_is_found(run):
     shutil.copy("good", "copy")
-    found = scores(run, f"good poor copy {TESTS}")
+    found = scores(run, f"{three_runs('good', 'poor', 'copy')} {TESTS}")
     for model in ("good", "poor"):
         own = json.loads(run(f"similarity_eval --input_vector_file {model} --test_file sim --json").out)
         own |= json.loads(run(f"analogy_eval --input_vector_file {model} --test_file ana --json").out)
@@ -56,7 +60,9 @@ def test_items_and_candidates_are_shared_unless_asked(run):
     write_dense("fewer", {word: row for word, row in good.items() if word not in ("x0", "y0")})
     # Words that the other lacks, and that steal the answers.
     write_dense("more", {f"z{word}": row for word, row in good.items()} | good)
-    shared, own = (scores(run, f"fewer more {TESTS} {flag}") for flag in ("", "--own_items"))
+    shared, own = (
+        scores(run, f"{three_runs('fewer', 'more')} {TESTS} {flag}") for flag in ("", "--own_items")
+    )
     assert [shared["more", "add"][name] for name in ("total", "known", "seen")] == [1560, 1560, 39 * 38]
     assert shared["more", "add"]["difference"] == shared["more", "spearman"]["difference"] == 0
     assert (own["more", "add"]["seen"], own["more", "add"]["verdict"]) == (1560, "worse")
@@ -106,6 +112,41 @@ def test_too_few_items_give_no_verdict(run):
     found = scores(run, f"good poor {TESTS}")
     assert found["poor", "spearman"]["score"] is not None
     assert (found["poor", "spearman"]["verdict"], found["poor", "add"]["score"]) == (None, None)
+    assert found["poor", "spearman"]["no_verdict"] == "too few items"
+
+
+def test_nothing_to_score_is_an_error(refused):
+    Path("ana").write_text("no such words here\n")
+    assert "no test can be scored" in refused("compare good poor --test_file ana --output_file out.json")
+
+
+@pytest.mark.parametrize("poor", ["poor", "poor=poor poor=poor poor=poor"])
+def test_too_few_runs_give_no_verdict(run, poor):
+    line = f"{three_runs('good')} {poor} --test_file sim"
+    found = scores(run, line)["poor", "spearman"]
+    assert (found["difference"] < -0.1, found["p"], found["verdict"]) == (True, None, None)
+    assert "none: too few runs" in run(f"compare {line}").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "counts", "has_verdict"),
+    [
+        ("--sub 0", "c.n2v", True),
+        ("--sub 0.01", "c.n2v", False),
+        ("--sub 0 --dynamic_win", "c.n2v", False),
+        ("--sub 0", "c.txt", False),  # which does not say how it was made
+    ],
+)
+def test_a_method_with_no_seed_needs_one_run(run, flags, counts, has_verdict):
+    Path("corpus").write_text(topic_text(300))
+    pairs = combinations(np.ravel(TOPICS), 2)
+    Path("sim").write_text("".join(f"{a} {b} {a[0] == b[0]:d}\n" for a, b in pairs))
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab --min_count 1")
+    run(f"corpus2counts --corpus_file corpus --vocab_file vocab --counts_file {counts} {flags}")
+    run(f"counts2ppmi --counts_file {counts} --ppmi_file ppmi.n2v")
+    run("ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 2")
+    found = scores(run, "ppmi.n2v svd.n2v --test_file sim --resamples 100")["svd.n2v", "spearman"]
+    assert (found["verdict"] is not None) == has_verdict
 
 
 def written(run, suffix, flags=""):

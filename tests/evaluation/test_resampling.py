@@ -26,20 +26,20 @@ def test_holm():
     assert holm([]) == []
 
 
-def test_a_pair_and_its_reverse_are_one_unit_and_a_lone_pair_is_none():
+def test_a_pair_and_its_reverse_are_one_cluster_and_a_lone_pair_is_none():
     asked = [tuple(question) for question in ("abcd", "baef", "ghij", "klab")]
     assert Clusters.of_questions(asked).ids.tolist() == [[0, -1], [0, -1], [3, -1], [0, -1]]
 
 
 @pytest.mark.parametrize("items", [questions(12, 5), np.arange(80).reshape(-1, 2)])
-def test_the_variance_sums_the_covariances_of_items_that_share_a_unit(items):
-    generator, units = np.random.default_rng(0), Clusters.of(map(tuple, items))
+def test_the_variance_sums_the_covariances_of_items_that_share_a_cluster(items):
+    generator, clusters = np.random.default_rng(0), Clusters.of(map(tuple, items))
     marks = generator.normal(size=100)[items].sum(axis=1)
-    weights = np.concatenate(list(units.weights(20_000, 0)))
+    weights = np.concatenate(list(clusters.weights(20_000, 0)))
     related = np.array([[bool({*one} & {*other}) for one in items] for other in items])
     terms = (marks - marks.mean()) / len(marks)
     expected = terms @ related @ terms / (1 - related.mean())
-    assert units.variance(weights @ marks / weights.sum(axis=2) - marks.mean()) == pytest.approx(
+    assert clusters.variance(weights @ marks / weights.sum(axis=2) - marks.mean()) == pytest.approx(
         expected, rel=0.05
     )
 
@@ -49,7 +49,7 @@ def test_the_variance_sums_the_covariances_of_items_that_share_a_unit(items):
     [
         "Analogies of 12 word pairs",
         "300 rated pairs of 60 words",
-        "Runs: 1 against 5, seeds twice as noisy as items",
+        "A method with no seed against 3 runs of such a one",
     ],
 )
 def test_error_rates_are_the_stated_ones(title):
@@ -61,12 +61,12 @@ def test_error_rates_are_the_stated_ones(title):
 
 def test_a_real_gain_is_found():
     scenario = BY_TITLE["Analogies of 30 word pairs"]
-    units = Clusters.of(map(tuple, scenario.items))
-    first, other = simulated_samples(scenario, next(units.weights(200, 0)), np.random.default_rng(0))
-    assert paired_test(first, replace(other, scores=first.scores + 0.2), units, 0.05)[0] < 0.01
+    clusters = Clusters.of(map(tuple, scenario.items))
+    first, other = simulated_samples(scenario, next(clusters.weights(200, 0)), np.random.default_rng(0))
+    assert paired_test(first, replace(other, scores=first.scores + 0.2), clusters, 0.05)[0] < 0.01
 
 
 def test_an_accuracy_of_1_on_few_pairs_is_not_certain():
-    units = Clusters.of(map(tuple, questions(12)))
-    low, high = interval(Sample(np.ones(1), np.zeros((1, 100, 2))), units, 0.05, is_accuracy=True)
+    clusters = Clusters.of(map(tuple, questions(12)))
+    low, high = interval(Sample(np.ones(1), np.zeros((1, 100, 2))), clusters, 0.05, is_accuracy=True)
     assert (0.7 < low < 0.8, high) == (True, 1)

@@ -1,11 +1,11 @@
-"""How much a score depends on the choice of test items, by the multiplier bootstrap.
+"""Estimates how much a score depends on the choice of test items, by the multiplier bootstrap.
 
 Items are not independent. athens–greece is in a hundred analogies, which are right or wrong together, and
-"tiger" is in ten rated pairs. So each item has two *units*, its word pairs or its words, and any two items
-that share one may be correlated. A resample gives each unit a random sign, and moves each item's weight a
-little by its units' signs. The variance of a score's answer to that sums the covariances of all such items.
-Those that share both units enter twice, so a second resample, with a sign for each such *dyad*, takes them
-out once.
+"tiger" is in ten rated pairs. So each item has two *clusters*, its word pairs or its words, and any two items
+that share one may be correlated. A resample gives each cluster a random sign, and moves each item's weight a
+little by its clusters' signs. The variance of a score's response to that sums the covariances of all such
+items. Those that share both clusters enter twice, so a second resample, with a sign for each such *dyad*,
+takes them out once.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -18,20 +18,21 @@ from ngram2vec.core.arrays import Array, ranges
 
 MIN_CLUSTERS = 10  # with fewer, a bootstrap says nothing
 BATCH_WEIGHTS = 1 << 19
-NUDGE = 0.01  # small enough that a score answers in proportion
+NUDGE = 0.01  # small enough that a score responds in proportion
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """`ids` is [items, 2], with −1 for none. `dyads` numbers the items' pairs of units, or is −1 for an item
-    that has only one."""
+    """`ids` is [items, 2], with −1 for none. `dyads` numbers the items' pairs of clusters, or is −1 for an
+    item that has only one."""
 
     ids: Array
     dyads: Array
 
     @classmethod
     def of(cls, halves: Iterable[tuple[Hashable, Hashable]]) -> "Clusters":
-        """A unit that always comes with the same partner adds nothing to that one, and is dropped."""
+        """Groups items by their two halves. A cluster that always comes with the same partner adds nothing to
+        that one, and is dropped."""
         numbers: dict[Hashable, int] = {}
         ids = np.array(
             [[numbers.setdefault(half, len(numbers)) for half in item] for item in halves], np.int64
@@ -45,7 +46,7 @@ class Clusters:
 
     @classmethod
     def of_questions(cls, questions: Iterable[tuple[str, ...]]) -> "Clusters":
-        """A pair and its reverse are one unit."""
+        """Groups analogies by their word pairs. A pair and its reverse are one cluster."""
         return cls.of((frozenset(question[:2]), frozenset(question[2:4])) for question in questions)
 
     @cached_property
@@ -54,25 +55,25 @@ class Clusters:
 
     @property
     def n_effective(self) -> float:
-        """As many units of equal size would weigh as these do. A unit adds to a variance as its size
-        squared."""
+        """The number of equally large clusters that would weigh as much as these. A cluster adds to a
+        variance as its size squared."""
         return float((self.sizes**2).sum() ** 2 / (self.sizes**4).sum())
 
     @property
-    def freedom(self) -> float:
-        """Of a variance. The units' terms have heavy tails, and in simulations count as about half as many
-        normal ones."""
+    def degrees_of_freedom(self) -> float:
+        """The degrees of freedom of a variance. The clusters' terms have heavy tails, and in simulations
+        count as about half as many normal ones."""
         return min(max(1, self.n_effective - 1), self.n_effective / 2 + 2)
 
     @cached_property
     def inflation(self) -> float:
-        """A variance about the sample's own mean is too small, by the share of the pairs of items that are
-        correlated. For n independent items this is the usual n / (n − 1)."""
+        """The factor that corrects a variance. One about the sample's own mean is too small, by the share of
+        the pairs of items that are correlated. For n independent items this is the usual n / (n − 1)."""
         n_correlated = (self.sizes**2).sum() - (_group_sizes(self.dyads) ** 2).sum()
         return float(1 / max(0.1, 1 - n_correlated / len(self.ids) ** 2))
 
     def weights(self, n_resamples: int, seed: int) -> Iterator[Array]:
-        """Batches of [resamples, (by units, by dyads), items]."""
+        """Yields batches of weights as [resamples, (by clusters, by dyads), items]."""
         generator = np.random.default_rng(seed)
 
         def nudges(n_rows: int, ids: Array) -> Array:
@@ -81,14 +82,14 @@ class Clusters:
             return signs.take(ids, axis=1)
 
         for lo, hi in ranges(n_resamples, max(1, BATCH_WEIGHTS // len(self.ids))):
-            by_units = nudges(hi - lo, self.ids.T).sum(axis=1)
-            yield 1 + np.stack([by_units, nudges(hi - lo, self.dyads)], axis=1)
+            by_clusters = nudges(hi - lo, self.ids.T).sum(axis=1)
+            yield 1 + np.stack([by_clusters, nudges(hi - lo, self.dyads)], axis=1)
 
     def variance(self, shifts: Array) -> float:
-        """Of a score, from how it moved under each of the weights: [resamples, 2]."""
-        by_units, by_dyads = np.mean(np.square(shifts / NUDGE), axis=0)
+        """Returns a score's variance, from how it moved under each of the weights: [resamples, 2]."""
+        by_clusters, by_dyads = np.mean(np.square(shifts / NUDGE), axis=0)
         # It is no smaller than it would be if no two dyads were correlated.
-        return float(max(by_units - by_dyads, by_units / 2) * self.inflation)
+        return float(max(by_clusters - by_dyads, by_clusters / 2) * self.inflation)
 
 
 def _group_sizes(ids: Array) -> Array:
@@ -96,7 +97,7 @@ def _group_sizes(ids: Array) -> Array:
 
 
 def weighted_ranks(weights: Array, values: Array) -> Array:
-    """For each row of weights, each value's rank as a share of the row's weight, centred on 0."""
+    """Returns for each row of weights each value's rank as a share of the row's weight, centred on 0."""
     order = np.argsort(values, kind="stable")
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     ends = np.cumsum(weights.take(order, axis=1), axis=1).take(np.cumsum(sizes) - 1, axis=1)
@@ -105,7 +106,7 @@ def weighted_ranks(weights: Array, values: Array) -> Array:
 
 
 def weighted_spearman(weights: Array, first: Array, second: Array) -> Array:
-    """For each row of weights, as if each item were there so many times."""
+    """Returns Spearman's correlation for each row of weights, as if each item were there so many times."""
     x, y = weighted_ranks(weights, first), weighted_ranks(weights, second)
     xy, xx, yy = (np.einsum("ij,ij,ij->i", weights, a, b) for a, b in ((x, y), (x, x), (y, y)))
     return xy / np.sqrt(xx * yy)

@@ -25,11 +25,11 @@ from ngram2vec.vectors.model import Vectors
 
 @dataclass(frozen=True)
 class Score:
-    """One model on one test. Of the `total` items it knows `known`, and was scored on `seen`.
+    """The result of one model on one test. Of the `total` items it knows `known`, and was scored on `seen`.
 
     `score` is the mean of its `runs`, and lies from `low` to `high`. `difference` ± `margin` is from the
     first model. `p` is corrected for all comparisons, and `verdict` is better, worse or unclear. A figure is
-    None where there are too few items for it.
+    None where there are too few items or runs for it, and `no_verdict` then says which.
     """
 
     test: str
@@ -48,6 +48,7 @@ class Score:
     p: float | None = None
     verdict: str | None = None
     sections: dict[str, float] = field(default_factory=dict)
+    no_verdict: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,15 +58,16 @@ class ScoringFlags(MatchingFlags, SeedFlags):
     ] = False
     protocol: Annotated[str, PROTOCOL] = "zhao"
     pooling: Annotated[str | None, POOLING] = None
-    resamples: Annotated[int, Option("Of the bootstrap.", (100, 10**6))] = 1000
+    resamples: Annotated[int, Option("The number of resamples in the bootstrap.", (100, 10**6))] = 1000
     significance: Annotated[
-        float, Option("The chance of calling any equally good models different.", (1e-6, 0.5))
+        float, Option("The accepted chance that any verdict in the table is false.", (1e-6, 0.5))
     ] = 0.05
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    """One run on one test. `resample(weights of the seen items)` gives [measures, resamples]."""
+    """The result of one run on one test. `resample(weights of the seen items)` gives [measures,
+    resamples]."""
 
     known: int
     seen: Array
@@ -75,7 +77,8 @@ class _Outcome:
 
 
 def shared_masks(models: list[System]) -> list[list[Array]]:
-    """For each run of each model, which of its tokens all the runs have, in a spelling that --case allows."""
+    """Returns for each run of each model which of its tokens all the runs have, in any case that --case
+    allows."""
     table = TokenTable()
     key_ids = [[run.lookup.loose_keys.add_to(table) for run in model.runs] for model in models]
     is_shared = np.ones(len(table), bool)
@@ -125,7 +128,7 @@ def _similarity(run: Vectors, test: SimilaritySet, usable: Array | None) -> _Out
 
 
 def _sentences(cosines: Array, test: SimilaritySet) -> _Outcome:
-    """All pairs count. One that has no vector gets the cosine 0."""
+    """Scores all pairs. One that has no vector gets the cosine 0."""
     n_known = int(np.count_nonzero(~np.isnan(cosines)))
     return _correlation(n_known, np.ones(len(cosines), bool), np.nan_to_num(cosines), test)
 
@@ -167,8 +170,8 @@ def _scores(
 ) -> Iterator[Score]:
     used = np.any([run.seen for runs in outcomes for run in runs], axis=0)
     measures = ["spearman"] if isinstance(test, SimilaritySet) else ["add", "mul"]
-    units = _units(test, used)
-    samples = _samples(outcomes, used, units, flags, threads)
+    clusters = _clusters_of(test, used)
+    samples = _samples(outcomes, used, clusters, flags, threads)
     for at, measure in enumerate(measures):
         scores = [
             _plain_score(name, measure, at, model, runs) for model, runs in zip(models, outcomes, strict=True)
@@ -178,16 +181,20 @@ def _scores(
                 score = replace(score, difference=score.score - scores[0].score)
             if index in samples:
                 low, high = interval(
-                    samples[index][at], units, flags.significance, is_accuracy=measure != "spearman"
+                    samples[index][at], clusters, flags.significance, is_accuracy=measure != "spearman"
                 )
                 score = replace(score, low=low, high=high)
-            if index and index in samples and 0 in samples:
-                p, margin = paired_test(samples[0][at], samples[index][at], units, flags.significance)
+            if index and not (index in samples and 0 in samples):
+                score = replace(score, no_verdict="too few items")
+            elif index and not (models[0].has_enough_runs and models[index].has_enough_runs):
+                score = replace(score, no_verdict="too few runs")
+            elif index:
+                p, margin = paired_test(samples[0][at], samples[index][at], clusters, flags.significance)
                 score = replace(score, p=p, margin=margin)
             yield score
 
 
-def _units(test: TestSet, used: Array) -> Clusters:
+def _clusters_of(test: TestSet, used: Array) -> Clusters:
     chosen = [tuple(word.lower() for word in test.items[index]) for index in np.flatnonzero(used)]
     return (
         Clusters.of((pair[0], pair[1]) for pair in chosen)
@@ -197,7 +204,7 @@ def _units(test: TestSet, used: Array) -> Clusters:
 
 
 def _plain_score(name: str, measure: str, at: int, model: System, runs: list[_Outcome]) -> Score:
-    """What needs no resampling. The measure is number `at` of the outcomes' scores."""
+    """Returns the figures that need no resampling. The measure is number `at` of the outcomes' scores."""
     known, seen = min(run.known for run in runs), min(int(run.seen.sum()) for run in runs)
     score = Score(name, measure, model.name, len(runs[0].seen), known, seen)
     own = [run.scores[at] for run in runs if run.scores]
@@ -212,20 +219,20 @@ def _plain_score(name: str, measure: str, at: int, model: System, runs: list[_Ou
 
 
 def _samples(
-    outcomes: list[list[_Outcome]], used: Array, units: Clusters, flags: ScoringFlags, threads: int
+    outcomes: list[list[_Outcome]], used: Array, clusters: Clusters, flags: ScoringFlags, threads: int
 ) -> dict[int, list[Sample]]:
-    """By model, for those with enough items: a sample of each measure. All see the same weights, so they
-    pair."""
+    """Returns a sample of each measure for each model that has enough items. All are resampled with the same
+    weights, so that they can be paired."""
     sound = {
         index: runs
         for index, runs in enumerate(outcomes)
-        if all(run.scores and min(len(units.sizes), run.seen.sum()) >= MIN_CLUSTERS for run in runs)
+        if all(run.scores and min(len(clusters.sizes), run.seen.sum()) >= MIN_CLUSTERS for run in runs)
     }
     if not sound:
         return {}
 
     def batch(weights: Array) -> Array:
-        """[runs of all models, measures, resamples, 2]"""
+        """Returns the scores as [runs of all models, measures, resamples, 2]."""
         rows = weights.reshape(-1, weights.shape[-1])
         resampled = [
             run.resample(rows if run.seen[used].all() else rows[:, run.seen[used]])
@@ -234,7 +241,7 @@ def _samples(
         ]
         return np.reshape(resampled, (len(resampled), -1, len(weights), 2))
 
-    batches = in_order(batch, units.weights(flags.resamples, flags.seed), threads, "resampling")
+    batches = in_order(batch, clusters.weights(flags.resamples, flags.seed), threads, "resampling")
     by_model = np.split(np.concatenate(list(batches), axis=2), np.cumsum(list(map(len, sound.values())))[:-1])
     samples = {}
     for (index, runs), resampled in zip(sound.items(), by_model, strict=True):

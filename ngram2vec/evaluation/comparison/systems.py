@@ -1,12 +1,25 @@
-"""The files of a comparison, with those that differ only in their seeds grouped into one model."""
+"""Groups the files of a comparison into models, whose runs differ only in their seeds."""
 
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from ngram2vec.core.folders import read_meta
-from ngram2vec.core.provenance import has_stream, provenance_in, recipe_and_seeds
+from ngram2vec.core.provenance import Provenance, has_stream, provenance_in, recipe_and_seeds
 from ngram2vec.vectors.model import Vectors
+
+FEWEST_RUNS = 3  # that show how much a model varies between seeds
+# These draw nothing at random. The SVD's seed only starts a search that converges to the same factors.
+SEEDLESS_COMMANDS = {
+    "corpus2vocab",
+    "pairs2vocab",
+    "pairs2counts",
+    "counts2ppmi",
+    "ppmi2svd",
+    "convert",
+    "combine",
+}
+PAIR_COMMANDS = {"corpus2pairs", "corpus2counts"}  # which draw only for --sub and --dynamic_win
 
 
 @dataclass(frozen=True)
@@ -17,6 +30,28 @@ class System:
     paths: list[Path]
     runs: list[Vectors]
     uncomposed_runs: list[Vectors]  # without the rows that --compose adds, for sets of sentences
+
+    @property
+    def has_enough_runs(self) -> bool:
+        """Whether its files show how much the method varies between seeds, or the method has no seed."""
+        if len({path.resolve() for path in self.paths}) >= FEWEST_RUNS:
+            return True
+        return all(_is_seedless(provenance_in(read_meta(path))) for path in self.paths)
+
+
+def _is_seedless(made_by: Provenance | None) -> bool:
+    """Whether no stage that led to a file drew at random. A file that does not say how it was made may
+    have."""
+    if not made_by:
+        return False
+    if made_by["command"] in PAIR_COMMANDS:
+        return made_by["options"].get("sub") == 0 and not made_by["options"].get("dynamic_win")
+    return made_by["command"] in SEEDLESS_COMMANDS and all(
+        _is_seedless(entry["made_by"])
+        for flag, entries in made_by["inputs"].items()
+        for entry in entries
+        if not flag.endswith(("corpus_file", "vocab_file"))
+    )
 
 
 def runs_by_model(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:

@@ -1,4 +1,4 @@
-"""A comparison as a table, in formats in each of which a name stays text."""
+"""Writes a comparison as a table. In every format, the names of models and tests stay text."""
 
 import csv
 import io
@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
 
 from ngram2vec.evaluation.comparison.scores import Score
-from ngram2vec.formats.spreadsheets import for_excel
+from ngram2vec.evaluation.comparison.systems import FEWEST_RUNS
+from ngram2vec.formats.spreadsheets import for_excel, in_columns
 from ngram2vec.text.escaping import csv_cell, printable
 
-FEWEST_RUNS = 3  # that say how much a model varies between seeds
 MEASURES = {"spearman": "Spearman", "add": "3CosAdd", "mul": "3CosMul"}
 TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -28,8 +28,8 @@ TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 @dataclass(frozen=True)
 class Comparison:
-    """`models` has each model's files. `signature` records all that could change a score. Printing it gives
-    the table."""
+    """The result of `compare`. `models` has each model's files. `signature` records all that could change a
+    score. Printing it gives the table."""
 
     scores: list[Score]
     models: dict[str, list[str]]
@@ -37,13 +37,10 @@ class Comparison:
     signature: str
 
     def __str__(self) -> str:
-        table = self.table()
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-        return "\n".join([*lines, "", *self.notes()])
+        return "\n".join([in_columns(self.table()), "", *self.notes()])
 
     def table(self) -> list[list[str]]:
-        """The header, and a row for each score. A test is named in its first row."""
+        """Returns the header, and a row for each score. A test is named in its first row."""
         header = ["test", "model", "known", "scored", "score", f"{100 * (1 - self.significance):g}% interval"]
         table, first = [[*header, "difference", "p", "verdict"]], next(iter(self.models))
         for score in self.scores:
@@ -57,7 +54,8 @@ class Comparison:
                 "" if score.low is None else f"{score.low:.3f} to {score.high:.3f}",
                 "" if score.difference is None else _with_spread(f"{score.difference:+.3f}", score.margin),
             ]
-            table.append(list(map(printable, [*row, p, score.verdict or ""])))
+            verdict = f"none: {score.no_verdict}" if score.no_verdict else score.verdict or ""
+            table.append(list(map(printable, [*row, p, verdict])))
         return table if len(self.models) > 1 else [row[: len(header)] for row in table]
 
     def notes(self) -> list[str]:
@@ -71,25 +69,14 @@ class Comparison:
                 f"Differences are from {next(iter(self.models))}. Their p-values are corrected for "
                 f"{n_tested} comparisons; their margins are not."
             )
-            notes += self._notes_on_runs()
+        if any(score.no_verdict == "too few runs" for score in self.scores):
+            notes.append(
+                f"A verdict needs {FEWEST_RUNS} runs of each model, with different seeds, since two runs of "
+                "one "
+                "method can differ as much as two methods. Only native files of PPMI or SVD on counts with "
+                "--sub 0 need no more than one."
+            )
         return list(map(printable, [*notes, f"Signature: {self.signature}"]))
-
-    def _notes_on_runs(self) -> list[str]:
-        first, *others = self.models
-        notes = []
-        for name in others:
-            n_runs = sorted(len(self.models[one]) for one in (first, name))
-            if n_runs[1] < FEWEST_RUNS:
-                notes.append(
-                    f"{name}: too few runs to judge the methods; its verdict holds for these files alone. "
-                    "Give each "
-                    f"model {FEWEST_RUNS} seeds or more."
-                )
-            elif n_runs[0] == 1:
-                notes.append(
-                    f"{name}: the model with one run is taken to vary between seeds as the other does."
-                )
-        return notes
 
 
 def _with_spread(figure: str, spread: float | None) -> str:
@@ -120,12 +107,17 @@ def as_tex(comparison: Comparison) -> str:
 
 
 def as_csv(comparison: Comparison) -> str:
-    names = [field.name for field in fields(Score) if field.name not in ("runs", "sections")]
+    names = [field.name for field in fields(Score) if field.name not in ("runs", "sections", "no_verdict")]
     writer = csv.writer(text := io.StringIO())
-    writer.writerow([*names, "runs", "signature"])
+    writer.writerow([*names, "runs", "signature", "no_verdict"])
     for score in comparison.scores:
         writer.writerow(
-            [*(csv_cell(getattr(score, name)) for name in names), len(score.runs), comparison.signature]
+            [
+                *(csv_cell(getattr(score, name)) for name in names),
+                len(score.runs),
+                comparison.signature,
+                score.no_verdict,
+            ]
         )
     return for_excel(text.getvalue())
 
