@@ -66,7 +66,7 @@ cdef inline int class_of(const Source* source, int c) noexcept nogil:
 
 
 cdef inline bint is_unspaced(const Source* source, int c) noexcept nogil:
-    return is_han(c) or class_of(source, c) == IS_UNSPACED
+    return c >= 128 and (is_han(c) or class_of(source, c) == IS_UNSPACED)
 
 
 cdef inline bint starts_word(const Source* source, int c) noexcept nogil:

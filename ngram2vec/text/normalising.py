@@ -30,8 +30,8 @@ ENTITY = re.compile(
     r"|(?:amp|[lg]t|quot|nbsp|szlig|[a-zA-Z](?:acute|grave|circ|uml|tilde|cedil))\b)"
 )
 ADDRESS_LETTER = rf"[^\W{UNSPACED}]"
-EMAIL_DOMAIN = re.compile(rf"@(?<=[\w+-]@)(?:(?:{ADDRESS_LETTER}|-)++\.)+(?!\d){ADDRESS_LETTER}{{2,}}")
-REVERSED_MAILBOX = re.compile(rf"(?:{ADDRESS_LETTER}|[+%=-]|[.'](?=\w))*+(?::otliam)?")
+EMAIL_DOMAIN = rf"@(?<=[\w+-]@)(?:(?:{ADDRESS_LETTER}|-)++\.)+(?!\d){ADDRESS_LETTER}{{2,}}"
+REVERSED_MAILBOX = rf"(?:{ADDRESS_LETTER}|[+%=-]|[.'](?=\w))*+(?::otliam)?"
 LONGEST_MAILBOX = 64 + len("mailto:")
 
 # Most lines in Latin, Greek or Cyrillic letters have only characters that need no normalising.
@@ -43,16 +43,16 @@ LONG_MARK_RUN = re.compile(r"((?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){30})(?:[^\w\s\0-
 # NFKC would spell these symbols with letters or digits, as in Acme™, 20℃ and ①.
 SPELT_SYMBOLS = re.compile(
     "[\u20a8\u2100\u2101\u2103\u2105\u2106\u2109\u2116\u2120-\u2122\u2139\u213b\u2460-\u24ff\u3192-\u319f"
-    "\u3200-\u33ff\ufdfc\U0001f100-\U0001f1ad\U0001f200-\U0001f251]"
+    "\u3200-\u33ff\ufdfc\U0001f100-\U0001f16f\U0001f190\U0001f200-\U0001f251]"
 )
 SUPERSCRIPTS = "\xb2\xb3\xb9\u2070\u2074-\u2079"
 FOOTNOTE_MARK = re.compile(
     rf"[{SUPERSCRIPTS}](?:(?<=[^\W\d{SUPERSCRIPTS}]{{4}}.)|(?<=[.,;:!?\"”»].))[{SUPERSCRIPTS}]*+"
 )
-# NFKC would make 102 of 10² and 11⁄2 of 1½, and split Thai and Lao letters that dictionaries have whole.
-FOLDED_RUN = re.compile(
-    f"[^{SUPERSCRIPTS}\u2080-\u2089\xbc-\xbe\u2150-\u215f\u2189\u0e33\u0eb3\u0edc\u0edd]+"
-)
+# NFKC would make 102 of 10², 11⁄2 of 1½ and no of nº, and split letters that Thai's and Lao's dictionaries
+# have whole.
+KEPT_AS_WRITTEN = f"{SUPERSCRIPTS}ⁿªº₀-₉¼-¾⅐-⅟↉\u0e33\u0eb3\u0edc\u0edd"
+FOLDED_RUN = re.compile(f"[^{KEPT_AS_WRITTEN}]+")
 # Each comes with the characters of which it needs one.
 RESPELLINGS = [
     ("‘´ʼ", re.compile(r"[‘´ʼ](?<=[a-zA-Z\xc0-\u04ff].)(?=[a-zA-Z\xc0-\u04ff])"), "'"),
@@ -98,8 +98,8 @@ def without_email_addresses(text: str) -> str:
     if "@" not in text:
         return text
     # A search for the @ is far faster than one for the mailbox, which is therefore matched backwards.
-    *parts, rest = EMAIL_DOMAIN.split(text)
-    mailboxes = [REVERSED_MAILBOX.match(part[: -LONGEST_MAILBOX - 1 : -1]) for part in parts]
+    *parts, rest = re.split(EMAIL_DOMAIN, text)
+    mailboxes = [re.match(REVERSED_MAILBOX, part[: -LONGEST_MAILBOX - 1 : -1]) for part in parts]
     kept = [part[: len(part) - found.end()] for part, found in zip(parts, mailboxes, strict=True) if found]
     return " ".join([*kept, rest])
 

@@ -18,28 +18,29 @@ SOUTHEAST_ASIAN = (
 )
 UNSPACED = HAN + HIRAGANA + KATAKANA + SOUTHEAST_ASIAN
 
-HAN_RUN = re.compile(f"[{HAN}]{{2,1000}}")
-UNSPACED_RUN = re.compile(f"([{UNSPACED}][{UNSPACED}]*)")
-RUN_WITHOUT_HAN = re.compile(f"([{UNSPACED.removeprefix(HAN)}]+)")
-BLANK_AFTER_WORD = re.compile(f" (?<=[{UNSPACED}] ) *+[{UNSPACED}。、,.!?]")
+# Patterns with such large classes are slow to compile, so that is left to their first use.
+HAN_RUN = f"[{HAN}]{{2,1000}}"
+UNSPACED_RUN = f"([{UNSPACED}]+)"
+RUN_WITHOUT_HAN = f"([{UNSPACED.removeprefix(HAN)}]+)"
+BLANK_AFTER_WORD = f" (?<=[{UNSPACED}] ) *+[{UNSPACED}。、,.!?]"
 # For each script, the most letters that words have on average beyond their first. Clauses have more. Katakana
 # says nothing, since it spells long loan words.
-WORD_LENGTHS = [(re.compile(f"[{HAN}{HIRAGANA}]+"), 3), (re.compile(f"[{SOUTHEAST_ASIAN}]+"), 6)]
+WORD_LENGTHS = {f"[{HAN}{HIRAGANA}]+": 3, f"[{SOUTHEAST_ASIAN}]+": 6}
 
 
 def has_blanks_between_words(line: str) -> bool:
     """Returns whether the blanks in the line's Chinese, Japanese or Thai are frequent enough to stand between
     words, and not just between clauses."""
-    n_blanks = len(BLANK_AFTER_WORD.findall(line))
+    n_blanks = len(re.findall(BLANK_AFTER_WORD, line))
     # Half a blank is taken off, since one blank in a short line says little.
     return n_blanks > 0 and n_blanks - 0.5 >= sum(
-        (len(run) - 1) / length for script, length in WORD_LENGTHS for run in script.findall(line)
+        (len(run) - 1) / length for script, length in WORD_LENGTHS.items() for run in re.findall(script, line)
     )
 
 
 def segmented(line: str, with_han: bool) -> str:
     """Returns the line with blanks between the words that ICU finds, unless it has them already."""
-    parts = (UNSPACED_RUN if with_han else RUN_WITHOUT_HAN).split(line)
+    parts = re.split(UNSPACED_RUN if with_han else RUN_WITHOUT_HAN, line)
     if len(parts) == 1 or has_blanks_between_words(line):
         return line
     words = map(_split_again, _icu()("\n".join(parts[1::2])))
@@ -68,7 +69,7 @@ def _icu() -> Callable[[str], Iterable[str]]:
 
 def segmented_by_jieba(text: str) -> str:
     """Returns the text with blanks between the words that jieba finds in its Chinese."""
-    return HAN_RUN.sub(lambda run: " ".join(jieba()(run[0])), text)
+    return re.sub(HAN_RUN, lambda run: " ".join(jieba()(run[0])), text)
 
 
 @cache

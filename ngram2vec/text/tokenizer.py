@@ -31,9 +31,10 @@ __all__ = ["SOFT_BREAK", "Tokenizer", "TokenizerFlags", "cleaned_blocks"]
 TOKENIZER_VERSION = 2
 # Unicode's blocks of pictographs, without the ornamental quotes, digits and bullets among them.
 EMOJI = (
-    "\u231a\u231b\u2328\u23cf\u23e9-\u23f3\u23f8-\u23fa\u2600-\u2757\u2763-\u2767\u2795-\u2797\u27a1\u27b0"
-    "\u27bf\u2b05-\u2b07\u2b1b\u2b1c\u2b50\u2b55\U0001f000-\U0001f0ff\U0001f1e6-\U0001f1ff\U0001f300-\U0001f64f"
-    "\U0001f680-\U0001f6ff\U0001f7e0-\U0001f7ff\U0001f90c-\U0001f9ff\U0001fa70-\U0001faff"
+    "\u231a\u231b\u2328\u23cf\u23e9-\u23f3\u23f8-\u23fa\u25b6\u25c0\u25fb-\u25fe\u2600-\u2757\u2763-\u2767"
+    "\u2795-\u2797\u27a1\u27b0\u27bf\u2934\u2935\u2b05-\u2b07\u2b1b\u2b1c\u2b50\u2b55\U0001f000-\U0001f0ff"
+    "\U0001f170\U0001f171\U0001f17e\U0001f17f\U0001f18e\U0001f191-\U0001f19a\U0001f1e6-\U0001f1ff"
+    "\U0001f300-\U0001f64f\U0001f680-\U0001f6ff\U0001f7e0-\U0001f7ff\U0001f90c-\U0001f9ff\U0001fa70-\U0001faff"
 )
 
 SEGMENT = Option("Split Chinese with jieba, in place of ICU. It needs the package's `segment` extra.")

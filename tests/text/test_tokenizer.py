@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reference import words
 
 from ngram2vec._kernels.word_breaks import break_words
+from ngram2vec.text.normalising import UNUSUAL_TO_LINE_END, normalised
 from ngram2vec.text.tokenizer import Tokenizer, character_classes
 
 
@@ -69,7 +70,7 @@ ELISIONS = {
 SYMBOLS = {
     "The Acme™ kettle holds 1½ cups at 90℃ ①": "the acme kettle holds 1½ cups at 90",
     "10² km², CO₂, as shown¹ before.²³ The ﬁrst 1ᵉʳ": "10² km² co₂ as shown before the first 1er",
-    "non\u2011breaking": "non-breaking",
+    "non\u2011breaking nº 2ª 🆗": "non-breaking nº 2ª 🆗",
     "rock&reggae; cut&copy, R&amp;D; a&nbsp b &amp;quot;caf&eacute": "rock reggae cut copy r d a b café",
     'צה״ל צה"ל ג׳ירפה ה"ארץ"': "צה״ל צה״ל ג׳ירפה ה ארץ",
     "\x1b[1;32mthe\x1b(B\x1b[m \x1b]0;title\afro\x1b[01m\x1b[Kg": "the frog",
@@ -111,6 +112,12 @@ def test_a_token_typed_alone_is_that_token():
 def test_a_line_is_cleaned_alike_in_any_block(lines):
     clean = Tokenizer().clean
     assert clean("".join(f"{line}\n" for line in lines)) == b"".join(clean(f"{line}\n") for line in lines)
+
+
+def test_the_lines_that_skip_normalising_do_not_need_it():
+    usual = [c for c in map(chr, range(0x80, 0x10000)) if not UNUSUAL_TO_LINE_END.match(c)]
+    assert "é" in usual
+    assert all(normalised(f"e{c}{c}e", 2) == f"e{c}{c}e" for c in usual)
 
 
 def test_no_symbol_turns_into_a_letter_or_digit():
