@@ -4,7 +4,6 @@ several spellings get one. Each step takes time in proportion to the text, whate
 import html
 import re
 import unicodedata
-from collections.abc import Callable
 from html.entities import html5
 
 from ngram2vec.text.segmenting import UNSPACED
@@ -34,8 +33,7 @@ EMAIL_DOMAIN = rf"@(?<=[\w+-]@)(?:(?:{ADDRESS_LETTER}|-)++\.)+(?!\d){ADDRESS_LET
 REVERSED_MAILBOX = rf"(?:{ADDRESS_LETTER}|[+%=-]|[.'](?=\w))*+(?::otliam)?"
 LONGEST_MAILBOX = 64 + len("mailto:")
 
-# Most lines in Latin, Greek or Cyrillic letters have only characters that need no normalising.
-UNUSUAL_TO_LINE_END = re.compile("[^\0-\x7fÀ-ıĴ-ľŁ-ňŊ-žΆΈ-ώЀ-ҁ¡£¥§©«®°±·»¿–—“”„•€−][^\n\x1e]*+")
+UNUSUAL = re.compile("[^\0-\x7fÀ-ıĴ-ľŁ-ňŊ-žΆΈ-ώЀ-ҁ¡£¥§©«®°±·»¿–—“”„•€−]")
 # Soft hyphens, direction marks, byte order marks and variation selectors.
 INVISIBLE = re.compile("[\xad\u200e\u200f\u2060\ufeff\ufe00-\ufe0f]")
 # Normalising sorts a run of combining marks in quadratic time. Unicode's stream-safe text has at most 30.
@@ -104,16 +102,9 @@ def without_email_addresses(text: str) -> str:
     return " ".join([*kept, rest])
 
 
-def with_unusual_lines_changed(text: str, change: Callable[[str], str]) -> str:
-    """Returns the text with `change` applied to each line that may need normalising. A SOFT_BREAK ends such a
-    line too."""
-    text = text.replace("’", "'").replace("\xa0", " ")
-    parts, done = [], 0
-    for found in UNUSUAL_TO_LINE_END.finditer(text):
-        start = max(text.rfind(end, done, found.start()) for end in ("\n", SOFT_BREAK)) + 1
-        parts += [text[done:start], change(text[start : found.end()])]
-        done = found.end()
-    return "".join([*parts, text[done:]])
+def needs_normalising(line: str) -> bool:
+    """Returns False for most lines in Latin, Greek or Cyrillic letters, which are normal already."""
+    return not line.isascii() and UNUSUAL.search(line) is not None
 
 
 def normalised(line: str, version: int) -> str:

@@ -19,8 +19,8 @@ from ngram2vec.core.threads import in_order
 from ngram2vec.errors import UsageError
 from ngram2vec.text.normalising import (
     SOFT_BREAK,
+    needs_normalising,
     normalised,
-    with_unusual_lines_changed,
     without_email_addresses,
     without_markup,
 )
@@ -67,7 +67,7 @@ class Tokenizer:
             return text.replace(SOFT_BREAK, " " if keep_lines else "\n").encode(errors="replace")
         text = without_markup(text, self.version)
         if not text.isascii():
-            text = self._prepared(text)
+            text = "\n".join([line if line.isascii() else self._prepared(line) for line in text.split("\n")])
         if self.version > 1:
             text = without_email_addresses(text)
         classes = np.zeros(1, np.uint8) if text.isascii() else character_classes(self.version)
@@ -76,12 +76,15 @@ class Tokenizer:
             tokens = segmented_by_jieba(tokens.decode()).encode()
         return tokens if self.keep_case else _lowered(tokens)
 
-    def _prepared(self, text: str) -> str:
-        """Returns the text normalised, and with blanks between its words."""
+    def _prepared(self, line: str) -> str:
+        """Returns the line normalised, and with blanks between its words."""
         if self.version == 1:
-            return "\n".join(line if line.isascii() else normalised(line, 1) for line in text.split("\n"))
+            return normalised(line, 1)
         with_han = not (self.characters or self.segment)
-        return with_unusual_lines_changed(text, lambda line: segmented(normalised(line, 2), with_han))
+        parts = line.replace("’", "'").replace("\xa0", " ").split(SOFT_BREAK)
+        return SOFT_BREAK.join(
+            [segmented(normalised(part, 2), with_han) if needs_normalising(part) else part for part in parts]
+        )
 
     def flag_values(self) -> dict[str, Any]:
         """Returns the values of `TokenizerFlags` that give this tokenizer."""

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from reference import words
 
 from ngram2vec._kernels.word_breaks import break_words
-from ngram2vec.text.normalising import UNUSUAL_TO_LINE_END, normalised
+from ngram2vec.text.normalising import needs_normalising, normalised
 from ngram2vec.text.tokenizer import Tokenizer, character_classes
 
 
@@ -115,7 +115,7 @@ def test_a_line_is_cleaned_alike_in_any_block(lines):
 
 
 def test_the_lines_that_skip_normalising_do_not_need_it():
-    usual = [c for c in map(chr, range(0x80, 0x10000)) if not UNUSUAL_TO_LINE_END.match(c)]
+    usual = [c for c in map(chr, range(0x80, 0x10000)) if not needs_normalising(c)]
     assert "é" in usual
     assert all(normalised(f"e{c}{c}e", 2) == f"e{c}{c}e" for c in usual)
 
