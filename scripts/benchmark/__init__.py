@@ -1,1 +1,1 @@
-"""The benchmarks. scripts/benchmark.py, benchmark_scale.py and benchmark_parts.py start them."""
+"""The benchmarks. `python scripts/benchmark --help` lists them."""

@@ -1,5 +1,5 @@
 """Times ngram2vec beside gensim, fastText and SciPy, and scores the vectors. It needs the `peers` extra,
-an idle machine and 10 GB of disk.
+an idle machine and 10 GB of disk. With --ours it runs no peer, and times the installations that you name.
 
 All figures go to OUTPUT_DIR/results.json, and their chart to OUTPUT_DIR/speed.svg.
 """
@@ -19,7 +19,6 @@ from benchmark.measuring import SIMILARITY_SETS, Cost, markdown, ngram2vec, run,
 from benchmark.workloads import WORKLOADS, Workload
 
 PEERS = str(Path(__file__).resolve().with_name("peers.py"))
-SCORE_MARGIN = VALUE_MARGIN = 0.01
 Figures = dict[str, Any]
 
 
@@ -34,7 +33,6 @@ def store(path: Path, name: str, figures: Figures) -> None:
 class Benchmark:
     def __init__(self, given: argparse.Namespace) -> None:
         self.threads, self.seeds, self.also = given.threads_num, given.seeds, given.also
-        self.release, self.release_seeds = given.release, given.release_seeds or given.seeds
         self.peers_file = Path(f"peers-{self.threads}-threads.json")
         self.peers = stored(self.peers_file) if given.reuse_peers else {}
 
@@ -74,30 +72,18 @@ class Benchmark:
         last = f"{work.timed[-1]} --seed {seed}" if work.vectors else work.timed[-1]
         return self.ours(*work.timed[:-1], last, **variables)
 
-    def against_release(self, work: Workload) -> Figures:
-        """The two take turns, since this machine's speed may drift. Each prepares its own inputs."""
-        runs: dict[str, list[tuple[Cost, list[float]]]] = {self.release: [], sys.executable: []}
+    def measure(self, work: Workload, installations: list[str]) -> list[Figures]:
+        """Returns each installation's figures. They take turns, since a machine's speed may drift."""
+        runs: list[list[tuple[Cost, list[float]]]] = [[] for _ in installations]
         for seed in range(1, self.seeds + 1):
-            for python, own_runs in runs.items():
-                if python == self.release and seed > self.release_seeds:
-                    continue
-                self.ours(*work.before, python=python)
-                own_runs.append(
-                    (self.our_run(work, seed, python=python), scores(work.vectors) if work.vectors else [])
-                )
-        release, ours = map(summary, runs.values())
-        return ours | {"release": release}
-
-    def measure(self, work: Workload) -> Figures:
-        if self.release:
-            result = self.against_release(work)
-        else:
-            self.ours(*work.before)
-            seeds = range(1, self.seeds + 1)
-            result = summary(
-                [(self.our_run(work, seed), scores(work.vectors) if work.vectors else []) for seed in seeds]
-            )
-        return result | {"title": work.title, "target": work.target}
+            for place, own_runs in zip(installations, runs, strict=True):
+                where = {"PYTHONPATH": place} if Path(place).is_dir() else {"python": place}
+                if seed == 1 or len(installations) > 1:  # each prepares its own inputs
+                    shutil.rmtree("ours.n2v", ignore_errors=True)
+                    self.ours(*work.before, **where)
+                cost = self.our_run(work, seed, **where)
+                own_runs.append((cost, scores(work.vectors) if work.vectors else []))
+        return [summary(own_runs) | {"title": work.title} for own_runs in runs]
 
     def add_peer(self, work: Workload, result: Figures) -> None:
         if self.also and work.vectors:
@@ -113,6 +99,7 @@ def summary(runs: list[tuple[Cost, list[float]]]) -> Figures:
         "times": [cost.seconds for cost, _ in runs],
         "megabytes": max(cost.megabytes for cost, _ in runs),
         "scores": [statistics.mean(column) for column in zip(*(own for _, own in runs), strict=True)],
+        "cpu_seconds": statistics.mean(cost.cpu_seconds for cost, _ in runs),
         "log": runs[0][0].output,
     }
 
@@ -123,49 +110,39 @@ def singular_value_error(expected: list[float]) -> float:
     return max(abs(ours / theirs - 1) for ours, theirs in zip(found, expected, strict=True))
 
 
-def verdict(result: Figures) -> str:
-    pairs = zip(result["scores"], result["peer"]["scores"], strict=True)
-    if any(ours < theirs - SCORE_MARGIN for ours, theirs in pairs) or result["value_error"] > VALUE_MARGIN:
-        return "missed on quality"
-    return "met" if result["ratio"] >= result["target"] else "missed"
-
-
-def spelt_times(result: Figures) -> str:
+def times_text(result: Figures) -> str:
     times = result["times"]
     return f"{statistics.mean(times):.1f} ({min(times):.1f}–{max(times):.1f})"
 
 
-def spelt_scores(result: Figures) -> str:
+def scores_text(result: Figures) -> str:
     return " ".join(f"{score:.3f}" for score in result["scores"])
 
 
 def peer_row(result: Figures) -> dict[str, str]:
     peer = result["peer"]
-    row = {"Workload": result["title"], "Ours, s": spelt_times(result)}
+    row = {"Workload": result["title"], "Ours, s": times_text(result)}
     if "also" in result:
         row["Ours, s"] += f"; {result['also']:.1f} with --also"
     return row | {
         "Peer, s": f"{peer['name']} {'≈' if peer['scaled'] else ''}{peer['seconds']:.0f}",
         "Ratio": f"{result['ratio']:.1f}×",
-        "Target": f"{result['target']}× {verdict(result)}",
         "Peak MB, ours / peer's": " / ".join(
             f"{side['megabytes']:,.0f}" for side in (result, peer) if "megabytes" in side
         ),
-        "Our scores": spelt_scores(result),
-        "Peer's scores": spelt_scores(peer),
+        "Our scores": scores_text(result),
+        "Peer's scores": scores_text(peer),
     }
 
 
-def release_row(result: Figures) -> dict[str, str]:
-    release = result["release"]
+def own_row(installation: str, result: Figures) -> dict[str, str]:
     return {
         "Workload": result["title"],
-        "Ours, s": spelt_times(result),
-        "Release, s": spelt_times(release),
-        "Ratio": f"{statistics.mean(release['times']) / statistics.mean(result['times']):.2f}×",
-        "Peak MB, ours / release's": f"{result['megabytes']:,.0f} / {release['megabytes']:,.0f}",
-        "Our scores": spelt_scores(result),
-        "Release's scores": spelt_scores(release),
+        "Installation": installation,
+        "Seconds": times_text(result),
+        "CPU seconds": f"{result['cpu_seconds']:.1f}",
+        "Peak MB": f"{result['megabytes']:,.0f}",
+        "Scores": scores_text(result),
     }
 
 
@@ -178,18 +155,17 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--threads_num", default="2", help="for us and for the peers")
     parser.add_argument("--also", help="one more run with this instruction set, such as avx2")
     parser.add_argument(
-        "--release", type=os.path.abspath, help="the Python of an earlier release, to time beside"
+        "--ours",
+        type=os.path.abspath,
+        action="append",
+        help="run only our side, with this environment's Python or from this built checkout; may be repeated",
     )
-    parser.add_argument("--release_seeds", type=int, help="its runs of each workload, if fewer than ours")
-    parser.add_argument("--no_peers", action="store_true", help="compare with --release alone")
     parser.add_argument(
         "--reuse_peers", action="store_true", help="take the peers' figures from the last run"
     )
     given = parser.parse_intermixed_args()
     if unknown := set(given.workloads) - set(WORKLOADS):
         parser.error(f"there is no workload {shlex.join(unknown)}")
-    if given.no_peers and not given.release:
-        parser.error("--no_peers needs --release")
     if not given.corpus.is_file() or given.corpus.suffix.lower() in (".gz", ".bz2", ".xz"):
         parser.error(f"{given.corpus}: the corpus must be a file of uncompressed text")
     return given
@@ -218,19 +194,24 @@ def main() -> None:
     compileall.compile_dir(Path(__file__).resolve().parents[2] / "ngram2vec", quiet=1)
     ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
     enter_folder(given.output_dir, given.corpus)
-    benchmark, results = Benchmark(given), []
+    benchmark, installations = Benchmark(given), given.ours or [sys.executable]
+    own_rows, with_peer = [], []
     for name in given.workloads or WORKLOADS:
-        result = benchmark.measure(WORKLOADS[name])
-        if WORKLOADS[name].peer and not given.no_peers:
-            benchmark.add_peer(WORKLOADS[name], result)
-        print(f"{result['title']}: {spelt_times(result)} s", file=sys.stderr)
-        store(Path("results.json"), name, result)
-        results.append(result)
-    if given.release:
-        print_table([release_row(result) for result in results])
-    if with_peer := [result for result in results if "peer" in result]:
+        results = benchmark.measure(WORKLOADS[name], installations)
+        if WORKLOADS[name].peer and not given.ours:
+            benchmark.add_peer(WORKLOADS[name], results[0])
+            with_peer.append(results[0])
+        else:
+            own_rows += map(own_row, installations, results)
+        for installation, result in zip(installations, results, strict=True):
+            print(f"{result['title']}: {times_text(result)} s", file=sys.stderr)
+            store(Path("results.json"), f"{name} {installation}" if given.ours else name, result)
+    if own_rows:
+        print_table(own_rows)
+    if with_peer:
         from benchmark.chart import draw_chart
 
         print_table([peer_row(result) for result in with_peer])
         draw_chart(with_peer, Path("speed.svg"))
-    print("Scores are similarity, Google and MSR. ≈ marks a recorded time, scaled by gensim's in this run.")
+        print("≈ marks a recorded time, scaled by gensim's in this run.")
+    print("Scores are similarity, Google and MSR.")

@@ -1,4 +1,4 @@
-"""Draws the speed-ups beside their targets."""
+"""Draws the speed-ups over the peers."""
 
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,12 @@ def draw_chart(results: list[dict[str, Any]], path: Path) -> None:
     ]:
         chosen = {at: one["ratio"] for at, one in enumerate(results) if one["peer"]["scaled"] == scaled}
         axes.barh(list(chosen), list(chosen.values()), color=colour, label=label)
-    axes.plot([one["target"] for one in results], range(len(results)), "k|", markersize=14, label="target")
     for at, one in enumerate(results):
-        axes.text(1.05 * max(one["ratio"], one["target"]), at, f"{one['ratio']:.1f}×", va="center")
+        axes.text(1.05 * one["ratio"], at, f"{one['ratio']:.1f}×", va="center")
     axes.set_yticks(range(len(results)), [f"{one['title']} ({one['peer']['name']})" for one in results])
     axes.set(xscale="log", xlim=(1, 100), xlabel="Times as fast as the peer")
     axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: f"{x:g}×"), minor_formatter=NullFormatter())
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     figure.savefig(path)

@@ -1,5 +1,5 @@
 """Simulates equally good models, and prints how often `compare` calls them different, and how often its
-intervals hold the true score. Run it as `python -m benchmark.error_rates` in scripts/."""
+intervals hold the true score."""
 
 import argparse
 from dataclasses import dataclass
@@ -115,7 +115,7 @@ def error_rates(scenario: Scenario, trials: int, resamples: int = RESAMPLES) -> 
     )
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--resamples", type=int, default=RESAMPLES)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing whole processes, scoring vectors, and printing tables."""
+"""Times whole processes, scores vectors and prints tables, for all the benchmarks."""
 
 import json
 import os
@@ -63,7 +63,7 @@ def ngram2vec(*commands: str, python: str = sys.executable, **variables: str) ->
 
 
 def evaluated(command: str, tests: list[str], vectors: str, figure: str) -> list[tuple[float, float]]:
-    """For each test, the share of its items that are known, and the score on those."""
+    """Returns for each test the share of its items that are known, and the score on those."""
     flags = " ".join(f"--test_file {test}" for test in tests)
     lines = ngram2vec(f"{command} --json {flags} --input_vector_file {vectors}").output.splitlines()
     results = [json.loads(line) for line in lines if line.startswith("{")]
@@ -71,8 +71,8 @@ def evaluated(command: str, tests: list[str], vectors: str, figure: str) -> list
 
 
 def coverage_and_scores(vectors: str) -> list[tuple[float, float]]:
-    """Of WS353, MEN, the mean of the first paper's six sets, and 3CosAdd on Google's and MSR's known
-    questions. `vectors` is a file, followed by any flags."""
+    """Returns coverage and score for WS353, MEN, the mean of the first paper's six sets, and 3CosAdd on
+    Google's and MSR's known questions. `vectors` is a file, followed by any flags."""
     ws353, *six = evaluated("similarity_eval", ["ws353", *SIMILARITY_SETS], vectors, "spearman")
     shares, correlations = zip(*six, strict=True)
     analogies = evaluated("analogy_eval --protocol gupta", ["google", "msr"], vectors, "add")
@@ -81,7 +81,7 @@ def coverage_and_scores(vectors: str) -> list[tuple[float, float]]:
 
 
 def scores(vectors: str) -> list[float]:
-    """Similarity, Google and MSR."""
+    """Returns the mean similarity score, and the accuracies on Google's and MSR's analogies."""
     return [score for _, score in coverage_and_scores(vectors)[2:]]
 
 

@@ -1,27 +1,23 @@
-"""Measurements that need NumPy or the package's insides, and so a process of their own."""
+"""Measures the machine's limits and the parts of the counter, and grows and checks a large corpus."""
 
 import argparse
 import inspect
 import itertools
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
-from ngram2vec._kernels.stripes import PairCounter
-from ngram2vec.cooccur.counting import MapTask, plan_map_task, spill_runs
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
 import numpy as np
 
 from benchmark.checking import check
 from benchmark.measuring import markdown
+from ngram2vec._kernels.stripes import PairCounter
 from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.corpus import Corpus, read_corpus
+from ngram2vec.cooccur.counting import MapTask, plan_map_task, spill_runs
 from ngram2vec.cooccur.mirroring import with_mirror_image
 from ngram2vec.cooccur.runs import Run
 from ngram2vec.core.arrays import Array, balanced_ranges, ranges, zero_matrix
@@ -46,16 +42,17 @@ def grow(corpus: Path, output: Path, n_tokens: int) -> None:
                     words = [
                         f"{w}~{repeat}" if d < RENAMED_SHARE else w for w, d in zip(words, draws, strict=True)
                     ]
-                spelt = np.array([[f" {word}", f"\n{word}"] for word in words], object).reshape(-1, 2)
+                pieces = np.array([[f" {word}", f"\n{word}"] for word in words], object).reshape(-1, 2)
                 tokens = batch.tokens[:n_tokens]
-                file.write("".join(spelt[tokens & UNKNOWN, (tokens >= LINE_START).astype(int)].tolist()))
+                file.write("".join(pieces[tokens & UNKNOWN, (tokens >= LINE_START).astype(int)].tolist()))
                 n_tokens -= len(tokens)
                 if not n_tokens:
                     return
 
 
 def sorted_rows(counter: PairCounter, batch: int) -> Iterator[Rows]:
-    """A run's rows with no stripes: its pairs are sorted as whole (row, column) keys, and then summed."""
+    """Yields a run's rows with no stripes: its pairs are sorted as whole (row, column) keys, and then
+    summed."""
     keys = counter.unsorted()
     keys.sort()
     starts = np.searchsorted(keys, np.arange((int(keys[-1]) >> 32) + 2, dtype=np.uint64) << 32)
@@ -72,7 +69,7 @@ class SortingTask(MapTask):
 
 
 def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> None:
-    """bi_bi counts with and without the two parts of Algorithm 1."""
+    """Times bi_bi counts with and without the two parts of Algorithm 1."""
     table = []
     with Workspace(threads, int(memory_size * 1e9), vocabulary.parent) as workspace:
         window = Contexts(Window(2, 2, 2, overlap=True, fresh=True, one_way=True))
@@ -97,7 +94,7 @@ def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> 
 
 
 def peaks() -> None:
-    """Per core, with two at work: BLAS's float32 arithmetic, and reading random rows of 300 floats."""
+    """Measures BLAS's float32 arithmetic and the reading of random rows, per core with two at work."""
 
     def best_seconds(work: Callable[[], object]) -> float:
         def once() -> float:

@@ -1,4 +1,4 @@
-"""The peers' side of benchmark.py. Each runs in a process of its own, in the benchmark's folder."""
+"""Runs the peers' side of beside_peers.py. Each runs in a process of its own, in the benchmark's folder."""
 
 import json
 import sys

@@ -1,11 +1,8 @@
-"""Times `embed` on a million lines of a text, and `search` over them.
+"""Times `embed` on a million lines of a text, and `search` over them."""
 
-python -m benchmark.sentences MODEL TEXT FOLDER
-"""
-
+import argparse
 import os
 import statistics
-import sys
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -14,7 +11,11 @@ from benchmark.measuring import markdown, ngram2vec
 N_LINES = 1_000_000
 
 
-def main(model: Path, text: Path, folder: Path) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("model", "text", "folder"):
+        parser.add_argument(name, type=Path)
+    model, text, folder = (path.resolve() for path in vars(parser.parse_args()).values())
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     Path("model.n2v").unlink(missing_ok=True)
@@ -34,7 +35,3 @@ def main(model: Path, text: Path, folder: Path) -> None:
             [name, f"{N_LINES / embedding:,.0f}", f"{embedded[0].megabytes:,.0f}", f"{searching:.2f}"]
         )
     print(markdown(["Text", "`embed`, lines a second", "MB", "`search`, seconds"], rows))
-
-
-if __name__ == "__main__":
-    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

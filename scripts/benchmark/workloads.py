@@ -1,4 +1,4 @@
-"""What benchmark.py runs. Commands run in its folder, where the corpus is corpus.txt."""
+"""The workloads of beside_peers.py. Their commands run in its folder, where the corpus is corpus.txt."""
 
 from dataclasses import dataclass
 
@@ -24,14 +24,13 @@ ANALOGIES = "analogy_eval --test_file google --input_vector_file"
 
 @dataclass(frozen=True)
 class Workload:
-    """`target` is the wanted speed-up. The peer is the fastest of `peer_runs` (arguments of
+    """Commands to time. The peer is the fastest of `peer_runs` (arguments of
     peers.py), or else is not run: then its time is `peer_in_g` times gensim's, a ratio measured on
     another machine on the same corpus, and its scores are `recorded_scores` or those of `yardstick`.
-    One with no peer is only compared with a release."""
+    One with no peer is only timed."""
 
     title: str
     peer: str
-    target: float
     timed: tuple[str, ...]
     before: tuple[str, ...] = ()
     vectors: str = ""  # with any flags for scoring them; the last timed command then takes a seed
@@ -43,64 +42,64 @@ class Workload:
 
 WORKLOADS = {
     "sgns": Workload(
-        "Corpus to SGNS", "gensim", 15, (WORDS, SGNS), vectors="ours.n2v", peer_runs=("gensim",)
+        "Corpus to SGNS", "gensim", (WORDS, SGNS), vectors="ours.n2v", peer_runs=("gensim",)
     ),
     "pairs2sgns": Workload(
-        "SGNS on uni_bi pairs", "the original", 12, (PAIRS_SGNS,),
+        "SGNS on uni_bi pairs", "the original", (PAIRS_SGNS,),
         before=(BIGRAMS, f"corpus2pairs {UNI_BI} --pairs_file pairs.n2v"),
         vectors="ours.n2v", peer_in_g=165 / 164, yardstick=f"{PAIRS_SGNS} --exact",
     ),
     "bigram_counts": Workload(
-        "Corpus to uni_bi counts", "the original", 40, (BIGRAMS, BIGRAM_COUNTS), peer_in_g=167 / 164
+        "Corpus to uni_bi counts", "the original", (BIGRAMS, BIGRAM_COUNTS), peer_in_g=167 / 164
     ),
     "word_counts": Workload(
-        "Corpus to word counts", "Stanford GloVe", 6, (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
+        "Corpus to word counts", "Stanford GloVe", (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
     ),
     "phrases": Workload(
-        "Phrases", "gensim", 20, ("phrases --corpus_file corpus.txt --output_file phrases.tsv",),
+        "Phrases", "gensim", ("phrases --corpus_file corpus.txt --output_file phrases.tsv",),
         peer_runs=("gensim_phrases",),
     ),
     "glove": Workload(
-        "GloVe", "Stanford GloVe", 10, (GLOVE,), before=(WORDS, WORD_COUNTS),
+        "GloVe", "Stanford GloVe", (GLOVE,), before=(WORDS, WORD_COUNTS),
         vectors="ours.n2v --output_vector_file contexts.n2v --ensemble add",
         peer_in_g=574 / 164, recorded_scores=(0.408, 0.176, 0.197),
     ),
     "ppmi": Workload(
-        "PPMI", "the original", 20, (PPMI,), before=(BIGRAMS, BIGRAM_COUNTS), peer_in_g=19 / 164
+        "PPMI", "the original", (PPMI,), before=(BIGRAMS, BIGRAM_COUNTS), peer_in_g=19 / 164
     ),
     "svd": Workload(
-        "SVD", "SciPy", 8, ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
+        "SVD", "SciPy", ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
         before=(WORDS, WORD_COUNTS, WORD_PPMI),
         vectors="ours.n2v", peer_runs=("scipy propack", "scipy arpack"),
     ),
     "skipgram": Workload(
-        "Skip-gram with subwords", "fastText", 16, (f"corpus2skipgram {SUBWORD} --win 5",),
+        "Skip-gram with subwords", "fastText", (f"corpus2skipgram {SUBWORD} --win 5",),
         vectors="ours.n2v", peer_runs=("fasttext skipgram 5",),
     ),
     "cbow": Workload(
-        "CBOW with subwords", "fastText", 14, (f"corpus2cbow {SUBWORD} --win 10",),
+        "CBOW with subwords", "fastText", (f"corpus2cbow {SUBWORD} --win 10",),
         vectors="ours.n2v", peer_runs=("fasttext cbow 10",),
     ),
     "cbow_trigrams": Workload(
-        "CBOW with subwords and trigrams", "sent2vec", 8,
+        "CBOW with subwords and trigrams", "sent2vec",
         (f"corpus2cbow {SUBWORD} --win 10 --order 3 --dropout 2",),
         vectors="ours.n2v", peer_in_g=348 / 164, recorded_scores=(0.454, 0.490, 0.758),
     ),
     "sent2vec": Workload(
-        "Sent2Vec with trigrams", "sent2vec", 8,
+        "Sent2Vec with trigrams", "sent2vec",
         (f"corpus2sent2vec {SUBWORD} --order 3 --dropout 4 --negative 10 --lr 0.2",),
         vectors="ours.n2v", peer_in_g=221 / 164, recorded_scores=(0.438, 0.129, 0.183),
     ),
     "sent2vec_words": Workload(
-        "Sent2Vec with words alone", "", 0, (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",),
+        "Sent2Vec with words alone", "", (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",),
         vectors="ours.n2v",
     ),
     "dense_analogies": Workload(
-        "Analogies, dense", "the original", 8, (f"{ANALOGIES} ours.n2v",),
+        "Analogies, dense", "the original", (f"{ANALOGIES} ours.n2v",),
         before=(WORDS, SGNS.replace("--iter 3", "--iter 1")), peer_in_g=13 / 164,
     ),
     "sparse_analogies": Workload(
-        "Analogies, sparse", "the original", 4, (f"{ANALOGIES} ppmi.n2v",),
+        "Analogies, sparse", "the original", (f"{ANALOGIES} ppmi.n2v",),
         before=(BIGRAMS, BIGRAM_COUNTS, PPMI), peer_in_g=19 / 164,
     ),
 }  # fmt: skip

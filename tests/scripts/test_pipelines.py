@@ -51,7 +51,7 @@ def test_a_grown_corpus_repeats_and_keeps_gaining_words():
     Path("corpus").write_text(zipf_text(1000, 300))
     for name in ("grown", "again"):
         subprocess.run(
-            [sys.executable, ROOT / "scripts/benchmark_parts.py", "grow", "corpus", name, "3500"], check=True
+            [sys.executable, ROOT / "scripts/benchmark", "parts", "grow", "corpus", name, "3500"], check=True
         )
     words = Path("grown").read_text().split()
     assert (len(words), words) == (3500, Path("again").read_text().split())
@@ -76,7 +76,7 @@ def test_the_demo_from_start_to_end():
 
 def test_the_benchmark_of_scale_checks_its_counts():
     Path("corpus").write_text(zipf_text(20_000, 300))
-    line = [sys.executable, ROOT / "scripts/benchmark_scale.py", "corpus", "out", "--tokens", "50000"]
+    line = [sys.executable, ROOT / "scripts/benchmark", "scale", "corpus", "out", "--tokens", "50000"]
     done = subprocess.run(line, capture_output=True, text=True)
     assert "equal a plain count" in done.stdout, done.stderr
     assert "Sorted pairs in place of stripes" in done.stdout

@@ -1,5 +1,0 @@
-"""Measures the machine's limits, and the parts of the counter. See --help."""
-
-from benchmark.parts import main
-
-main()

@@ -1,5 +1,0 @@
-"""Times the counting stages on a large corpus. See --help."""
-
-from benchmark.scale import main
-
-main()
