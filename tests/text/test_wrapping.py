@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from ngram2vec.text.wrapping import join_wrapped_lines
@@ -25,4 +27,18 @@ def test_join_wrapped_lines(paragraph, expected):
 
 
 def test_a_long_paragraph_takes_linear_time():
-    assert join_wrapped_lines("ab-\n" * 100_000 + "c") == "ab" * 100_000 + "-c"
+    assert join_wrapped_lines("ab-\n" * 100_000 + "c") == "ab-" * 100_000 + "c"
+
+
+@pytest.mark.parametrize(
+    ("book", "expected"),
+    [
+        ("a govern-\nment com-\nmittee\n\ngovernment committee\n\n" * 100, "a snowdrift in the drawing-room"),
+        ("the tea-\ncup is hot\n\n" * 100, "a snow-drift in the drawing-room"),
+    ],
+    ids=["printed", "e-book"],
+)
+def test_the_rest_of_a_book_tells_what_its_hyphens_mean(run, book, expected):
+    Path("book.txt").write_text(f"One drawing-room.\n\n{book}A snow-\ndrift in the drawing-\nroom.\n")
+    run("clean --input_file book.txt --output_file corpus --paragraphs")
+    assert Path("corpus").read_text().splitlines()[-1] == expected

@@ -8,7 +8,7 @@ import numpy as np
 
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.sources.reading import BLOCK_SIZE, NO_COLUMNS, Block, Record, SourceFile
-from ngram2vec.text.wrapping import join_wrapped_lines
+from ngram2vec.text.wrapping import Spellings, join_wrapped_lines
 
 Piece = tuple[int, str]  # the number of its first line, and whole lines
 
@@ -36,12 +36,17 @@ def read_prose(file: SourceFile) -> Iterator[Block]:
         chunks = _without_gutenberg_frame(chunks, file)
         head = GUTENBERG_START.split(head, 1)[-1]
     pieces = ((chunk.first_line, chunk.text.decode()) for chunk in chunks)
+    spellings = Spellings(head)
     if file.flags.paragraphs and not file.keep_lines:
-        return file.blocks(_paragraphs(pieces), "paragraph", "line")
+        return file.blocks(_paragraphs(pieces, spellings), "paragraph", "line")
     lines = [line.rstrip() for line in head.lstrip().split("\n", SAMPLE_LINES)[:-1]]
     if is_raw and not file.flags.no_paragraphs and (width := wrapping_width(lines)):
         file.account.n_unwrapped_files += 1
-        records = _paragraphs(pieces) if _has_paragraphs(lines) else _unspaced_paragraphs(pieces, width)
+        records = (
+            _paragraphs(pieces, spellings)
+            if _has_paragraphs(lines)
+            else _unspaced_paragraphs(pieces, width, spellings)
+        )
         return file.blocks(records, "paragraph", "line")
     return _lines(chunks, file)
 
@@ -107,26 +112,27 @@ def _has_paragraphs(lines: list[str]) -> bool:
     return lines.count("") * LONGEST_USUAL_PARAGRAPH >= len(lines)
 
 
-def _paragraphs(pieces: Iterable[Piece]) -> Iterator[Record]:
+def _paragraphs(pieces: Iterable[Piece], spellings: Spellings) -> Iterator[Record]:
     """Yields the text between empty lines. One that is longer than a block is cut."""
     number, waiting = 1, ""
     for first, text in pieces:
         if first != number + waiting.count("\n") or len(waiting) > BLOCK_SIZE:
-            yield from _paragraph(number, waiting)
+            yield from _paragraph(number, waiting, spellings)
             number, waiting = first, ""
         *ended, waiting = PARAGRAPH_BREAK.split(waiting + text)
         for paragraph, gap in zip(ended[::2], ended[1::2], strict=True):
-            yield from _paragraph(number, paragraph)
+            yield from _paragraph(number, paragraph, spellings)
             number += paragraph.count("\n") + gap.count("\n")
-    yield from _paragraph(number, waiting)
+    yield from _paragraph(number, waiting, spellings)
 
 
-def _paragraph(number: int, text: str) -> Iterator[Record]:
+def _paragraph(number: int, text: str, spellings: Spellings) -> Iterator[Record]:
     if words := text.lstrip():
-        yield number + text.count("\n", 0, len(text) - len(words)), join_wrapped_lines(words), NO_COLUMNS
+        first = number + text.count("\n", 0, len(text) - len(words))
+        yield first, join_wrapped_lines(words, spellings), NO_COLUMNS
 
 
-def _unspaced_paragraphs(pieces: Iterable[Piece], width: int) -> Iterator[Record]:
+def _unspaced_paragraphs(pieces: Iterable[Piece], width: int, spellings: Spellings) -> Iterator[Record]:
     """Where few empty lines part them, a paragraph also ends with a sentence on a short line or above an
     indent."""
     numbered = (line for first, text in pieces for line in enumerate(text.split("\n")[:-1], first))
@@ -136,7 +142,7 @@ def _unspaced_paragraphs(pieces: Iterable[Piece], width: int) -> Iterator[Record
         is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
         is_cut = next_number != number + 1 or len(lines) * width > BLOCK_SIZE
         if is_cut or not following.strip() or (is_last and SENTENCE_END.search(line.rstrip())):
-            yield from _paragraph(number + 1 - len(lines), "\n".join(lines))
+            yield from _paragraph(number + 1 - len(lines), "\n".join(lines), spellings)
             lines = []
 
 
