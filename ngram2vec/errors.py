@@ -1,9 +1,5 @@
 """The errors that a user can mend. Each message is one line that names the cause and the remedy."""
 
-import logging
-
-ADVICE_LOGGER = "ngram2vec.advice"
-
 
 class Error(Exception):
     """The base of them all."""
@@ -25,8 +21,3 @@ def shown(text: bytes | str) -> str:
     """A piece of a user's file, short and on one line, for a message."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else text
     return repr(text if len(text) <= 60 else text[:60] + "…")
-
-
-def advise(message: str) -> None:
-    """Warns of a stage's setting. `train` chooses those itself, and hides such warnings."""
-    logging.getLogger(ADVICE_LOGGER).warning("%s", message)

@@ -17,12 +17,14 @@ set_up() {
     export PATH=$venv/bin:$PATH
 }
 
-# resources_for COMMAND: sets the array `resources` to the flags that THREADS_NUM, TEMP_DIR and SCHEDULER stand for.
+# resources_for COMMAND: sets the array `resources` to the flags that THREADS_NUM, TEMP_DIR, SCHEDULER and
+# TOKENIZED stand for.
 resources_for() {
     resources=(${THREADS_NUM:+--threads_num "$THREADS_NUM"} ${TEMP_DIR:+--temp_dir "$TEMP_DIR"})
     if [[ ${SCHEDULER:-} && $1 =~ ^(corpus2vocab|corpus2counts|counts2ppmi|ppmi2svd)$ ]]; then
         resources+=(--scheduler "$SCHEDULER")
     fi
+    if [[ ${TOKENIZED:-0} == 1 && $1 == corpus2* ]]; then resources+=(--tokenized); fi
 }
 
 # stage COMMAND [FLAG...]: runs it with those resources, and says how long it took.
@@ -30,11 +32,30 @@ stage() {
     local began=$SECONDS
     resources_for "$1"
     echo "== ngram2vec $*" >&2
-    ngram2vec "$@" ${resources[@]+"${resources[@]}"}
+    ngram2vec "$@" ${resources[@]+"${resources[@]}"} || return
     echo "== $1 took $((SECONDS - began)) s" >&2
 }
 
-# Prints the comment at the head of the running script.
+# glove_learns COMMAND...: runs a command that trains GloVe. It is false if counts2glove says that the corpus is too
+# small, and any other failure ends the script.
+glove_learns() {
+    local log status=0
+    log=$("$@" 2>&1 | tee >(cat >&2)) || status=$?
+    ((status)) || return 0
+    [[ $log == *"too few for GloVe"* ]] || exit "$status"
+    echo "GloVe is left out, since it learns nothing from so small a corpus." >&2
+    return 1
+}
+
+# Runs the Python in which ngram2vec is installed.
+package_python() {
+    local python
+    python=$(dirname "$(readlink -f "$(command -v ngram2vec)")")/python
+    [[ -x $python ]] || python=${PYTHON:-python3}
+    "$python" "$@"
+}
+
+# Prints the comment at the head of the running script, which is its help.
 usage() { sed -n '2,/^set /s/^# \{0,1\}//p' "$0"; }
 
 # Reads tab-separated rows and prints them in columns.
@@ -47,7 +68,7 @@ align() {
                       printf(i < count[row] ? "%-" width[i] + 2 "s" : "%s\n", cell[row, i]) }'
 }
 
-# score_rows MODEL VECTORS: a tab-separated row for each of SIMILARITY_SETS and ANALOGY_SETS.
+# score_rows MODEL VECTORS: prints a tab-separated row for each of SIMILARITY_SETS and ANALOGY_SETS.
 score_rows() {
     local command sets name tests
     for command in similarity_eval analogy_eval; do

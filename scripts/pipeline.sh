@@ -1,28 +1,52 @@
 #!/usr/bin/env bash
-# The whole pipeline of Zhao et al. (2017), from a corpus to a table of scores.
+# Runs the pipeline of Zhao et al. (2017): it trains SGNS, GloVe, PPMI and SVD on a corpus, and prints their scores.
 #
 #   scripts/pipeline.sh CORPUS OUTPUT_DIR
 #
-# Each setting below is an environment variable. The defaults are the paper's, which are meant for a billion
-# tokens: on less text raise SUB, to 1e-4 for 60 million tokens and to 1e-3 for a million.
-# Run again, it skips each stage whose output is current.
+# CORPUS has one sentence on each line, with blanks between its tokens; `ngram2vec clean` makes such a file. The
+# vectors are saved as OUTPUT_DIR/MODEL.n2v. A second run skips each stage whose output is current.
+#
+# The settings are environment variables, as in `WIN=5 MODELS=sgns,svd scripts/pipeline.sh corpus.txt outputs`.
+# Those that are `auto` follow the size of the corpus, and the log shows the values that were chosen.
+#
+#   MODELS=sgns,glove,ppmi,svd     The models to train. GloVe is left out if the corpus is too small for it.
+#   INPUT_ORDER=1 OUTPUT_ORDER=1   The most words in a centre and in a context.
+#   OVERLAP=1                      0 keeps n-grams that share words from pairing.
+#   MIN_COUNT=auto                 Words and n-grams that occur less often are left out.
+#   WIN=auto SUB=auto              The window, and the threshold of subsampling.
+#   SIZE=300 SEED=7                The number of dimensions, and the seed of all random draws.
+#   SGNS_ITER=auto SGNS_LR=auto    The epochs and the learning rate of SGNS.
+#   NEGATIVE=5                     The negative samples of SGNS.
+#   GLOVE_ITER=auto X_MAX=auto     The epochs of GloVe, and the count from which a cell has full weight.
+#   CDS=1 NEG=1 EIG=0.5            The smoothing and the shift of PPMI, and the power of the singular values.
+#   SIMILARITY_SETS ANALOGY_SETS   Paths, or names that `ngram2vec data` lists, with commas between them. They are
+#                                  the paper's sets unless given. An empty value skips that evaluation.
+#   MEMORY_SIZE=4 THREADS_NUM      The gigabytes for buffers, and the number of threads.
+#   TOKENIZED=0                    1 passes --tokenized, for a corpus whose tokens look like raw text.
+#   TEMP_DIR SCHEDULER             The folder for temporary files, and the address of a Dask scheduler.
 set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 
-: "${INPUT_ORDER:=1}" "${OUTPUT_ORDER:=1}" # the most words in a centre and in a context
-: "${OVERLAP:=1}"                          # 0 keeps n-grams that share words from pairing
-: "${MIN_COUNT:=10}" "${WIN:=2}" "${SUB:=1e-5}" "${SIZE:=300}" "${SEED:=7}"
-: "${MODELS:=sgns,glove,ppmi,svd}"
-: "${SGNS_ITER:=3}" "${NEGATIVE:=5}" "${GLOVE_ITER:=25}" "${X_MAX:=100}" "${CDS:=1}" "${NEG:=1}" "${EIG:=0.5}"
-: "${MEMORY_SIZE:=4}" "${THREADS_NUM:=}" "${TEMP_DIR:=}"
-: "${SCHEDULER:=}" # the address of a Dask scheduler, for the vocabulary, the counts, PPMI and the SVD
-# Paths, or names that `ngram2vec data` lists, with commas between them. Empty skips the evaluation.
+: "${INPUT_ORDER:=1}" "${OUTPUT_ORDER:=1}" "${OVERLAP:=1}" "${MODELS:=sgns,glove,ppmi,svd}"
+: "${MIN_COUNT:=auto}" "${WIN:=auto}" "${SUB:=auto}" "${SIZE:=300}" "${SEED:=7}" "${MEMORY_SIZE:=4}"
+: "${SGNS_ITER:=auto}" "${SGNS_LR:=auto}" "${NEGATIVE:=5}" "${GLOVE_ITER:=auto}" "${X_MAX:=auto}"
+: "${CDS:=1}" "${NEG:=1}" "${EIG:=0.5}"
 : "${SIMILARITY_SETS=ws353_similarity,ws353_relatedness,bruni_men,radinsky_mturk,luong_rare,sim999}"
 : "${ANALOGY_SETS=google,semantic,syntactic,msr}"
 
+# uni_uni.sh, uni_bi.sh and bi_bi.sh set the two orders, and name themselves in PIPELINE_NAME and PIPELINE_ABOUT.
+if [[ " $* " == *" -h "* || " $* " == *" --help "* ]]; then
+    if [[ ${PIPELINE_ABOUT:-} ]]; then
+        echo "$PIPELINE_ABOUT"
+        usage | sed "s/pipeline.sh/$PIPELINE_NAME/; /INPUT_ORDER/d"
+    else
+        usage
+    fi
+    exit
+fi
 if (($# != 2)); then
-    echo "Usage: uni_uni.sh, uni_bi.sh, bi_bi.sh or pipeline.sh CORPUS OUTPUT_DIR; the settings are in pipeline.sh" >&2
+    echo "${PIPELINE_NAME:-pipeline.sh}: needs CORPUS OUTPUT_DIR; see --help" >&2
     exit 2
 fi
 corpus=$1 out=$2
@@ -57,14 +81,17 @@ fi
 # 3. SGNS learns from the pairs themselves.
 if wanted sgns; then
     run corpus2sgns "${pairs[@]}" --sub "$SUB" --input_vector_file "$out/sgns.n2v" \
-        --size "$SIZE" --iter "$SGNS_ITER" --negative "$NEGATIVE"
+        --size "$SIZE" --iter "$SGNS_ITER" --lr "$SGNS_LR" --negative "$NEGATIVE"
 fi
 
 # 4. GloVe fits the pairs' counts. It damps frequent pairs itself, so its counts are not subsampled.
 if wanted glove; then
     run corpus2counts "${pairs[@]}" --sub 0 --counts_file "$out/glove_counts.n2v" --memory_size "$MEMORY_SIZE"
-    run counts2glove --counts_file "$out/glove_counts.n2v" --input_vector_file "$out/glove.n2v" \
-        --size "$SIZE" --iter "$GLOVE_ITER" --x_max "$X_MAX" --seed "$SEED"
+    glove_learns run counts2glove --counts_file "$out/glove_counts.n2v" --input_vector_file "$out/glove.n2v" \
+        --size "$SIZE" --iter "$GLOVE_ITER" --x_max "$X_MAX" --seed "$SEED" || {
+        ((${#models[@]} > 1)) || exit 1
+        read -ra models <<<"${models[*]/glove/}"
+    }
 fi
 
 # 5. PPMI reweighs the counts into sparse vectors, and SVD compresses those into dense ones.

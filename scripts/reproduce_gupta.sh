@@ -1,52 +1,64 @@
 #!/usr/bin/env bash
 # Makes Tables 1 and 2 of Gupta et al. (2019) on your corpus, with the published figures beside them.
 #
-#   scripts/reproduce_gupta.sh [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
+#   scripts/reproduce_gupta.sh [--published] [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
 #
 # Table N is printed, and saved as OUTPUT_DIR/tableN.md. Run again, the script carries on where it stopped.
-# These environment variables override the paper's settings:
+# The paper's settings are meant for 1.7 billion tokens. So on less text the epochs of all rows grow by one factor,
+# and the thresholds of Sent2Vec and Ngram2vec by another. The threshold of CBOW and skip-gram, the minimum counts and
+# GloVe's x_max are the stages' defaults for that size. --published takes the paper's own values instead, and
+# --dry_run prints the commands without running them. These environment variables override either:
 #
-#   SUB_SCALE=1     Multiplies the thresholds of subsampling, which are meant for 1.7 billion tokens. For T
-#                   tokens, take the square root of 1.7e9 / T.
-#   WINDOW_SUB      The threshold of CBOW and skip-gram, in place of 1e-4 times SUB_SCALE.
-#   SEEDS=5         Runs of each row.
-#   SIZE=300, and for all rows alike MIN_COUNT, ITER and BUCKETS
-#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER
+#   SUB_SCALE       Multiplies all of the paper's thresholds of subsampling.
+#   WINDOW_SUB      The threshold of CBOW and skip-gram. The paper has 1e-4.
+#   SEEDS=5         The runs of each row. A difference is tested only with several runs.
+#   MIN_COUNT, ITER and BUCKETS, each for all rows alike
+#   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
 set -euo pipefail
 PAPER=gupta TABLES="1 2"
 # shellcheck source=scripts/papers/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/papers/common.sh"
 : "${SEEDS:=5}" "${MIN_COUNT:=}" "${BUCKETS:=}" "${WINDOW_SUB:=}"
 read_arguments "$@"
+[[ -z $SUB_SCALE ]] || window_sub=$(threshold 1e-4 "$SUB_SCALE")
+: "${SUB_SCALE:=$sub_scale}" "${WINDOW_SUB:=$window_sub}"
+settings="SUB_SCALE=$SUB_SCALE WINDOW_SUB=$WINDOW_SUB MIN_COUNT=${MIN_COUNT:-$subword_min_count}"
+settings+=" ITER=${ITER:-${subword_iter_scale}×published}"
 tests=(ws353 ws353_relatedness ws353_similarity sim999 bruni_men luong_rare radinsky_mturk syntactic semantic msr)
 protocol=(--protocol gupta)
 
+# published_epochs ROW
+published_epochs() {
+    case $1 in ngram2vec-*) echo 3 ;; cbow) echo 5 ;; glove) echo 10 ;; skipgram*) echo 15 ;; *) echo 9 ;; esac
+}
+
 train() {
-    local vectors=$out/$1-seed$2.n2v flags=(--size "$SIZE" --seed "$2" --reuse) sub=${WINDOW_SUB:-$(scaled 1e-4)}
+    local vectors=$out/$1-seed$2.n2v sub=$WINDOW_SUB flags=(--size "$SIZE" --seed "$2" --reuse ${checked:+"$checked"})
+    flags+=(--iter "${ITER:-$(epochs "$(published_epochs "$1")" "$subword_iter_scale")}")
     case $1 in
         glove) # Stanford's defaults: pairs weigh 1 / distance, and a word's two vectors are added.
-            vocabulary 1 "${MIN_COUNT:-10}"
+            vocabulary 1 "${MIN_COUNT:-$min_count}"
             run corpus2counts --corpus_file "$corpus" --vocab_file "$vocab" --win 10 --sub 0 --dirty --distance_weight \
                 --counts_file "$out/glove-counts.n2v" --memory_size "$MEMORY_SIZE" --reuse
-            run counts2glove --counts_file "$out/glove-counts.n2v" --iter "${ITER:-10}" --x_max 100 "${flags[@]}" \
+            run counts2glove --counts_file "$out/glove-counts.n2v" --x_max "$x_max" "${flags[@]}" \
                 --input_vector_file "$out/glove-words-seed$2.n2v" --output_vector_file "$out/glove-contexts-seed$2.n2v"
             run convert --input_file "$out/glove-words-seed$2.n2v" --output_vector_file "$out/glove-contexts-seed$2.n2v" \
                 --ensemble add --output_file "$vectors" --reuse ;;
         ngram2vec-bi_bi)
-            vocabulary 2 "${MIN_COUNT:-10}"
+            vocabulary 2 "${MIN_COUNT:-$min_count}"
             run corpus2sgns --corpus_file "$corpus" --vocab_file "$vocab" --cooccur ngram_ngram --input_order 2 \
-                --output_order 2 --overlap --win 5 --sub "$(scaled 1e-5)" --iter "${ITER:-3}" "${flags[@]}" \
+                --output_order 2 --overlap --win 5 --sub "$(threshold 1e-5 "$SUB_SCALE")" --lr "$sgns_lr" "${flags[@]}" \
                 --input_vector_file "$vectors" ;;
         *) # The row's name is that of its preset.
             case $1 in
-                sent2vec-uni) sub=$(scaled 1e-5) ;;
-                sent2vec-bi) sub=$(scaled 5e-5) ;;
-                sent2vec-tri) sub=$(scaled 5e-6) ;;
+                sent2vec-uni) sub=$(threshold 1e-5 "$SUB_SCALE") ;;
+                sent2vec-bi) sub=$(threshold 5e-5 "$SUB_SCALE") ;;
+                sent2vec-tri) sub=$(threshold 5e-6 "$SUB_SCALE") ;;
             esac
             if [[ $BUCKETS && $1 == *-char* ]]; then flags+=(--char_buckets "$BUCKETS"); fi
             if [[ $BUCKETS && $1 =~ -(bi|tri)$ ]]; then flags+=(--ngram_buckets "$BUCKETS"); fi
-            run "corpus2${1%%-*}" --corpus_file "$corpus" --preset "$1" --sub "$sub" ${ITER:+--iter "$ITER"} \
-                ${MIN_COUNT:+--min_count "$MIN_COUNT"} "${flags[@]}" --input_vector_file "$vectors" ;;
+            run "corpus2${1%%-*}" --corpus_file "$corpus" --preset "$1" --sub "$sub" \
+                --min_count "${MIN_COUNT:-$subword_min_count}" "${flags[@]}" --input_vector_file "$vectors" ;;
     esac
 }
 
@@ -56,7 +68,9 @@ for table in "${tables[@]}"; do
         contrast table1-cbow cbow-char cbow-char-bi cbow-char-tri
         contrast table1-sent2vec sent2vec-uni sent2vec-bi sent2vec-tri
     else
-        contrast table2 sent2vec-tri cbow-char-tri cbow-char cbow skipgram-char skipgram glove ngram2vec-bi_bi
+        rows=(sent2vec-tri cbow-char-tri cbow-char cbow skipgram-char skipgram)
+        if has_glove glove; then rows+=(glove); fi
+        contrast table2 "${rows[@]}" ngram2vec-bi_bi
     fi
     publish "table$table"
 done

@@ -1,25 +1,34 @@
 #!/usr/bin/env bash
 # Makes Tables 1 to 7 of Zhao et al. (2017) on your corpus, with the published figures beside them.
 #
-#   scripts/reproduce_zhao.sh [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
+#   scripts/reproduce_zhao.sh [--published] [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
 #
 # Table N is printed, and saved as OUTPUT_DIR/tableN.md. Run again, the script carries on where it stopped.
-# These environment variables override the paper's settings:
+# The paper's settings are meant for a billion tokens. So the minimum count, the subsampling, the epochs, the rate of
+# SGNS and GloVe's x_max follow the size of your corpus, for all rows alike. --published takes the paper's own values
+# instead, and --dry_run prints the commands without running them. These environment variables override either:
 #
-#   SUB=1e-5        The threshold of subsampling, which is meant for a billion tokens.
-#   SUB_SCALE=1     Multiplies it. For T tokens, take the square root of 1e9 / T.
-#   SEEDS=1         Runs of each row.
-#   WINDOWS="2 5"   Table 7 uses the last.
-#   MIN_COUNT=10  SIZE=300  SGNS_ITER=3  GLOVE_ITER=25, or ITER for both
-#   MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER
+#   SUB             The threshold of subsampling. The paper has 1e-5.
+#   SUB_SCALE       Multiplies SUB, or else the paper's threshold.
+#   MIN_COUNT       The paper has 10.
+#   SGNS_ITER, GLOVE_ITER, or ITER for both. The paper has 3 and 25 epochs.
+#   SEEDS=1         The runs of each row. A difference between seeded methods is tested only with several runs.
+#   WINDOWS="2 5"   Table 7 uses the last window.
+#   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
 set -euo pipefail
 PAPER=zhao TABLES="1 2 3 4 5 6 7"
 # shellcheck source=scripts/papers/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/papers/common.sh"
-: "${SEEDS:=1}" "${SUB:=1e-5}" "${MIN_COUNT:=10}" "${WINDOWS:=2 5}" "${SGNS_ITER:=${ITER:-3}}" "${GLOVE_ITER:=${ITER:-25}}"
+: "${SEEDS:=1}" "${SUB:=}" "${WINDOWS:=2 5}"
+[[ $SUB != [Aa][Uu][Tt][Oo] ]] || SUB=
+[[ ${SUB:-0} =~ $NUMBER ]] || fail "SUB is $SUB; it takes a number, or auto"
 read_arguments "$@"
 IFS=', ' read -ra windows <<<"$WINDOWS"
-sub=$(scaled "$SUB")
+[[ -z $SUB ]] || sub_scale=1
+sub=$(threshold "${SUB:-1e-5}" "${SUB_SCALE:-$sub_scale}")
+: "${MIN_COUNT:=$min_count}" "${SGNS_ITER:=${ITER:-$(epochs 3 "$sgns_iter_scale")}}"
+: "${GLOVE_ITER:=${ITER:-$(epochs 25 "$glove_iter_scale")}}"
+settings="MIN_COUNT=$MIN_COUNT SUB=$sub SGNS_ITER=$SGNS_ITER --lr $sgns_lr GLOVE_ITER=$GLOVE_ITER --x_max $x_max"
 analogies=(google semantic syntactic msr)
 similarities=(ws353_similarity ws353_relatedness bruni_men radinsky_mturk luong_rare sim999)
 protocol=(--own_items --protocol zhao)
@@ -49,12 +58,12 @@ train() {
     case $1 in
         sgns-*)
             pairs_of "$1"
-            run corpus2sgns "${pairs[@]}" --sub "$sub" --size "$SIZE" --iter "$SGNS_ITER" --negative 5 --seed "$2" \
-                --input_vector_file "$vectors" --reuse ;;
+            run corpus2sgns "${pairs[@]}" --sub "$sub" --size "$SIZE" --iter "$SGNS_ITER" --lr "$sgns_lr" \
+                --negative 5 --seed "$2" --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
         glove-*)
             count "$1" 0 1
-            run counts2glove --counts_file "$counts" --size "$SIZE" --iter "$GLOVE_ITER" --x_max 100 --seed "$2" \
-                --input_vector_file "$vectors" --reuse ;;
+            run counts2glove --counts_file "$counts" --size "$SIZE" --iter "$GLOVE_ITER" --x_max "$x_max" --seed "$2" \
+                --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
         ppmi-*)
             count "$1" "$sub" "$2"
             run counts2ppmi --counts_file "$counts" --cds 1 --neg 1 --ppmi_file "$vectors" \
@@ -125,7 +134,7 @@ for table in "${tables[@]}"; do
         2) tests=("${analogies[@]}"); against_words 2 sgns; contrasts ;;
         3) tests=("${similarities[@]}"); against_words 3 sgns ;;
         4) against_words 4 ppmi ;;
-        5) against_words 5 glove ;;
+        5) if has_glove "glove-win${windows[0]}-uni_uni"; then against_words 5 glove; fi ;;
         6) against_words 6 svd ;;
         7) table7 ;;
     esac

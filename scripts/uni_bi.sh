@@ -1,3 +1,3 @@
 #!/usr/bin/env bash
-# Words with words and bigrams as their contexts. Takes CORPUS OUTPUT_DIR; the settings are in pipeline.sh.
+export PIPELINE_NAME=uni_bi.sh PIPELINE_ABOUT="Learns vectors of words, with words and bigrams as their contexts."
 INPUT_ORDER=1 OUTPUT_ORDER=2 exec bash "$(dirname "${BASH_SOURCE[0]}")/pipeline.sh" "$@"

@@ -1,3 +1,3 @@
 #!/usr/bin/env bash
-# Words with words as their contexts. Takes CORPUS OUTPUT_DIR; the settings are in pipeline.sh.
+export PIPELINE_NAME=uni_uni.sh PIPELINE_ABOUT="Learns vectors of words, with words as their contexts."
 INPUT_ORDER=1 OUTPUT_ORDER=1 exec bash "$(dirname "${BASH_SOURCE[0]}")/pipeline.sh" "$@"

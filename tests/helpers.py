@@ -99,7 +99,7 @@ def start(line):
 
 # Each SGD trainer, on the files that prepare_training makes.
 TRAINERS = {
-    "corpus2sgns": "corpus2sgns --corpus_file corpus --vocab_file vocab --sub 0.01",
+    "corpus2sgns": "corpus2sgns --corpus_file corpus --vocab_file vocab --win 2 --sub 0.01",
     "pairs2sgns": "pairs2sgns --pairs_file pairs.n2v",
     "glove": "counts2glove --counts_file counts.n2v",
     "cbow": "corpus2cbow --corpus_file corpus --sub 0.01 --char_buckets 500 --order 2 --ngram_buckets 500",
@@ -111,7 +111,7 @@ TRAINERS = {
 def prepare_training(run, text):
     Path("corpus").write_text(text)
     run("corpus2vocab --corpus_file corpus --vocab_file vocab --min_count 5")
-    run("corpus2pairs --corpus_file corpus --vocab_file vocab --sub 0 --pairs_file pairs.n2v")
+    run("corpus2pairs --corpus_file corpus --vocab_file vocab --win 2 --sub 0 --pairs_file pairs.n2v")
     run("pairs2counts --pairs_file pairs.n2v --counts_file counts.n2v")
 
 

@@ -22,7 +22,6 @@ SCRIPT_VARIABLES = {
     "bi_bi.sh": "",
     "pipeline.sh": "INPUT_ORDER OUTPUT_ORDER OVERLAP MIN_COUNT WIN SUB SIZE SEED MODELS SGNS_ITER NEGATIVE "
     "GLOVE_ITER X_MAX CDS NEG EIG MEMORY_SIZE THREADS_NUM TEMP_DIR SCHEDULER SIMILARITY_SETS ANALOGY_SETS",
-    "recommended.sh": "CBOW_SUB SVD_SUB MIN_COUNT SIZE BUCKETS SEED MEMORY_SIZE THREADS_NUM TEMP_DIR",
     "reproduce_zhao.sh": "SUB SUB_SCALE SEEDS WINDOWS MIN_COUNT SIZE SGNS_ITER GLOVE_ITER ITER MEMORY_SIZE "
     "THREADS_NUM TEMP_DIR SCHEDULER DRY_RUN",
     "reproduce_gupta.sh": "SUB_SCALE WINDOW_SUB SEEDS SIZE MIN_COUNT ITER BUCKETS MEMORY_SIZE THREADS_NUM "
@@ -66,7 +65,7 @@ def test_arguments_and_their_defaults(command):
     for name, default in RELEASED["defaults"][command].items():
         if default == "positional":
             assert parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
-        elif default not in (None, "required"):
+        elif default not in (None, "required") and parameters[name].default != "auto":
             assert parameters[name].default == default, name
     required = {
         name

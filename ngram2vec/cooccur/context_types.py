@@ -1,4 +1,4 @@
-"""The kinds of context. Each makes the pairs of a block of the corpus, in ids that its own `Names` spell.
+"""The types of context. Each makes the pairs of a block of the corpus, as ids that its own `Names` explain.
 
 A name that is no word or n-gram starts with the joiner, as no token of a corpus can: @$char:中 is not 中.
 """
@@ -26,14 +26,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """The ids from 0 to size − 1. Only those that occur in pairs are ever spelt."""
+    """Names the ids from 0 to size − 1. `tokens_of` is called only for those that occur in pairs."""
 
     size: int
-    spell: Callable[[Array], Tokens]
+    tokens_of: Callable[[Array], Tokens]
 
     @classmethod
     def marked(cls, marks: list[str], tokens: Tokens) -> "Names":
-        """Every token with the first mark, then with the second, and so on."""
+        """Returns names for every token with the first mark, then with the second, and so on."""
         starts, n = Tokens.of(f"{JOINER}{mark}" for mark in marks), max(1, len(tokens))
         return cls(
             len(marks) * len(tokens), lambda ids: Tokens(join([(starts, ids // n), (tokens, ids % n)], ":"))
@@ -45,7 +45,8 @@ class ContextType(Protocol):
     contexts: Names
 
     def block(self, number: int, epoch: int) -> PairBlock:
-        """May be called from any thread, in any order, and gives the same pairs each time."""
+        """Returns the pairs of a block. It may be called from any thread and in any order, and gives the same
+        pairs each time."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class SpooledCorpus:
         return number * self.step, min((number + 1) * self.step, len(self.spool))
 
     def survivors(self, number: int, epoch: int, order: int) -> Array:
-        """[n, (position in the block, id)] of the words and n-grams that subsampling leaves."""
+        """Returns a row (position in the block, id) for each word and n-gram that subsampling leaves."""
         lo, hi = self.bounds(number)
         spans = self.index.spans(self.spool.read(lo, hi + order - 1), order)
         return survivors(spans, hi - lo, lo, self.keep, make_key(self.seed, epoch))
@@ -95,7 +96,7 @@ class Window:
 
 
 class WindowPairs:
-    """The neighbours within a window: plain, or marked with their `side` or `position`.
+    """Pairs a centre with its neighbours in a window, which may be marked with their side or position.
 
     `new_ids` renumbers the centres and the plain contexts as the pairs are made, which is faster than doing
     it afterwards. The new id −1 leaves a token out.
@@ -121,7 +122,8 @@ class WindowPairs:
         self.maker = PairMaker(text.keep, centre_ids, context_ids, shifts, **vars(window))
 
     def block(self, number: int, epoch: int) -> PairBlock:
-        """The pairs whose context starts in this block. Their centres may lie in its neighbours."""
+        """Returns the pairs whose context starts in this block. Their centres may lie in the blocks beside
+        it."""
         text, (lo, hi) = self.text, self.text.bounds(number)
         margin = (self.window.win + self.window.order) * (8 if self.window.dirty else 1)
         while True:
@@ -135,13 +137,13 @@ class WindowPairs:
 
 
 class CharacterPairs:
-    """Each word with its own substrings of minn … maxn characters."""
+    """Pairs each word with its own substrings of `minn` to `maxn` characters."""
 
     def __init__(self, text: SpooledCorpus, minn: int, maxn: int) -> None:
         words, table = np.flatnonzero(text.tokens.orders == 1), TokenTable()
-        sizes, parts, spelt = np.zeros(text.names.size, np.int64), [], text.tokens.take(words)
-        for lo, hi in balanced_ranges(spelt.starts, 1 << 14):
-            batch = spelt.take(np.arange(lo, hi))
+        sizes, parts, word_tokens = np.zeros(text.names.size, np.int64), [], text.tokens.take(words)
+        for lo, hi in balanced_ranges(word_tokens.starts, 1 << 14):
+            batch = word_tokens.take(np.arange(lo, hi))
             found, sizes[words[lo:hi]] = substrings(batch.text, batch.starts, minn, maxn)
             parts.append(Tokens(found).add_to(table))
         self.text, self.indptr, self.substring_ids = text, offsets_of(sizes), np.concatenate(parts)
@@ -153,7 +155,7 @@ class CharacterPairs:
 
 
 class LinePairs:
-    """Each line, by its number in the corpus, with its words and n-grams as contexts."""
+    """Pairs each line, by its number in the corpus, with its words and n-grams."""
 
     def __init__(self, text: SpooledCorpus, lines: LineIndex, order: int) -> None:
         self.text, self.starts, self.order = text, lines.starts, order
@@ -167,7 +169,7 @@ class LinePairs:
 
 
 class OwnPairs:
-    """The pairs of a user's file whose centres are in the vocabulary, spread over the corpus's blocks."""
+    """Spreads the pairs of a user's file over the corpus's blocks, leaving out unknown centres."""
 
     def __init__(self, text: SpooledCorpus, source: PairSource) -> None:
         self.text, self.source = text, source

@@ -1,4 +1,4 @@
-"""Pairs straight from a corpus: any kinds of context, as one source whose ids are ranked by count."""
+"""Makes pairs straight from a corpus. All types of context form one source, whose ids are ranked by count."""
 
 import logging
 from collections.abc import Iterator
@@ -36,37 +36,38 @@ KEPT_PAIRS_PER_TOKEN = 1
 
 @dataclass(frozen=True)
 class Contexts:
-    """`kinds` are values of --context. `characters` are the fewest and the most in a character n-gram."""
+    """Says what a centre is paired with. `context_types` are values of --context, and `characters` are the
+    least and the greatest length of a character n-gram."""
 
     window: Window
-    kinds: tuple[str, ...] = ("window",)
+    context_types: tuple[str, ...] = ("window",)
     characters: tuple[int, int] = (1, 4)
     own_pairs: PairSource | None = None
     block_candidates: int = BLOCK_CANDIDATES  # the order of the pairs depends on it, but their counts do not
 
     def are_symmetric(self, sub: float) -> bool:
-        """Whether each pair (a, b) comes with (b, a)."""
+        """Returns whether each pair (a, b) comes with (b, a)."""
         window = self.window
-        is_plain = self.kinds == ("window",) and not self.own_pairs
+        is_plain = self.context_types == ("window",) and not self.own_pairs
         draws_for_each_centre = window.dynamic or (window.fresh and sub > 0)
         return is_plain and window.centre_order == window.context_order and not draws_for_each_centre
 
     def generators(self, text: SpooledCorpus, lines: LineIndex) -> list[ContextType]:
-        def generator(kind: str) -> ContextType:
-            if kind == "character":
+        def generator(context_type: str) -> ContextType:
+            if context_type == "character":
                 return CharacterPairs(text, *self.characters)
-            if kind == "line":
+            if context_type == "line":
                 return LinePairs(text, lines, self.window.context_order)
-            return WindowPairs(text, self.window, kind)
+            return WindowPairs(text, self.window, context_type)
 
-        generators = [generator(kind) for kind in self.kinds]
+        generators = [generator(context_type) for context_type in self.context_types]
         if self.own_pairs:
             generators.append(OwnPairs(text, self.own_pairs))
         return generators
 
 
 class Side:
-    """All kinds' centres, or their contexts, in one range of ids."""
+    """Puts the centres of all context types, or their contexts, into one range of ids."""
 
     def __init__(self, names: list[Names]) -> None:
         self.spans, self.size = {}, 0
@@ -77,30 +78,32 @@ class Side:
             raise InputError(f"there would be {self.size:,} contexts; lower --win or raise --min_count")
 
     def ranked(self, counts: Array) -> tuple[Vocabulary, Array]:
-        """The vocabulary of those that occur, and each id's place in it, or −1."""
-        spelt = (part.spell(np.flatnonzero(counts[span])).text for part, span in self.spans.items())
+        """Returns the vocabulary of the ids that occur, and each id's place in it, or −1."""
+        texts = (part.tokens_of(np.flatnonzero(counts[span])).text for part, span in self.spans.items())
         used, new_ids = np.flatnonzero(counts), np.full(self.size, -1, np.int32)
-        vocabulary, new_ids[used] = Vocabulary.ranked(Tokens(b"".join(spelt)), counts[used])
+        vocabulary, new_ids[used] = Vocabulary.ranked(Tokens(b"".join(texts)), counts[used])
         return vocabulary, new_ids
 
 
 class Mixture:
-    """Joins the blocks of all kinds. `new_ids` renumbers each of the two `sides`."""
+    """Joins the blocks of all context types. `new_ids` renumbers each of the two `sides`."""
 
-    def __init__(self, kinds: list[ContextType], sides: list[Side], new_ids: list[Array]) -> None:
+    def __init__(self, context_types: list[ContextType], sides: list[Side], new_ids: list[Array]) -> None:
         self.parts: list[tuple[ContextType, list[Array] | None]] = []
-        for kind in kinds:
+        for context_type in context_types:
             own = [
                 ids[side.spans[names]]
-                for ids, side, names in zip(new_ids, sides, (kind.centres, kind.contexts), strict=True)
+                for ids, side, names in zip(
+                    new_ids, sides, (context_type.centres, context_type.contexts), strict=True
+                )
             ]
-            if isinstance(kind, WindowPairs) and kind.contexts is kind.centres:
-                self.parts.append((WindowPairs(kind.text, kind.window, new_ids=own), None))
+            if isinstance(context_type, WindowPairs) and context_type.contexts is context_type.centres:
+                self.parts.append((WindowPairs(context_type.text, context_type.window, new_ids=own), None))
             else:
-                self.parts.append((kind, own))
+                self.parts.append((context_type, own))
 
     def block(self, number: int, epoch: int) -> PairBlock:
-        blocks = [_renumbered(kind.block(number, epoch), ids) for kind, ids in self.parts]
+        blocks = [_renumbered(context_type.block(number, epoch), ids) for context_type, ids in self.parts]
         if len(blocks) == 1:
             return blocks[0]
         pairs, distances = zip(*blocks, strict=True)
@@ -108,8 +111,8 @@ class Mixture:
 
 
 def _renumbered(block: PairBlock, new_ids: list[Array] | None) -> tuple[Array, Array]:
-    """Pairs with no distance get 1. A token that the first epoch never met has the new id −1, and its pairs
-    are left out."""
+    """Returns the pairs with their new ids, and their distances, which are 1 where the block has none. A
+    token that the first epoch never met has the new id −1, and its pairs are left out."""
     pairs, distances = block
     if distances is None:
         distances = np.ones(len(pairs), np.uint8)
@@ -125,8 +128,8 @@ def _renumbered(block: PairBlock, new_ids: list[Array] | None) -> tuple[Array, A
 
 @dataclass(frozen=True)
 class KeptBlock:
-    """A block of epoch 0 that has few pairs, on disk. Under strong subsampling, reading it
-    again is much cheaper than drawing it again."""
+    """A block of epoch 0 that has few pairs is kept on disk. Under strong subsampling, reading it again is
+    much cheaper than drawing it again."""
 
     pairs: DiskArray
     distances: DiskArray
@@ -139,7 +142,7 @@ class KeptBlock:
 def _first_pass(
     source: Mixture, sizes: list[int], most_kept: int, workspace: Workspace, numbers: Iterator[int]
 ) -> tuple[list[Array], dict[int, KeptBlock]]:
-    """How often each centre and each context occurs in these blocks."""
+    """Counts how often each centre and each context occurs in these blocks, and keeps the small blocks."""
     counts, kept = [np.zeros(size, np.int64) for size in sizes], {}
     stored = workspace.array(np.int32, (2,)), workspace.array(np.uint8)
     for number in numbers:
@@ -166,12 +169,12 @@ def read_text(
         log.warning("%s has no n-grams above order %d", vocabulary.path, orders.max())
     lexicon = Lexicon.of(vocabulary.tokens, window.order)
     spool, occurrences, lines = spool_corpus(
-        corpus, lexicon.tokens, workspace, with_lines="line" in contexts.kinds
+        corpus, lexicon.tokens, workspace, with_lines="line" in contexts.context_types
     )
     if (occurrences[: len(vocabulary)] != vocabulary.counts)[orders == 1].any():
         log.warning("%s was not counted on %s; subsampling follows its counts", vocabulary.path, corpus)
 
-    keep, total = np.zeros(len(lexicon.tokens) + 1, np.float32), vocabulary.counts[orders == 1].sum()
+    keep, total = np.zeros(len(lexicon.tokens) + 1, np.float32), vocabulary.n_tokens
     keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
     candidates_per_token = (2 * window.win + 1) * window.centre_order * window.context_order
     step = contexts.block_candidates // candidates_per_token
@@ -188,14 +191,17 @@ def corpus_pairs(
 ) -> PairSource:
     """Reads the corpus, and passes over its pairs once to rank the centres and contexts by their counts."""
     text, lines = read_text(corpus, vocabulary, contexts, sub, seed, workspace)
-    kinds = contexts.generators(text, lines)
-    sides = [Side([kind.centres for kind in kinds]), Side([kind.contexts for kind in kinds])]
+    context_types = contexts.generators(text, lines)
+    sides = [
+        Side([context_type.centres for context_type in context_types]),
+        Side([context_type.contexts for context_type in context_types]),
+    ]
     sizes = [side.size for side in sides]
     threads = workspace.threads_within(workspace.memory / 2, 8 * sum(sizes))  # each has its own counts
     nbytes = 8 * sum(sizes) * (threads + 2)
     require_memory(nbytes, "the contexts' counts", "lower --win or raise --min_count", announce=False)
 
-    unranked = Mixture(kinds, sides, [np.arange(size, dtype=np.int32) for size in sizes])
+    unranked = Mixture(context_types, sides, [np.arange(size, dtype=np.int32) for size in sizes])
     task = partial(_first_pass, unranked, sizes, KEPT_PAIRS_PER_TOKEN * text.step, workspace)
     counts = [np.zeros(size, np.int64) for size in sizes]
     kept: dict[int, KeptBlock] = {}
@@ -211,11 +217,11 @@ def corpus_pairs(
     else:
         (centres, centre_ids), (found, context_ids) = map(Side.ranked, sides, counts)
     log.info("%s", f"{centres.counts.sum():,} pairs of {len(centres):,} centres and {len(found):,} contexts")
-    ranked = Mixture(kinds, sides, [centre_ids, context_ids])
+    ranked = Mixture(context_types, sides, [centre_ids, context_ids])
 
     def block(number: int, epoch: int) -> PairBlock:
         if not epoch and number in kept:
             return _renumbered(kept[number].read(), [centre_ids, context_ids])
         return ranked.block(number, epoch)
 
-    return PairSource(centres, found, text.n_blocks, block, contexts.window.one_way)
+    return PairSource(centres, found, text.n_blocks, block, contexts.window.one_way, vocabulary.n_tokens)

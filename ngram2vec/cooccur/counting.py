@@ -35,8 +35,8 @@ def count_pairs(
     weighted_win: int | None = None,
     one_way: bool = False,
 ) -> Iterator[Rows]:
-    """The matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in float64. With
-    `one_way`, each pair also counts the other way round."""
+    """Yields the rows of the matrix of counts, as int64. With `weighted_win`, a pair weighs 1 / distance, in
+    float64. With `one_way`, each pair also counts the other way round."""
     task = plan_map_task(block, shape, weighted_win or 1, workspace)
     runs = spill_runs(replace(task, n_blocks=n_blocks), n_blocks, workspace)
     if one_way:
@@ -80,7 +80,7 @@ def _table_bytes(shape: tuple[int, int]) -> int:
 
 
 def _map_threads(shape: tuple[int, int], workspace: Workspace) -> int:
-    """So few that their tables take at most half of their memory."""
+    """Returns a number of threads whose tables take at most half of their memory."""
     return workspace.threads_within(workspace.memory * BUFFER_SHARE, 2 * _table_bytes(shape) + TASK_BYTES)
 
 

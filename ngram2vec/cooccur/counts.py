@@ -11,11 +11,13 @@ from ngram2vec.text.tokens import Tokens
 
 @dataclass(frozen=True)
 class Counts:
-    """Values are int64, or float64 where pairs were weighted or the file was not native."""
+    """Values are int64, or float64 where pairs were weighted or the file was not native. `n_tokens` is
+    the size of the corpus, or None if the file does not record it."""
 
     centres: Tokens
     contexts: Tokens
     matrix: SparseMatrix
+    n_tokens: int | None = None
 
     def rows(self, lo: int, hi: int) -> Rows:
         rows = self.matrix.rows(lo, hi)

@@ -1,4 +1,4 @@
-"""A corpus with each of its phrases made one token."""
+"""Rewrites a corpus so that each of its phrases is one token."""
 
 import numpy as np
 

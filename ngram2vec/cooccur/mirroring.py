@@ -21,7 +21,8 @@ BATCH_CELLS = 1 << 18
 
 
 def with_mirror_image(store: RunStore, runs: list[Run], workspace: Workspace) -> list[Run]:
-    """The runs of A + Aᵀ, given those of A. A is merged before it is transposed, so Aᵀ takes less disk."""
+    """Returns the runs of A + Aᵀ, given those of A. A is merged before it is transposed, so Aᵀ takes less
+    disk."""
     runs, n_rows = store.few_enough(runs, workspace), store.shape[0]
     threads = workspace.threads_within(workspace.memory / 2, 2 * BYTES_PER_ROW * n_rows + TASK_BYTES)
     own_bytes = workspace.memory // (2 * threads)
@@ -36,7 +37,8 @@ def with_mirror_image(store: RunStore, runs: list[Run], workspace: Workspace) ->
 def _transposed_runs(
     store: RunStore, opened: OpenRuns, capacity: int, partitions: Iterator[tuple[int, int]]
 ) -> list[Run]:
-    """The partitions come in ascending order. So do the columns of each transposed row, then."""
+    """Returns the transposes of these partitions as runs. The partitions come in ascending order, so the
+    columns of each transposed row ascend too."""
     runs, entries, columns, n_cells = [], [], [], 0
     for span in partitions:
         rows = store.merge_partition(opened, *span)
@@ -54,7 +56,7 @@ def _transposed_runs(
 
 
 def _joined(arrays: list[Array]) -> Array:
-    """Empties the list, to free the parts."""
+    """Concatenates the arrays, and empties their list to free them."""
     joined = np.concatenate(arrays)
     arrays.clear()
     return joined

@@ -12,7 +12,7 @@ from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.counting import count_pairs
 from ngram2vec.cooccur.pair_source import PairBlock
 from ngram2vec.cooccur.vocabulary import Vocabulary
-from ngram2vec.cooccur.words import count_words
+from ngram2vec.cooccur.words import MinCount, count_words
 from ngram2vec.core.arrays import Array, Spool
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.text.tokens import JOINER, LINE_START, Tokens, join
@@ -49,13 +49,18 @@ class Lexicon:
 
 
 def count_vocabulary(
-    corpus: Corpus, workspace: Workspace, *, order: int, min_count: int, max_length: int
+    corpus: Corpus, workspace: Workspace, *, order: int, min_count: MinCount, max_length: int
 ) -> Vocabulary:
     counted = count_words(corpus, workspace, min_count=min_count, max_length=max_length, with_spool=order > 1)
     if order == 1:
         return counted.words
     return add_ngrams(
-        counted.words, counted.spool, workspace, order=order, min_count=min_count, max_length=max_length
+        counted.words,
+        counted.spool,
+        workspace,
+        order=order,
+        min_count=counted.min_count,
+        max_length=max_length,
     )
 
 
@@ -90,7 +95,7 @@ def add_ngrams(
 def frequent_sequences(
     spool: Spool, n_words: int, order: int, min_count: int, workspace: Workspace
 ) -> list[Array]:
-    """For each n from 2 to `order`, the n-grams seen `min_count` times, as rows of word ids."""
+    """Returns, for each n from 2 to `order`, the n-grams seen `min_count` times, as rows of word ids."""
     found, first_id, links = [np.arange(n_words, dtype=np.int32)[:, None]], 0, np.empty((0, 3), np.int32)
     while len(found) < order and len(prefixes := found[-1]):
         shape = len(prefixes), n_words
@@ -113,7 +118,8 @@ def _frequent(
     min_count: int,
     workspace: Workspace,
 ) -> Array:
-    """The prefixes, last words and counts of the frequent n-grams. Prefixes are numbered from `first_id`."""
+    """Returns the prefixes, last words and counts of the frequent n-grams. Prefixes are numbered from
+    `first_id`."""
     step = max(1024, workspace.batch(8 * n + 32, 1 << 17))
     block = partial(_candidates, spool, step, NgramIndex(*links.T), n, first_id)
     cells = [np.empty((3, 0), np.int64)]
@@ -124,7 +130,7 @@ def _frequent(
 
 
 def _candidates(spool: Spool, step: int, index: NgramIndex, n: int, first_id: int, block: int) -> PairBlock:
-    """(prefix, last word) of each n-gram in the block whose prefix and suffix are both known."""
+    """Returns (prefix, last word) for each n-gram in the block whose prefix and suffix are both known."""
     tokens = spool.read(block * step, (block + 1) * step + n - 1)
     spans: Array = index.spans(tokens, n - 1)
     size = max(0, len(tokens) - n + 1)

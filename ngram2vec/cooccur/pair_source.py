@@ -15,6 +15,7 @@ class PairSource:
     """`block(index, epoch)` may be called from any thread. The vocabularies count the pairs of epoch 0.
 
     With `one_way`, a pair (a, b) in a block stands for (b, a) too. Only the counter asks for such a source.
+    `n_tokens` is the size of the corpus, or None if the pairs come from a file that does not record it.
     """
 
     centres: Vocabulary
@@ -22,3 +23,4 @@ class PairSource:
     n_blocks: int
     block: Callable[[int, int], PairBlock]
     one_way: bool = False
+    n_tokens: int | None = None

@@ -1,5 +1,5 @@
-"""Which n-grams are phrases: those whose parts occur together far more than by chance, and that are
-whole."""
+"""Finds the n-grams that are phrases: their parts occur together far more than by chance, and they are no
+fragment of a longer phrase."""
 
 import logging
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.cooccur.ngrams import Lexicon, add_ngrams
 from ngram2vec.cooccur.vocabulary import Vocabulary
-from ngram2vec.cooccur.words import CountedWords, count_words
+from ngram2vec.cooccur.words import CountedWords, MinCount, count_words
 from ngram2vec.core.arrays import Array, offsets_of, ranges
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.text.tokens import UNKNOWN, Tokens
@@ -33,12 +33,23 @@ class FoundPhrases:
 
 
 def find_phrases(
-    corpus: Corpus, workspace: Workspace, *, order: int, min_count: int, max_length: int, min_score: float
+    corpus: Corpus,
+    workspace: Workspace,
+    *,
+    order: int,
+    min_count: MinCount,
+    max_length: int,
+    min_score: float,
 ) -> FoundPhrases:
     counted = count_words(corpus, workspace, min_count=min_count, max_length=max_length, with_spool=True)
     # One order more shows which of the longest are fragments.
     whole = add_ngrams(
-        counted.words, counted.spool, workspace, order=order + 1, min_count=min_count, max_length=max_length
+        counted.words,
+        counted.spool,
+        workspace,
+        order=order + 1,
+        min_count=counted.min_count,
+        max_length=max_length,
     )
     ids = np.flatnonzero(whole.tokens.orders > 1)
     parts, counts = NgramParts.of(whole.tokens, ids), whole.counts[ids]
@@ -81,8 +92,8 @@ class NgramParts:
 
 
 def _weakest_npmi(parts: NgramParts, counts: Array, all_counts: Array, n_tokens: int) -> Array:
-    """ln [p(xy) / (p(x) · p(y))] / −ln p(xy), for the cut of each n-gram into x and y where that is least.
-    A stop word inside costs nothing: "bank of" and "england" are both rare."""
+    """Returns ln [p(xy) / (p(x) · p(y))] / −ln p(xy) for the cut of each n-gram into x and y where that is
+    least. A stop word inside costs nothing, since "bank of" and "england" are both rare."""
     by_chance = np.zeros(len(counts))
     for cut in range(1, int(parts.orders.max(initial=1))):
         left = np.minimum(cut, parts.orders - 1)
@@ -92,8 +103,9 @@ def _weakest_npmi(parts: NgramParts, counts: Array, all_counts: Array, n_tokens:
 
 
 def function_words(counted: CountedWords) -> Array:
-    """The ids of words like "the" and "very", in any language. Content words come in bursts, where the text
-    is about them, and these are spread evenly. In a shuffled text, they are just the most frequent."""
+    """Returns the ids of words like "the" and "very", in any language. Content words come in bursts, where
+    the text is about them, and function words are spread evenly. In a shuffled text, they are just the most
+    frequent."""
     shares = counted.words.counts / counted.n_tokens
     n_frequent, n_blocks = int(np.count_nonzero(shares > FREQUENT)), counted.n_tokens // BLOCK_TOKENS
     if n_blocks < 2 or not n_frequent:

@@ -36,7 +36,7 @@ class Run:
 
 @dataclass(frozen=True)
 class RunStore:
-    """Where the runs of one matrix go. `unit` is the commonest sum, which a run does not spell out."""
+    """Where the runs of one matrix go. `unit` is the commonest sum, which a run does not store."""
 
     folder: Path
     shape: tuple[int, int]
@@ -44,12 +44,12 @@ class RunStore:
 
     @cached_property
     def grid(self) -> Array:
-        """Geometric, since by Zipf's law rows r … 2r hold about as much whatever r is."""
+        """The grid is geometric, since by Zipf's law rows r … 2r hold about as much whatever r is."""
         points = np.geomspace(1, self.shape[0], GRID_POINTS).astype(np.int64)
         return np.array(sorted({0, *points.tolist(), self.shape[0]}))
 
     def write(self, blocks: Iterable[Rows]) -> Run:
-        """The blocks follow each other from row 0. They may end before the matrix does."""
+        """Writes a run. The blocks follow each other from row 0, and may end before the matrix does."""
         return self._write_encoded(map(self._encoded, blocks))
 
     def _encoded(self, rows: Rows) -> "_Encoded":
@@ -67,14 +67,14 @@ class RunStore:
         return Run(Path(file.name), offsets)
 
     def merge_partition(self, runs: "OpenRuns", lo: int, hi: int) -> Rows:
-        """The summed rows between grid points lo and hi."""
+        """Returns the summed rows between the grid points `lo` and `hi`."""
         first, stop = int(self.grid[lo]), int(self.grid[hi])
         data, bounds = runs.read(lo, hi)
         with runs.stripe(self.shape[1]) as stripe:
             return Rows(first, *merge(data, bounds, first, stop, self.unit, stripe))
 
     def merge(self, runs: list[Run], workspace: Workspace) -> Iterator[Rows]:
-        """All rows in order. Removes the runs."""
+        """Yields all rows in order, and then removes the runs."""
         return self._merged(self.few_enough(runs, workspace), lambda rows: rows, workspace)
 
     def few_enough(self, runs: list[Run], workspace: Workspace) -> list[Run]:
@@ -90,7 +90,7 @@ class RunStore:
     def _merged(
         self, runs: list[Run], finish: Callable[[Rows], Result], workspace: Workspace
     ) -> Iterator[Result]:
-        """The tasks call `finish` on their rows."""
+        """Merges the runs in parallel, and yields what `finish` makes of each partition's rows."""
         threads = workspace.threads_within(workspace.memory / 2, STRIPE_BYTES * self.shape[1] + TASK_BYTES)
         partitions = partitions_of(runs, threads, workspace)
         with OpenRuns(runs, keeps_files=not workspace.cluster) as opened:
@@ -102,7 +102,7 @@ class RunStore:
 
 
 def partitions_of(runs: list[Run], threads: int, workspace: Workspace) -> list[tuple[int, int]]:
-    """Ranges of the grid, each a task for one of so many threads."""
+    """Splits the grid into ranges, each of which is a task for one thread."""
     size = min(PARTITION_BYTES, workspace.memory // (128 * (threads + 1)))
     return balanced_ranges(np.sum([run.offsets for run in runs], axis=0), max(1, size))
 
@@ -133,7 +133,7 @@ class OpenRuns(ExitStack):
         return OpenRuns, (self.runs, False)
 
     def read(self, lo: int, hi: int) -> tuple[Array, Array]:
-        """All runs' bytes between two grid points, and where each run's start."""
+        """Returns all runs' bytes between two grid points, and the offset at which each run's bytes start."""
         bounds = offsets_of(self.offsets[hi] - self.offsets[lo])
         data = np.empty(bounds[-1], np.uint8)
         for index in np.flatnonzero(np.diff(bounds)).tolist():

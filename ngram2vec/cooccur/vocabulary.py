@@ -21,7 +21,8 @@ class Vocabulary:
 
     @classmethod
     def ranked(cls, tokens: Tokens, counts: Array) -> tuple["Vocabulary", Array]:
-        """The tokens with a count, by count descending and then by token; and each one's new id, or −1."""
+        """Returns the tokens that have a count, sorted by falling count and then by token, and each token's
+        new id, or −1."""
         order = tokens.ranked(counts, np.flatnonzero(counts))
         new_ids = np.full(len(tokens), -1, np.int32)
         new_ids[order] = np.arange(len(order))
@@ -35,11 +36,16 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.counts)
 
+    @property
+    def n_tokens(self) -> int:
+        """The sum of the words' counts. N-grams are not counted, since their words are."""
+        return int(self.counts[self.tokens.orders == 1].sum())
+
     def take(self, ids: Array) -> "Vocabulary":
         return Vocabulary(self.tokens.take(ids), self.counts[ids])
 
     def ids_of(self, found: "Vocabulary", source: Path) -> Array:
-        """The id here of each token that `source` holds. Both must have the same counts."""
+        """Returns this vocabulary's id for each token that `source` holds. Both must have the same counts."""
         ids = self.tokens.find(found.tokens)
         if (unknown := np.flatnonzero((ids < 0) & (found.counts > 0))).size:
             token = shown(found.tokens[unknown[0]])
@@ -59,13 +65,13 @@ class Vocabulary:
 
 
 def check_same_tokens(given: Vocabulary | None, tokens: Tokens, source: Path) -> None:
-    """For a vocabulary that is passed beside a file that names its own tokens."""
+    """Checks a vocabulary that is passed beside a file that names its own tokens."""
     if given is not None and given.tokens != tokens:
         raise InputError(f"{source}: its tokens are not those of {given.path}; {FROM_ANOTHER_RUN}")
 
 
 class TokenCounter:
-    """Running counts of tokens, which are numbered in order of arrival."""
+    """Keeps running counts of tokens, which it numbers in order of arrival."""
 
     def __init__(self) -> None:
         self.table = TokenTable()

@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,7 +15,7 @@ from ngram2vec.cooccur.vocabulary import TokenCounter, Vocabulary
 from ngram2vec.core.arrays import Array, DiskArray, Spool, balanced_ranges, joined, ranges
 from ngram2vec.core.threads import for_each
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import InputError, advise
+from ngram2vec.errors import InputError
 from ngram2vec.text.tokens import JOINER, Tokens
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,10 @@ log = logging.getLogger(__name__)
 PARTITIONS = 1024
 # A table doubles when it grows, and spilling it makes copies, so it gets only this share of the memory.
 TABLE_SHARE = 1 / 8
-LOW_MIN_COUNT, MOST_DROPPED = 5, 0.2  # above that count, dropping this share of the tokens gets a warning
+
+
+# A minimum count, or a function that chooses it from the number of the corpus's tokens.
+MinCount = int | Callable[[int], int]
 
 
 @dataclass(frozen=True)
@@ -78,13 +81,14 @@ class CountedWords:
     words: Vocabulary
     n_tokens: int
     spool: Spool
+    min_count: int
 
 
 def count_words(
     corpus: Corpus,
     workspace: Workspace,
     *,
-    min_count: int,
+    min_count: MinCount,
     max_length: int | None = None,
     max_words: int | None = None,
     with_spool: bool,
@@ -96,6 +100,8 @@ def count_words(
     if not (n_tokens := sum(piece.stops[-1] for piece in pieces)):
         raise corpus.empty()
 
+    if callable(min_count):
+        min_count = min_count(n_tokens)
     tables = [table for piece in pieces for table in piece.tables]
     filtered = list(_merged(tables, min_count, max_length, workspace))
     dropped = sum((counts for _, counts in filtered), Counter[str]())
@@ -105,11 +111,6 @@ def count_words(
         dropped["beyond --max_vocab"] = int(words.counts[max_words:].sum())
         words = words.take(np.arange(max_words))
     _report(corpus, words, n_tokens, dropped)
-    if min_count > LOW_MIN_COUNT and (rare := dropped["rarer than --min_count"]) > MOST_DROPPED * n_tokens:
-        advise(
-            f"--min_count {min_count} leaves {len(words):,} words, and drops {rare / n_tokens:.0%} of the "
-            "text; lower --min_count"
-        )
 
     spools = [piece.spool for piece in pieces]
     if with_spool:
@@ -117,7 +118,7 @@ def count_words(
         spools = list(workspace.map(task, range(len(pieces)), "numbering"))
         for piece in pieces:
             piece.spool.discard()
-    return CountedWords(words, n_tokens, joined(spools))
+    return CountedWords(words, n_tokens, joined(spools), min_count)
 
 
 def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Corpus) -> _Piece:
@@ -142,7 +143,7 @@ def _count_piece(workspace: Workspace, with_spool: bool, alone: bool, corpus: Co
 def _merged(
     tables: list[_Table | Vocabulary], min_count: int, max_length: int | None, workspace: Workspace
 ) -> Iterable[tuple[Vocabulary, Counter[str]]]:
-    """Parts of the whole vocabulary, filtered."""
+    """Yields the filtered vocabulary, a part at a time."""
     if isinstance(tables[0], Vocabulary):
         return [_filtered(tables[0], min_count, max_length)]
     spilled = [table for table in tables if isinstance(table, _Table)]
@@ -160,7 +161,7 @@ def _merged(
 
 
 def _filtered(words: Vocabulary, min_count: int, max_length: int | None) -> tuple[Vocabulary, Counter[str]]:
-    """The words that stay, and how many tokens go for each reason."""
+    """Returns the words that stay, and how many tokens are dropped for each reason."""
     faults = {f"containing {JOINER}": words.tokens.contain_joiner()}
     if max_length is not None:
         faults["longer than --max_length"] = words.tokens.lengths() > max_length
@@ -173,7 +174,8 @@ def _filtered(words: Vocabulary, min_count: int, max_length: int | None) -> tupl
 
 
 def _renumbered(workspace: Workspace, pieces: list[_Piece], final: Tokens, index: int) -> DiskArray:
-    """A new spool, since a task that runs twice must find the old one as it was."""
+    """Returns a piece's tokens with their final ids. It writes a new spool, since a task that runs twice must
+    find the old one as it was."""
     piece, spool = pieces[index], workspace.array(np.uint32)
     spool.length = len(piece.spool)
     for table, start, stop in zip(piece.tables, piece.stops, piece.stops[1:], strict=False):

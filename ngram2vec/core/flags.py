@@ -210,7 +210,9 @@ class Flag:
             sentences.insert(0, f"{self.role.value}:")
         if self.about.choices:
             sentences.append(f"One of {', '.join(self.about.choices)}.")
-        if self.default not in (MISSING, None, ()) and self.type is not bool:
+        if self.default == "auto":
+            sentences.append("Default: auto, which follows the size of the corpus.")
+        elif self.default not in (MISSING, None, ()) and self.type is not bool:
             sentences.append(f"Default: {self.default}.")
         return " ".join(sentences)
 

@@ -35,11 +35,7 @@ MIN_SCORE = Option(
 MAX_LENGTH = Option("Leave out tokens of more characters, an n-gram's joiners included.", (1, 2**31))
 NGRAM_JOINER = Option("What to write between an n-gram's words, as in new_york.")
 WIN = Option("The window: how far apart the far ends of a centre and a context may be.", (1, 255))
-SUB = Option(
-    "The threshold t of subsampling, which thins out frequent tokens. 0 turns it off, and auto suits it to "
-    "the corpus's size.",
-    (0, 1),
-)
+SUB = Option("The threshold t of subsampling, which thins out frequent tokens. 0 turns it off.", (0, 1))
 MINN = Option("The fewest characters in a character n-gram.", (0, MAX_CHARACTERS))
 MAXN = Option(
     "The most characters in a character n-gram; 0 turns off a subword model's.", (0, MAX_CHARACTERS)

@@ -61,20 +61,21 @@ class ReuseFlags(ResourceFlags):
 class ClusterFlags(ReuseFlags):
     scheduler: Annotated[str | None, SCHEDULER] = None
 
-    def join_cluster(self, workspace: Workspace, shared: Locations) -> None:
-        """With --scheduler, tasks run on its workers from here on. They must all see the `shared` files.
 
-        Call it after naming the outputs, beside which the temporary files go.
-        """
-        if not self.scheduler:
-            return
-        if not importlib.util.find_spec("distributed"):
-            raise InputError("--scheduler needs Dask; install the package's `dask` extra")
-        from ngram2vec.core.cluster import Cluster
+def join_cluster(flags: ClusterFlags, workspace: Workspace, shared: Locations) -> None:
+    """With --scheduler, makes tasks run on its workers from here on. They must all see the `shared` files.
 
-        workspace.cluster = workspace.enter_context(Cluster(self.scheduler, workspace.folder))
-        workspace.is_shared = True
-        workspace.cluster.connect([path for path in paths_in(shared) if path != STANDARD_INPUT])
+    Call it after naming the outputs, beside which the temporary files go.
+    """
+    if not flags.scheduler:
+        return
+    if not importlib.util.find_spec("distributed"):
+        raise InputError("--scheduler needs Dask; install the package's `dask` extra")
+    from ngram2vec.core.cluster import Cluster
+
+    workspace.cluster = workspace.enter_context(Cluster(flags.scheduler, workspace.folder))
+    workspace.is_shared = True
+    workspace.cluster.connect([path for path in paths_in(shared) if path != STANDARD_INPUT])
 
 
 def workspace_for(flags: FlagGroup) -> Workspace:

@@ -17,7 +17,7 @@ from ngram2vec.errors import InputError
 from ngram2vec.formats.cells import RECORD, read_cells, sort_cells
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.native_matrices import load_sparse, save_sparse
-from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
+from ngram2vec.formats.vocabulary_files import corpus_size, load_vocabulary, save_vocabulary
 from ngram2vec.text.tokens import Tokens, join, numerals
 
 
@@ -36,7 +36,7 @@ def read_counts(
     matrix = load_sparse(native, (len(own[0]), len(own[1])), [np.int64, np.float64])
     if not len(matrix):
         raise native.damaged("data.npy")
-    return Counts(own[0].tokens, own[1].tokens, matrix)
+    return Counts(own[0].tokens, own[1].tokens, matrix, corpus_size(native))
 
 
 def write_counts(

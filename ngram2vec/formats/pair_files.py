@@ -13,7 +13,7 @@ from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeFile, NativeWriter
 from ngram2vec.formats.records import read_records
-from ngram2vec.formats.vocabulary_files import load_vocabulary, save_vocabulary
+from ngram2vec.formats.vocabulary_files import corpus_size, load_vocabulary, save_vocabulary
 from ngram2vec.text.tokens import join
 
 BLOCK_PAIRS = 1 << 16
@@ -28,9 +28,10 @@ def read_pairs(
         native = NativeFile(path, ["pairs"], workspace)
         stored = native.array("pairs", [np.int32], (None, 2))
         found = [load_vocabulary(native, "centres"), load_vocabulary(native, "contexts")]
+        n_tokens = corpus_size(native)
     else:
         stored = workspace.array(np.int32, (2,))
-        found = _spool_text(path, stored, workspace)
+        found, n_tokens = _spool_text(path, stored, workspace), None
     if not len(stored):
         raise InputError(f"{path}: has no pairs; make it with corpus2pairs")
     (centres, centre_ids), (contexts, context_ids) = (
@@ -48,7 +49,7 @@ def read_pairs(
             raise damaged
         return pairs, None
 
-    return PairSource(centres, contexts, -(-len(stored) // BLOCK_PAIRS), block)
+    return PairSource(centres, contexts, -(-len(stored) // BLOCK_PAIRS), block, n_tokens=n_tokens)
 
 
 def _spool_text(path: Path, spool: DiskArray, workspace: Workspace) -> list[Vocabulary]:

@@ -32,6 +32,12 @@ def load_counts(native: NativeFile, name: str, n_tokens: int) -> Array:
     return counts
 
 
+def corpus_size(native: NativeFile) -> int | None:
+    """Returns the number of tokens that pairs or counts were made from, if the file records it."""
+    n_tokens = native.statistics.get("corpus_tokens")
+    return n_tokens if isinstance(n_tokens, int) and 0 < n_tokens < 2**63 else None
+
+
 def read_vocabulary(path: Path, workspace: Workspace) -> Vocabulary:
     if path.is_dir():
         return load_vocabulary(NativeFile(path, ["vocabulary"], workspace), "tokens")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import ngram2vec
+from ngram2vec.cooccur.defaults import suitable_threshold
 from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
-from ngram2vec.cooccur.subsampling import suitable_threshold
 from ngram2vec.core.compression import STANDARD_INPUT
 from ngram2vec.core.machine import available_cores
 from ngram2vec.recipes.recipe import Recipe

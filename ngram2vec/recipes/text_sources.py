@@ -13,7 +13,7 @@ from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.core.option_specs import SeedFlags
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import ADVICE_LOGGER, InputError
+from ngram2vec.errors import InputError
 from ngram2vec.recipes.plan import Planner, StageCall
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.sources.reading import ReadingFlags
@@ -79,13 +79,11 @@ class RawText:
 
 @contextmanager
 def quiet_stages() -> Iterator[None]:
-    """Their advice, and their accounts of counting, name flags that the calling command does not have."""
-    advice, counting = logging.getLogger(ADVICE_LOGGER), logging.getLogger("ngram2vec.cooccur")
-    was_disabled, level = advice.disabled, counting.level
-    advice.disabled = True
+    """Hides the stages' accounts of counting, which name flags that the calling command does not have."""
+    counting = logging.getLogger("ngram2vec.cooccur")
+    level = counting.level
     counting.setLevel(max(logging.WARNING, counting.getEffectiveLevel()))
     try:
         yield
     finally:
-        advice.disabled = was_disabled
         counting.setLevel(level)

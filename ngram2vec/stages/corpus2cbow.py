@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, ClassVar
 
+from ngram2vec.cooccur import defaults
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import TINY, Option
 from ngram2vec.core.job import Job
 from ngram2vec.formats.subword_weights import Layout
 from ngram2vec.stages.subword_stage import train_and_write
-from ngram2vec.trainers.loop import Schedule
 from ngram2vec.trainers.subword.fitting import Architecture
 from ngram2vec.trainers.subword.shared_flags import (
     PAPERS_BIGRAMS,
@@ -42,9 +42,10 @@ def cbow_architecture(flags: CbowFlags) -> Architecture:
     layout = Layout("cbow-ngrams" if flags.order > 1 else "cbow")
     return Architecture(
         flags.with_word_ngrams(flags.with_characters(layout)),
-        Schedule(flags.iter, flags.lr, flags.seed, stop_at=flags.stop_at),
+        defaults.CBOW,
         partial(window_reader_maker, flags=flags, dropout=flags.dropout),
         win=flags.win,
+        stop_at=flags.stop_at,
     )
 
 

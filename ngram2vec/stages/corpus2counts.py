@@ -6,11 +6,11 @@ from typing import Annotated
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option
 from ngram2vec.core.job import Job
-from ngram2vec.core.resources import ClusterFlags
+from ngram2vec.core.resources import ClusterFlags, join_cluster
 from ngram2vec.errors import UsageError
-from ngram2vec.stages.pair_flags import WITH_WINDOW, PairFlags
+from ngram2vec.stages.pair_flags import WITH_WINDOW, PairFlags, pairs_of_corpus, vocabulary_and_settings
 from ngram2vec.stages.pairs2counts import CountingFlags, count_and_write
-from ngram2vec.stages.side_files import WrittenVocabularyFlags
+from ngram2vec.stages.side_files import WrittenVocabularyFlags, vocabulary_writer
 
 DISTANCE_WEIGHT = Option("Count a pair as 1 / distance, as Stanford's GloVe does.")
 
@@ -22,21 +22,26 @@ class Corpus2countsFlags(PairFlags, CountingFlags, WrittenVocabularyFlags, Clust
 
 @command(Corpus2countsFlags)
 def corpus2counts(flags: Corpus2countsFlags, job: Job) -> None:
-    """corpus2pairs, pairs2vocab and pairs2counts in one: the same counts, with no pairs file.
+    """Counts how often each centre occurs with each context in a corpus, without writing a file of pairs.
 
     Example: ngram2vec corpus2counts --corpus_file corpus.txt --vocab_file vocab --counts_file counts.n2v
         --win 5
     """
-    output, write_vocabularies = job.output(flags.counts_file), flags.vocabulary_writer(job)
+    output, write_vocabularies = job.output(flags.counts_file), vocabulary_writer(flags, job)
     holds_ids = not output.is_native and (flags.output_id or output.is_binary)
     if holds_ids and not (flags.input_vocab_file and flags.output_vocab_file):
         raise UsageError(
             "counts as ids need their tokens; name two files to write them to, with --input_vocab_file and "
             "--output_vocab_file"
         )
-    flags.join_cluster(job.workspace, flags.corpus_file)
-    source = flags.pair_source(job.workspace, for_counting=True)
+    join_cluster(flags, job.workspace, flags.corpus_file)
+    vocabulary, settings = vocabulary_and_settings(flags, job)
+    source = pairs_of_corpus(settings, vocabulary, job, for_counting=True)
     write_vocabularies(source)
     count_and_write(
-        source, output, flags, job.workspace, weighted_win=flags.win if flags.distance_weight else None
+        source,
+        output,
+        flags,
+        job.workspace,
+        weighted_win=int(settings.win) if flags.distance_weight else None,
     )

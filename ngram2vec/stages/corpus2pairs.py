@@ -1,4 +1,4 @@
-"""A corpus to a file of its pairs."""
+"""Writes a corpus's pairs to a file."""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
@@ -9,7 +9,7 @@ from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import PAIRS_FILE
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.formats.pair_files import write_pairs
-from ngram2vec.stages.pair_flags import PairFlags
+from ngram2vec.stages.pair_flags import PairFlags, pairs_of_corpus, vocabulary_and_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,4 +28,5 @@ def corpus2pairs(flags: Corpus2pairsFlags, job: Job) -> None:
         --cooccur ngram_ngram --overlap
     """
     output = job.output(flags.pairs_file)
-    write_pairs(output, flags.pair_source(job.workspace), job.workspace)
+    vocabulary, settings = vocabulary_and_settings(flags, job)
+    write_pairs(output, pairs_of_corpus(settings, vocabulary, job), job.workspace)

@@ -7,12 +7,13 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from ngram2vec._kernels.sent2vec_step import SentenceLearner
+from ngram2vec.cooccur import defaults
 from ngram2vec.core.command import command
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import NEGATIVE
 from ngram2vec.formats.subword_weights import Layout
 from ngram2vec.stages.subword_stage import train_and_write
-from ngram2vec.trainers.loop import Batch, Schedule
+from ngram2vec.trainers.loop import Batch
 from ngram2vec.trainers.subword.fitting import Architecture
 from ngram2vec.trainers.subword.shared_flags import (
     PAPERS_BIGRAMS,
@@ -42,7 +43,7 @@ class Sent2vecFlags(WordNgramFlags):
 def sent2vec_architecture(flags: Sent2vecFlags) -> Architecture:
     return Architecture(
         flags.with_word_ngrams(Layout("sent2vec")),
-        Schedule(flags.iter, flags.lr, flags.seed),
+        defaults.SENT2VEC,
         lambda setup: partial(_new_reader, setup, flags),
         longest_line=MAX_SENTENCE,
     )
@@ -55,12 +56,12 @@ def _new_reader(setup: Setup, flags: Sent2vecFlags) -> BlockReader:
     )  # fmt: skip
     learner.freeze(setup.frozen)
 
-    def start(turn: Batch) -> None:
-        """With the sentences that start in the block."""
-        stretch = setup.text.read(turn.block, turn.epoch, 1, MAX_SENTENCE)
+    def start(batch: Batch) -> None:
+        """Starts the learner on the sentences that begin in the block."""
+        stretch = setup.text.read(batch.block, batch.epoch, 1, MAX_SENTENCE)
         bounds = np.append(np.flatnonzero(stretch.starts_line), len(stretch.words)).astype(np.int32)
         first, last = np.searchsorted(bounds, [stretch.lo, stretch.hi])
-        learner.start(stretch.words, bounds[first : last + 1], stretch.radii, turn.key, turn.rate)
+        learner.start(stretch.words, bounds[first : last + 1], stretch.radii, batch.key, batch.rate)
 
     return BlockReader(learner, start)
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+from ngram2vec.cooccur import defaults
 from ngram2vec.core.command import command
 from ngram2vec.core.job import Job
 from ngram2vec.formats.subword_weights import Layout
 from ngram2vec.stages.subword_stage import train_and_write
-from ngram2vec.trainers.loop import Schedule
 from ngram2vec.trainers.subword.fitting import Architecture
 from ngram2vec.trainers.subword.shared_flags import PAPERS_CHARACTERS, PAPERS_VOCABULARY, WindowFlags
 from ngram2vec.trainers.subword.windowed import window_reader_maker
@@ -27,9 +27,10 @@ class SkipgramFlags(WindowFlags):
 def skipgram_architecture(flags: SkipgramFlags) -> Architecture:
     return Architecture(
         flags.with_characters(Layout("skipgram")),
-        Schedule(flags.iter, flags.lr, flags.seed, shuffles=False),
+        defaults.SKIPGRAM,
         partial(window_reader_maker, flags=flags),
         win=flags.win,
+        shuffles=False,
     )
 
 

@@ -1,9 +1,11 @@
-"""A corpus to its vocabulary."""
+"""Counts a corpus's vocabulary."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
+from ngram2vec.cooccur import defaults
 from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
+from ngram2vec.cooccur.defaults import AUTO, Auto
 from ngram2vec.cooccur.ngrams import count_vocabulary
 from ngram2vec.cooccur.phrase_finding import find_phrases
 from ngram2vec.cooccur.vocabulary import Vocabulary
@@ -11,7 +13,7 @@ from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, ReadMany, Written
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import CORPUS_FILE, MAX_LENGTH, MIN_COUNT, MIN_SCORE, ORDER, VOCAB_FILE
-from ngram2vec.core.resources import ClusterFlags, MemoryFlags
+from ngram2vec.core.resources import ClusterFlags, MemoryFlags, join_cluster
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.vocabulary_files import write_vocabulary
 
@@ -22,7 +24,7 @@ class Corpus2vocabFlags(CorpusFlags, MemoryFlags, ClusterFlags):
     vocab_file: Annotated[Written, VOCAB_FILE]
     feature: Annotated[str, Option("Count words, or n-grams too.", choices=("word", "ngram"))] = "word"
     order: Annotated[int | None, ORDER] = None
-    min_count: Annotated[int, MIN_COUNT] = 100
+    min_count: Annotated[int | Auto, MIN_COUNT] = AUTO
     max_length: Annotated[int, MAX_LENGTH] = 50
     min_score: Annotated[float | None, MIN_SCORE] = None
 
@@ -41,9 +43,13 @@ def corpus2vocab(flags: Corpus2vocabFlags, job: Job) -> None:
     """
     order = 1 if flags.feature == "word" else flags.order or 2
     output = job.output(flags.vocab_file)
-    flags.join_cluster(job.workspace, flags.corpus_file)
+    join_cluster(flags, job.workspace, flags.corpus_file)
     corpus = Corpus.of_flags(flags)
-    limits = {"order": order, "min_count": flags.min_count, "max_length": flags.max_length}
+
+    def min_count(n_tokens: int) -> int:
+        return int(defaults.with_defaults(flags, defaults.VOCABULARY, n_tokens, job.statistics).min_count)
+
+    limits: dict[str, Any] = {"order": order, "min_count": min_count, "max_length": flags.max_length}
     if flags.min_score is None:
         vocabulary = count_vocabulary(corpus, job.workspace, **limits)
     else:

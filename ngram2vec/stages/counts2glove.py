@@ -1,10 +1,10 @@
-"""Counts to GloVe vectors."""
+"""Trains GloVe on a matrix of counts."""
 
 from dataclasses import dataclass
 
 from ngram2vec.core.command import command
 from ngram2vec.core.job import Job
-from ngram2vec.stages.side_files import CountFileFlags, WrittenVectorFlags
+from ngram2vec.stages.side_files import CountFileFlags, WrittenVectorFlags, given_counts, vector_writer
 from ngram2vec.trainers.callbacks import training_callbacks
 from ngram2vec.trainers.glove import GloveFlags, train_glove
 
@@ -20,6 +20,6 @@ def counts2glove(flags: Counts2gloveFlags, job: Job) -> None:
 
     Example: ngram2vec counts2glove --counts_file counts.n2v --input_vector_file glove.input --size 300
     """
-    write_vectors = flags.vector_writer(job)
-    aids = training_callbacks(flags, job)
-    write_vectors(train_glove(flags.counts(job.workspace), flags, aids, job.workspace))
+    write_vectors = vector_writer(flags, job)
+    callbacks = training_callbacks(flags, job)
+    write_vectors(train_glove(given_counts(flags, job.workspace), flags, callbacks, job.workspace))

@@ -1,4 +1,4 @@
-"""Counts to sparse PPMI vectors."""
+"""Turns a matrix of counts into sparse PPMI vectors."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -7,9 +7,9 @@ from ngram2vec.core.command import command
 from ngram2vec.core.flags import Written
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import PPMI_FILE
-from ngram2vec.core.resources import ClusterFlags, MemoryFlags
+from ngram2vec.core.resources import ClusterFlags, MemoryFlags, join_cluster
 from ngram2vec.formats.sparse_vectors import check_takes_sparse, write_sparse
-from ngram2vec.stages.side_files import CountFileFlags
+from ngram2vec.stages.side_files import CountFileFlags, given_counts
 from ngram2vec.trainers.ppmi import PpmiFlags, ppmi_rows
 
 
@@ -26,7 +26,7 @@ def counts2ppmi(flags: Counts2ppmiFlags, job: Job) -> None:
     """
     output = job.output(flags.ppmi_file)
     check_takes_sparse(output)
-    flags.join_cluster(job.workspace, flags.counts_file)
-    counts = flags.counts(job.workspace)
+    join_cluster(flags, job.workspace, flags.counts_file)
+    counts = given_counts(flags, job.workspace)
     rows = ppmi_rows(counts, flags, job.workspace)
     write_sparse(output, counts.centres, len(counts.contexts), counts.contexts, rows, job.workspace)

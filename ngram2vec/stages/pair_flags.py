@@ -1,54 +1,62 @@
 """The flags that say what a pair is."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+
+from ngram2vec.cooccur import defaults
 from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
+from ngram2vec.cooccur.defaults import AUTO, Auto
 from ngram2vec.cooccur.pair_source import PairSource
-from ngram2vec.cooccur.subsampling import Threshold, resolved_threshold
+from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.flags import FlagGroup, Needs, Option, Read, ReadMany, texts_in
+from ngram2vec.core.job import Job
 from ngram2vec.core.limits import MAX_ORDER
 from ngram2vec.core.option_specs import CORPUS_FILE, MAXN, MINN, SUB, VOCAB_FILE, WIN, SeedFlags
-from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.pair_files import read_pairs
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 
-WINDOW_KINDS = ("window", "side", "position")
+log = logging.getLogger(__name__)
+
+TOO_LOW = 4  # A threshold that is so many times under the suitable one gets a warning.
+WINDOW_TYPES = ("window", "side", "position")
 
 COOCCUR = Option("Pair words, or n-grams too.", choices=("word_word", "ngram_ngram"))
 INPUT_ORDER = Option("The most words in a centre.", (1, MAX_ORDER))
 OUTPUT_ORDER = Option("The most words in a context; 2 with ngram_ngram unless given.", (1, MAX_ORDER))
 OVERLAP = Option("Also pair n-grams that share words.")
 CONTEXT = Option(
-    "The kind of context: the window's tokens, plain or marked with their side or position; the centre's "
+    "The type of context: the window's tokens, plain or marked with their side or position; the centre's "
     "character n-grams; or, for a line as the centre, its tokens. May be repeated.",
-    choices=(*WINDOW_KINDS, "character", "line"),
+    choices=(*WINDOW_TYPES, "character", "line"),
 )
 CONTEXT_FILE = Option("your own (centre, context) pairs, to add to those of the corpus.", is_corpus=True)
 DIRTY = Option("Close the gaps that unknown and subsampled tokens leave.")
 DYNAMIC_WIN = Option("Draw each position's window from 1 to --win.")
 
 
-def _needs_kind(*kinds: str, condition: str) -> Needs:
+def _needs_type(*context_types: str, condition: str) -> Needs:
     def holds(flags: "ContextFlags") -> bool:
-        return any(kind in flags.kinds for kind in kinds)
+        return any(context_type in flags.context_types for context_type in context_types)
 
     return Needs(condition, holds)
 
 
-WITH_WINDOW = _needs_kind(*WINDOW_KINDS, condition="--context window, side or position")
-WITH_TOKENS = _needs_kind(*WINDOW_KINDS, "line", condition="--context window, side, position or line")
-WITH_SUBSTRINGS = _needs_kind("character", condition="--context character")
+WITH_WINDOW = _needs_type(*WINDOW_TYPES, condition="--context window, side or position")
+WITH_TOKENS = _needs_type(*WINDOW_TYPES, "line", condition="--context window, side, position or line")
+WITH_SUBSTRINGS = _needs_type("character", condition="--context character")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ContextFlags(FlagGroup):
-    """Which tokens of a sentence pair."""
+    """The flags that say which tokens of a sentence form pairs."""
 
     cooccur: Annotated[str, COOCCUR, WITH_TOKENS] = "word_word"
     input_order: Annotated[int, INPUT_ORDER, WITH_WINDOW] = 1
@@ -60,11 +68,11 @@ class ContextFlags(FlagGroup):
     maxn: Annotated[int, MAXN, WITH_SUBSTRINGS] = 4
 
     @property
-    def kinds(self) -> tuple[str, ...]:
+    def context_types(self) -> tuple[str, ...]:
         return tuple(sorted(set(texts_in(self.context))))
 
     def check(self) -> None:
-        if not self.kinds:
+        if not self.context_types:
             raise UsageError("--context needs a value")
         if not 1 <= self.minn <= self.maxn:
             raise UsageError("--context character needs 1 ≤ --minn ≤ --maxn")
@@ -78,16 +86,17 @@ class ContextFlags(FlagGroup):
         return Window(self.win, self.input_order, self.output_order or 2, self.overlap, fresh=True)
 
     def contexts(self) -> Contexts:
-        return Contexts(self.window(), self.kinds, (self.minn, self.maxn))
+        return Contexts(self.window(), self.context_types, (self.minn, self.maxn))
 
 
 @dataclass(frozen=True, kw_only=True)
 class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
-    """The pairs of a corpus."""
+    """The flags that say which pairs a corpus gives."""
 
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vocab_file: Annotated[Read, VOCAB_FILE]
-    sub: Annotated[Threshold, SUB] = 1e-5
+    win: Annotated[int | Auto, WIN, WITH_WINDOW] = AUTO  # type: ignore[assignment]
+    sub: Annotated[float | Auto, SUB] = AUTO
     dirty: Annotated[bool, DIRTY, WITH_WINDOW] = False
     dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_WINDOW] = False
     context_file: Annotated[Read | None, CONTEXT_FILE] = None
@@ -98,16 +107,41 @@ class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
             clean, dirty=self.dirty, dynamic=self.dynamic_win, fresh=clean.fresh and not self.dirty
         )
 
-    def pair_source(self, workspace: Workspace, *, for_counting: bool = False) -> PairSource:
-        """To the counter the order does not matter, so its blocks shrink to fit the memory and the threads.
-        It also takes symmetric pairs only one way round."""
-        vocabulary, contexts = read_vocabulary(Path(self.vocab_file), workspace), self.contexts()
-        if for_counting:
-            contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
-        if self.context_file:
-            contexts = replace(contexts, own_pairs=read_pairs(Path(self.context_file), None, None, workspace))
-        corpus = Corpus.of_flags(self)
-        sub = resolved_threshold(self.sub, vocabulary.counts[vocabulary.tokens.orders == 1])
-        if for_counting and contexts.are_symmetric(sub):
-            contexts = replace(contexts, window=replace(contexts.window, one_way=True))
-        return corpus_pairs(corpus, vocabulary, contexts, sub, self.seed, workspace)
+
+def vocabulary_and_settings(flags: PairFlags, job: Job) -> tuple[Vocabulary, PairFlags]:
+    """Returns the vocabulary, and the flags with a value in place of each `auto`."""
+    vocabulary = read_vocabulary(Path(flags.vocab_file), job.workspace)
+    return vocabulary, defaults.with_defaults(flags, defaults.PAIRS, vocabulary.n_tokens, job.statistics)
+
+
+def pairs_of_corpus(
+    flags: PairFlags, vocabulary: Vocabulary, job: Job, *, for_counting: bool = False
+) -> PairSource:
+    """Returns the pairs that the flags describe. No flag may still be `auto`.
+
+    The order of the pairs does not matter `for_counting`, so their blocks shrink to fit the memory and the
+    threads, and symmetric pairs come only one way round.
+    """
+    workspace, contexts, sub = job.workspace, flags.contexts(), float(flags.sub)
+    _warn_of_low_threshold(sub, vocabulary)
+    job.statistics["corpus_tokens"] = vocabulary.n_tokens
+    if for_counting:
+        contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
+    if flags.context_file:
+        contexts = replace(contexts, own_pairs=read_pairs(Path(flags.context_file), None, None, workspace))
+    if for_counting and contexts.are_symmetric(sub):
+        contexts = replace(contexts, window=replace(contexts.window, one_way=True))
+    return corpus_pairs(
+        Corpus.of_flags(flags), vocabulary, contexts, sub, flags.seed, workspace
+    )
+
+
+def _warn_of_low_threshold(sub: float, vocabulary: Vocabulary) -> None:
+    counts, total = vocabulary.counts[vocabulary.tokens.orders == 1], vocabulary.n_tokens
+    if 0 < sub < defaults.suitable_threshold(total) / TOO_LOW:
+        share = np.minimum(counts, np.sqrt(sub * total * counts)).sum() / total
+        log.warning(
+            "%s",
+            f"--sub {sub:g} leaves only about {share:.0%} of these {total:,} tokens; without that flag, the "
+            "threshold follows the size of the corpus",
+        )

@@ -13,11 +13,13 @@ from ngram2vec.core.outputs import Output
 from ngram2vec.core.resources import MemoryFlags, ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.count_files import write_counts
-from ngram2vec.stages.side_files import PairFileFlags
+from ngram2vec.stages.side_files import PairFileFlags, given_pairs
 
 OUTPUT_ID = Option("Write text counts as ids, not as tokens.", changes_result=False)
 AGGREGATE = Option(
-    "Accepted for old scripts; the result is the same.", choices=("stripes", "pairs"), changes_result=False
+    "The original toolkit's choice of algorithm. Both values give the same result.",
+    choices=("stripes", "pairs"),
+    changes_result=False,
 )
 
 
@@ -40,7 +42,10 @@ def pairs2counts(flags: Pairs2countsFlags, job: Job) -> None:
     Example: ngram2vec pairs2counts --pairs_file pairs --counts_file counts.n2v
     """
     output = job.output(flags.counts_file)
-    count_and_write(flags.pair_source(job.workspace), output, flags, job.workspace, weighted_win=None)
+    source = given_pairs(flags, job.workspace)
+    if source.n_tokens:
+        job.statistics["corpus_tokens"] = source.n_tokens
+    count_and_write(source, output, flags, job.workspace, weighted_win=None)
 
 
 def count_and_write(

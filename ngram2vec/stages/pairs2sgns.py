@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from ngram2vec.cooccur import defaults
 from ngram2vec.core.command import command
 from ngram2vec.core.job import Job
-from ngram2vec.stages.side_files import PairFileFlags, WrittenVectorFlags
+from ngram2vec.stages.side_files import PairFileFlags, WrittenVectorFlags, given_pairs, vector_writer
 from ngram2vec.trainers.callbacks import training_callbacks
 from ngram2vec.trainers.sgns import SgnsFlags, train_sgns
 
@@ -20,6 +21,9 @@ def pairs2sgns(flags: Pairs2sgnsFlags, job: Job) -> None:
 
     Example: ngram2vec pairs2sgns --pairs_file pairs --input_vector_file sgns.input --size 300
     """
-    write_vectors = flags.vector_writer(job)
-    aids = training_callbacks(flags, job)
-    write_vectors(train_sgns(flags.pair_source(job.workspace), flags, aids, job.workspace))
+    write_vectors = vector_writer(flags, job)
+    callbacks = training_callbacks(flags, job)
+    source = given_pairs(flags, job.workspace)
+    n_tokens = source.n_tokens or defaults.estimated_tokens(source.centres.counts.sum())
+    flags = callbacks.with_defaults(flags, defaults.SGNS, n_tokens)
+    write_vectors(train_sgns(source, flags, callbacks, job.workspace))

@@ -1,4 +1,4 @@
-"""A file of pairs to the vocabularies of its two sides."""
+"""Counts the vocabularies of the two sides of a file of pairs."""
 
 from dataclasses import dataclass
 from pathlib import Path

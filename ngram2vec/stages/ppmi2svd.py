@@ -1,4 +1,4 @@
-"""Sparse PPMI vectors to dense ones."""
+"""Compresses sparse PPMI vectors into dense ones."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +13,22 @@ from ngram2vec.core.folders import is_native
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import PPMI_FILE
 from ngram2vec.core.outputs import Output
-from ngram2vec.core.resources import ClusterFlags
+from ngram2vec.core.resources import ClusterFlags, join_cluster
 from ngram2vec.core.sparse import SparseMatrix
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeWriter
-from ngram2vec.stages.side_files import GivenVocabularyFlags
+from ngram2vec.stages.side_files import GivenVocabularyFlags, given_vocabularies
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.trainers.svd import Factors, SvdFlags, folded_svd, truncated_svd
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import read_vectors
 from ngram2vec.vectors.writing import save_parts, write_vectors
 
-SVD_FILE = Option("P.n2v for one model; any other P for P.input, P.output, P.ut.npy, P.s.npy, P.vt.npy.")
+SVD_FILE = Option(
+    "the vectors. P.n2v is one model, and any other name P gives the original toolkit's five files: P.input, "
+    "P.output, P.ut.npy, P.s.npy and P.vt.npy."
+)
 FOLD_IN = Option("Factorise the words' rows alone, and project the n-grams' onto the result. It is faster.")
 ORIGINALS_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]
 
@@ -53,8 +56,8 @@ def ppmi2svd(flags: Ppmi2svdFlags, job: Job) -> None:
         outputs = [
             job.output(f"{flags.svd_file}{suffix}", own_formats=[".npy"]) for suffix in ORIGINALS_SUFFIXES
         ]
-    flags.join_cluster(workspace, path)
-    given_centres, given_contexts = flags.vocabularies(workspace)
+    join_cluster(flags, workspace, path)
+    given_centres, given_contexts = given_vocabularies(flags, workspace)
     ppmi = read_vectors(path, workspace)
     if not isinstance(ppmi.matrix, SparseMatrix):
         raise InputError(f"{path}: holds dense vectors; --ppmi_file takes what counts2ppmi writes")

@@ -1,4 +1,4 @@
-"""One sentence to its pairs, to show what the flags of a context do."""
+"""Lists the pairs of one sentence, to show what the flags of a context do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from ngram2vec.core.flags import Option
 from ngram2vec.core.job import Job
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.stages.pair_flags import WINDOW_KINDS, ContextFlags
+from ngram2vec.stages.pair_flags import WINDOW_TYPES, ContextFlags
 from ngram2vec.text.tokens import JOINER
 
 
 @dataclass(frozen=True, kw_only=True)
 class PreviewFlags(ContextFlags, ResourceFlags):
-    sentence: Annotated[str, Option("Text with blanks between its tokens.")]
+    sentence: Annotated[str, Option("The sentence, with blanks between its tokens.")]
 
 
 @command(PreviewFlags)
@@ -30,7 +30,7 @@ def preview(flags: PreviewFlags, job: Job) -> Iterator[tuple[str, str]]:
     Example: ngram2vec preview --sentence "the cat sat" --context position --context character
     """
     contexts, workspace, words = flags.contexts(), job.workspace, flags.sentence.split()
-    fewest_words = 2 if set(flags.kinds) <= set(WINDOW_KINDS) else 1
+    fewest_words = 2 if set(flags.context_types) <= set(WINDOW_TYPES) else 1
     if len(words) < fewest_words:
         raise UsageError("--sentence has too few words for a pair; put blanks between them")
     path = workspace.folder / "sentence"

@@ -1,4 +1,4 @@
-"""A file to the same lines or records in random order."""
+"""Puts a file's lines or records in random order."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,13 +43,13 @@ def shuffle(flags: ShuffleFlags, job: Job) -> None:
 
 
 def shuffled(path: Path, binary: bool, seed: int, workspace: Workspace) -> Iterator[bytes]:
-    """The lines of a text file, or the records of a *.bin file of counts, in random order."""
+    """Yields the lines of a text file, or the records of a *.bin file of counts, in random order."""
     if binary != (format_suffix(path) == ".bin"):
         raise InputError(f"{path}: shuffling keeps the format, so name both files *.bin, or neither")
     generator = np.random.default_rng(seed)
 
     def permuted(data: bytes) -> tuple[bytes, Array]:
-        """The records in a new order, and their offsets."""
+        """Returns the records in a new order, and their offsets."""
         if binary:
             records = generator.permutation(np.frombuffer(data, RECORD))
             return records.tobytes(), np.arange(len(records) + 1) * RECORD.itemsize
@@ -71,13 +71,13 @@ def shuffled(path: Path, binary: bool, seed: int, workspace: Workspace) -> Itera
     if not len(spool):
         raise InputError(f"{path}: is empty; there is nothing to shuffle")
 
-    # Cutting a shuffled batch at multinomial sizes gives each record a uniform pile of its own.
-    n_piles, piles = len(bounds), []
+    # Cutting a shuffled batch at multinomial sizes gives each record a uniform bucket of its own.
+    n_buckets, buckets = len(bounds), []
     for lo, hi in zip(bounds, [*bounds[1:], len(spool)], strict=True):
         data, offsets = permuted(spool.read(lo, hi).tobytes())
         spool.write(lo, np.frombuffer(data, np.uint8))
-        piles.append(
-            lo + offsets[offsets_of(generator.multinomial(len(offsets) - 1, [1 / n_piles] * n_piles))]
+        buckets.append(
+            lo + offsets[offsets_of(generator.multinomial(len(offsets) - 1, [1 / n_buckets] * n_buckets))]
         )
-    for pile in range(n_piles):
-        yield permuted(b"".join(spool.read(cuts[pile], cuts[pile + 1]).tobytes() for cuts in piles))[0]
+    for bucket in range(n_buckets):
+        yield permuted(b"".join(spool.read(cuts[bucket], cuts[bucket + 1]).tobytes() for cuts in buckets))[0]

@@ -31,27 +31,15 @@ class GivenVocabularyFlags(FlagGroup):
     input_vocab_file: Annotated[Read | None, INPUT_VOCAB_FILE] = None
     output_vocab_file: Annotated[Read | None, OUTPUT_VOCAB_FILE] = None
 
-    def vocabularies(self, workspace: Workspace) -> tuple[Vocabulary | None, Vocabulary | None]:
-        def read(location: Location | None) -> Vocabulary | None:
-            return None if location is None else read_vocabulary(Path(location), workspace)
-
-        return read(self.input_vocab_file), read(self.output_vocab_file)
-
 
 @dataclass(frozen=True, kw_only=True)
 class PairFileFlags(GivenVocabularyFlags):
     pairs_file: Annotated[Read, PAIRS_FILE]
 
-    def pair_source(self, workspace: Workspace) -> PairSource:
-        return read_pairs(Path(self.pairs_file), *self.vocabularies(workspace), workspace)
-
 
 @dataclass(frozen=True, kw_only=True)
 class CountFileFlags(GivenVocabularyFlags):
     counts_file: Annotated[Read, COUNTS_FILE]
-
-    def counts(self, workspace: Workspace) -> Counts:
-        return read_counts(Path(self.counts_file), *self.vocabularies(workspace), workspace)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,34 +47,52 @@ class WrittenVocabularyFlags(FlagGroup):
     input_vocab_file: Annotated[Written | None, INPUT_VOCAB_FILE] = None
     output_vocab_file: Annotated[Written | None, OUTPUT_VOCAB_FILE] = None
 
-    def vocabulary_writer(self, job: Job) -> Callable[[PairSource], None]:
-        """Checks both paths now, and gives the function that writes to them."""
-        centres, contexts = (
-            job.optional_output(self.input_vocab_file),
-            job.optional_output(self.output_vocab_file),
-        )
-
-        def write(source: PairSource) -> None:
-            if centres:
-                write_vocabulary(centres, source.centres)
-            if contexts:
-                write_vocabulary(contexts, source.contexts)
-
-        return write
-
 
 @dataclass(frozen=True, kw_only=True)
 class WrittenVectorFlags(FlagGroup):
     input_vector_file: Annotated[Written, INPUT_VECTOR_FILE]
     output_vector_file: Annotated[Written | None, OUTPUT_VECTOR_FILE] = None
 
-    def vector_writer(self, job: Job) -> Callable[[Vectors], None]:
-        """Checks both paths now, and gives the function that writes to them."""
-        words, contexts = job.output(self.input_vector_file), job.optional_output(self.output_vector_file)
 
-        def write(vectors: Vectors) -> None:
-            write_word_vectors(words, vectors, job.workspace)
-            if contexts and vectors.contexts:
-                write_word_vectors(contexts, vectors.contexts, job.workspace)
+def given_vocabularies(
+    flags: GivenVocabularyFlags, workspace: Workspace
+) -> tuple[Vocabulary | None, Vocabulary | None]:
+    """Reads the vocabularies of the centres and of the contexts, where they are named."""
 
-        return write
+    def read(location: Location | None) -> Vocabulary | None:
+        return None if location is None else read_vocabulary(Path(location), workspace)
+
+    return read(flags.input_vocab_file), read(flags.output_vocab_file)
+
+
+def given_pairs(flags: PairFileFlags, workspace: Workspace) -> PairSource:
+    return read_pairs(Path(flags.pairs_file), *given_vocabularies(flags, workspace), workspace)
+
+
+def given_counts(flags: CountFileFlags, workspace: Workspace) -> Counts:
+    return read_counts(Path(flags.counts_file), *given_vocabularies(flags, workspace), workspace)
+
+
+def vocabulary_writer(flags: WrittenVocabularyFlags, job: Job) -> Callable[[PairSource], None]:
+    """Checks both paths now, and returns the function that writes to them."""
+    centres, contexts = map(job.optional_output, (flags.input_vocab_file, flags.output_vocab_file))
+
+    def write(source: PairSource) -> None:
+        if centres:
+            write_vocabulary(centres, source.centres)
+        if contexts:
+            write_vocabulary(contexts, source.contexts)
+
+    return write
+
+
+def vector_writer(flags: WrittenVectorFlags, job: Job) -> Callable[[Vectors], None]:
+    """Checks both paths now, and returns the function that writes to them."""
+    words, contexts = job.output(flags.input_vector_file), job.optional_output(flags.output_vector_file)
+
+    def write(vectors: Vectors) -> None:
+        write_word_vectors(words, vectors, job.workspace)
+        if contexts and vectors.contexts:
+            write_word_vectors(contexts, vectors.contexts, job.workspace)
+
+    return write

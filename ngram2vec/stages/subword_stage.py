@@ -1,6 +1,9 @@
 """What `corpus2cbow`, `corpus2skipgram` and `corpus2sent2vec` share: their files and their steps."""
 
+from functools import cache
+
 from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.defaults import suitable_threshold
 from ngram2vec.cooccur.words import count_words
 from ngram2vec.core.job import Job
 from ngram2vec.errors import UsageError
@@ -22,15 +25,28 @@ def train_and_write(architecture: Architecture, flags: SubwordFlags, job: Job) -
         if architecture.layout.architecture == "sent2vec":
             raise UsageError(f"{whole.path}: fastText's format cannot hold Sent2Vec; name it *.n2v")
     check_layout(architecture.layout, 0)
-    aids = training_callbacks(flags, job)
+    callbacks = training_callbacks(flags, job)
 
     corpus = Corpus.of_flags(flags)
+
+    @cache
+    def settled(n_tokens: int) -> SubwordFlags:
+        if callbacks.checkpoints and callbacks.checkpoints.found:
+            # A checkpoint that records `--sub auto` without its value was trained with this one.
+            callbacks.checkpoints.settings.setdefault("sub", suitable_threshold(n_tokens) / 2)
+        return callbacks.with_defaults(flags, architecture.rule, n_tokens)
+
     counted = count_words(
-        corpus, workspace, min_count=flags.min_count, max_words=flags.max_vocab, with_spool=True
+        corpus,
+        workspace,
+        min_count=lambda n_tokens: int(settled(n_tokens).min_count),
+        max_words=flags.max_vocab,
+        with_spool=True,
     )
+    flags = settled(counted.n_tokens)
     if whole and whole.is_binary:
         check_fits_fasttext(whole, counted.words.tokens)
-    model = Vectors.of_weights(train_subword_model(counted, architecture, flags, aids, workspace))
+    model = Vectors.of_weights(train_subword_model(counted, architecture, flags, callbacks, workspace))
     if whole:
         write_vectors(whole, model, workspace)
     if vectors:

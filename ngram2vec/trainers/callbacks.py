@@ -1,11 +1,14 @@
 """What surrounds the training in every trainer: the warm start, checkpoints, and scores along the way."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+from ngram2vec.cooccur import defaults
+from ngram2vec.cooccur.defaults import AUTO, Flags, Rule
 from ngram2vec.core.flags import Folder, Locations, Needs, Option, Read, texts_in
 from ngram2vec.core.folders import read_meta
 from ngram2vec.core.job import Job
@@ -23,18 +26,20 @@ from ngram2vec.trainers.warm_start import WarmStart, without_lines
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import read_dense
 
+log = logging.getLogger(__name__)
+
 DEFAULT_INTERVAL, DEFAULT_SNAPSHOTS = 600, 10
 
 INIT_VECTOR_FILE = Option("vectors or a model to start from. Its words that the corpus lacks are kept.")
 INIT_CONTEXT_FILE = Option("context vectors to start from, if --init_vector_file does not hold them.")
-FREEZE = Option("Hold the vectors that training starts from still.")
+FREEZE = Option("Freeze the vectors that training starts from, so that only new words learn.")
 CHECKPOINT_DIR = Option(
     "The folder that gets the whole state, at intervals and on Ctrl-C or SIGTERM. The same command resumes "
     "from it.",
     changes_result=False,
 )
 CHECKPOINT_INTERVAL = Option(
-    f"Seconds between checkpoints; {DEFAULT_INTERVAL} unless given.", (0, 10**9), changes_result=False
+    f"The seconds between checkpoints. Default: {DEFAULT_INTERVAL}.", (0, 10**9), changes_result=False
 )
 SNAPSHOTS = Option(
     f"Score the vectors on --test_file at so many even steps, {DEFAULT_SNAPSHOTS} unless given, and keep "
@@ -43,6 +48,12 @@ SNAPSHOTS = Option(
     (1, 100),
     changes_result=False,
 )
+REQUIRE_LEARNING = Option(
+    "Stop with an error, and write nothing, if the vectors have not learnt. That is the rule anyway unless "
+    "you give --iter, --lr, --sub, --x_max or --preset.",
+    changes_result=False,
+)
+TUNING_FLAGS = ("iter", "lr", "sub", "x_max")
 
 
 def _starts_warm(flags: "TrainingFlags") -> bool:
@@ -72,6 +83,7 @@ class TrainingFlags(SeedFlags, ReuseFlags):
     checkpoint_interval: Annotated[float | None, CHECKPOINT_INTERVAL, WITH_CHECKPOINTS] = None
     test_file: Annotated[Locations, TEST_FILE] = ()
     snapshots: Annotated[int | None, SNAPSHOTS, WITH_TESTS_OR_CHECKPOINTS] = None
+    require_learning: Annotated[bool, REQUIRE_LEARNING] = False
 
     def is_served_by(self, output: Path) -> bool:
         """Scores and snapshots do not change the vectors, but a run that asks for them must get them."""
@@ -93,10 +105,30 @@ class Callbacks:
     score: Callable[[Vectors], dict[str, float]] | None = None
     keep: Callable[[float, Vectors], None] | None = None
     statistics: dict[str, Any] = field(default_factory=dict)
+    requires_learning: bool = False
+
+    def with_defaults(self, flags: Flags, rule: Rule, n_tokens: int) -> Flags:
+        """Returns the flags with a value in place of each `auto`."""
+        fixed: dict[str, float] = {}
+        if self.warm and not self.warm.freeze:
+            # Long or fast training on a small corpus would wash out what the old vectors know.
+            full_size = defaults.settings_for(rule, defaults.FULL_SIZE)
+            fixed = {name: full_size[name] for name in ("iter", "lr") if name in full_size}
+        if self.checkpoints:
+            fixed |= self.checkpoints.settings
+        return defaults.with_defaults(flags, rule, n_tokens, self.statistics, fixed)
+
+    def report_failure(self, message: str) -> None:
+        """Reports that training learns nothing. With the user's own settings that is only a warning, since an
+        experiment may be meant to fail."""
+        if self.requires_learning:
+            raise InputError(message)
+        log.warning("%s", message)
 
 
 def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
-    """Call it after naming the outputs and before any long work, since it checks the files that it names."""
+    """Returns the callbacks that the flags ask for. Call it after naming the outputs and before any long
+    work, since it checks the files that the flags name."""
     tests = named_test_sets(flags.test_file, read_test_set, job)
     warm = checkpoints = None
     if flags.init_vector_file:
@@ -104,6 +136,8 @@ def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
     if flags.checkpoint_dir:
         interval = DEFAULT_INTERVAL if flags.checkpoint_interval is None else flags.checkpoint_interval
         checkpoints = Checkpoints(Path(flags.checkpoint_dir), interval, job)
+    is_tuned = any(getattr(flags, name, AUTO) != AUTO for name in TUNING_FLAGS)
+    is_tuned |= bool(checkpoints and checkpoints.found and "chosen" not in checkpoints.found.statistics)
     return Callbacks(
         warm,
         checkpoints,
@@ -111,6 +145,7 @@ def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
         score=partial(_scores, tests, job.workspace.threads),
         keep=checkpoints.snapshot if checkpoints and flags.snapshots else None,
         statistics=job.statistics,
+        requires_learning=flags.require_learning or not is_tuned,
     )
 
 
@@ -131,7 +166,7 @@ def _warm_start(path: Path, flags: TrainingFlags, workspace: Workspace) -> WarmS
 
 
 def _scores(tests: list[tuple[str, TestSet]], threads: int, vectors: Vectors) -> dict[str, float]:
-    """As the evaluators give them by default."""
+    """Returns the scores that the evaluators would give by default."""
     vectors, scores = replace(vectors, case="fold"), {}
     for name, test in tests:
         if isinstance(test, SimilaritySet):

@@ -5,12 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from ngram2vec.cooccur.defaults import AUTO
 from ngram2vec.core.arrays import Array
+from ngram2vec.core.flags import FlagGroup, table_of
 from ngram2vec.core.folders import META_NAME
 from ngram2vec.core.job import Job
 from ngram2vec.core.outputs import Output, staging
-from ngram2vec.core.provenance import learning_curve, provenance_in
+from ngram2vec.core.provenance import Provenance, learning_curve, provenance_in
 from ngram2vec.core.scratch import locked, sweep
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.native import NativeFile, NativeWriter
@@ -25,22 +28,22 @@ WRITE_ROWS = 1 << 13
 
 @dataclass(frozen=True)
 class Progress:
-    """All of a run's state but its weights. A turn is one block of one epoch, and its number fixes its
-    draws."""
+    """Holds all of a run's state but its weights. A batch is one block of one epoch, and its number fixes its
+    random draws. Checkpoints store the fields under these names."""
 
     n_blocks: int  # in an epoch
     threads: int  # for which the order of the blocks was made
-    turn: int = 0  # how many are done
+    turn: int = 0  # the number of batches that are done
     noted: int = 0  # for how many of them the curve is up to date
     loss: float = 0  # summed over the current epoch
     n_examples: int = 0  # in the current epoch
     all_examples: int = 0
     curve: tuple[dict[str, float], ...] = ()
 
-    def after(self, n_turns: int, loss: float, n_examples: int) -> "Progress":
+    def after(self, n_batches: int, loss: float, n_examples: int) -> "Progress":
         return replace(
             self,
-            turn=self.turn + n_turns,
+            turn=self.turn + n_batches,
             loss=self.loss + loss,
             n_examples=self.n_examples + n_examples,
             all_examples=self.all_examples + n_examples,
@@ -48,7 +51,10 @@ class Progress:
 
 
 class Checkpoints:
-    """Refuses at once a folder that is in use, or whose checkpoint is of other work."""
+    """A run's folder of checkpoints. It refuses a folder that is in use, or that holds another run's state.
+
+    `settings` has the values with which the stored run was begun, for the flags that are `auto` in this one.
+    """
 
     def __init__(self, folder: Path, interval: float, job: Job) -> None:
         _check_is_free(folder, job)
@@ -60,13 +66,17 @@ class Checkpoints:
         self.found = NativeFile(self.path, [CHECKPOINT_KIND], job.workspace) if self.path.exists() else None
         with staging(self.path):  # which checks that it can be replaced
             pass
+        self.statistics = job.statistics
+        self.settings: dict[str, float] = {}
         if self.found:
             earlier = provenance_in(self.found.meta)
             if not (earlier and self.found.folder.is_sound()):
                 raise InputError(f"{self.path}: is damaged; delete it to start afresh")
-            if differences := job.differences_from(earlier):
+            self.settings = _recorded_settings(self.found, earlier, job.flags)
+            resumed = [f"--{name}" for name in self.settings if "chosen" not in self.found.statistics]
+            if differences := [one for one in job.differences_from(earlier) if one not in resumed]:
                 raise self._foreign(" and ".join(differences))
-        self.saved_turn, self.saved_at = 0, time.monotonic()
+        self.saved_batch, self.saved_at = 0, time.monotonic()
 
     def _foreign(self, difference: str) -> InputError:
         return InputError(
@@ -93,8 +103,8 @@ class Checkpoints:
         else:
             for index, array in enumerate(arrays):
                 self.found.array(f"state_{index}", [array.dtype], array.shape).fill(array, 0)
-        self.saved_turn = numbers["turn"]
-        log.info("resuming from %s, in epoch %d", self.path, self.saved_turn // fresh.n_blocks + 1)
+        self.saved_batch = numbers["turn"]
+        log.info("resuming from %s, in epoch %d", self.path, self.saved_batch // fresh.n_blocks + 1)
         return Progress(**numbers, loss=loss, curve=tuple(learning_curve(self.found.statistics)))
 
     def is_due(self) -> bool:
@@ -103,7 +113,8 @@ class Checkpoints:
     def save(self, arrays: list[Array], vectors: Vectors, progress: Progress) -> None:
         settings = asdict(progress)
         with staging(self.path) as staged:
-            output = Output(self.path, staged, self.provenance, {"curve": settings.pop("curve")})
+            statistics = {"curve": settings.pop("curve"), "chosen": self.statistics.get("chosen", {})}
+            output = Output(self.path, staged, self.provenance, statistics)
             with NativeWriter(output, CHECKPOINT_KIND) as writer:
                 writer.settings.update(settings)
                 save_parts(writer, vectors.with_rows(vectors.dense), self.workspace)
@@ -112,7 +123,7 @@ class Checkpoints:
                     for lo in range(0, len(array), WRITE_ROWS):
                         stored.append(array[lo : lo + WRITE_ROWS])
             output.publish()
-        self.saved_turn, self.saved_at = progress.turn, time.monotonic()
+        self.saved_batch, self.saved_at = progress.turn, time.monotonic()
         log.info("saved %s", self.path)
 
     def snapshot(self, done: float, vectors: Vectors) -> None:
@@ -123,6 +134,21 @@ class Checkpoints:
                 output := Output(path, staged, provenance, {"done": done}), vectors, self.workspace
             )
             output.publish()
+
+
+def _recorded_settings(found: NativeFile, earlier: Provenance, flags: FlagGroup) -> dict[str, float]:
+    """Returns the checkpoint's values for the flags that are `auto`. A checkpoint from before those flags
+    followed the corpus has no `chosen` values, and holds the defaults of its time among its options."""
+    recorded: Any = found.statistics.get("chosen", earlier["options"])
+    table = table_of(type(flags))
+    try:
+        return {
+            name: table[name].accept(value)
+            for name, value in recorded.items()
+            if getattr(flags, name, None) == AUTO and value != AUTO
+        }
+    except (AttributeError, UsageError):
+        raise found.damaged(META_NAME) from None
 
 
 def _check_is_free(folder: Path, job: Job) -> None:

@@ -9,8 +9,10 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.glove_step import CELL, train_cells
+from ngram2vec.cooccur import defaults
 from ngram2vec.cooccur.counts import Counts
-from ngram2vec.core.arrays import Array, stride_of, zero_matrix
+from ngram2vec.cooccur.defaults import AUTO, Auto
+from ngram2vec.core.arrays import BLOCK_VALUES, Array, stride_of, zero_matrix
 from ngram2vec.core.bucket_sort import Buckets, bucket_sorted
 from ngram2vec.core.flags import HUGE, TINY, Option
 from ngram2vec.core.machine import require_memory
@@ -28,44 +30,60 @@ MAX_TILES = 1 << 14
 ROUNDS_IN_AN_EPOCH = 16  # after each, training can pause
 COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinite logarithm
 FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
+# GloVe learns from the logarithms of counts, so a cell that is counted once tells it next to nothing. In text
+# of fewer tokens nearly all cells are such, and no setting gets it above 0.1 on MEN.
+FEWEST_TOKENS, SPARSE_MEAN_COUNT = 700_000, 3
+
+X_MAX = Option("The count from which a cell has full weight.", (TINY, HUGE))
+ALPHA = Option("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4))
 
 
 @dataclass(frozen=True, kw_only=True)
 class GloveFlags(TrainingFlags):
-    iter: Annotated[int, ITER] = 10
+    iter: Annotated[int | Auto, ITER] = AUTO
     lr: Annotated[float, LR] = 0.05
-    x_max: Annotated[float, Option("The count from which a cell has full weight.", (TINY, HUGE))] = 100
-    alpha: Annotated[float, Option("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4))] = (
-        0.75
-    )
+    x_max: Annotated[float | Auto, X_MAX] = AUTO
+    alpha: Annotated[float, ALPHA] = 0.75
 
     revision: ClassVar[int] = 2
 
 
-def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: Workspace) -> Vectors:
+def train_glove(counts: Counts, flags: GloveFlags, callbacks: Callbacks, workspace: Workspace) -> Vectors:
+    """Returns the word vectors, with their context vectors. Flags that are `auto` follow the counts."""
+    n_pairs = sum(float(counts.rows(*span).values.sum()) for span in counts.matrix.ranges(BLOCK_VALUES))
+    n_tokens = counts.n_tokens or defaults.estimated_tokens(n_pairs)
+    flags = callbacks.with_defaults(flags, defaults.GLOVE, n_tokens)
+    if n_tokens < FEWEST_TOKENS and n_pairs < SPARSE_MEAN_COUNT * len(counts.matrix) and not callbacks.warm:
+        callbacks.report_failure(
+            f"about {n_tokens:,} tokens are too few for GloVe, which needs {FEWEST_TOKENS:,}; use "
+            "counts2ppmi "
+            "and ppmi2svd, or SGNS"
+        )
     (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
     require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
     height, width = _grid_shape(counts)
     tiles = _tiles(counts, height, width, flags, workspace)
-    schedule = Schedule(flags.iter, flags.lr, flags.seed, decays=False)
+    schedule = Schedule(int(flags.iter), flags.lr, flags.seed, decays=False)
 
     def initial(n_rows: int, width: int, n_used: int, stream: int) -> Array:
-        """The second half of each row is for AdaGrad's sums."""
+        """Returns random rows, whose second half is left for AdaGrad's sums."""
         matrix = zero_matrix(n_rows, 2 * width)
         return randomise(matrix, n_used, 0.5 / (size + 1), flags.seed, stream, workspace.threads)
 
     words, contexts = initial(n_words, stride, size, 0), initial(n_contexts, stride, size, 1)
     word_biases, context_biases = initial(n_words, 1, 1, 2), initial(n_contexts, 1, 1, 3)
-    if aids.warm:
-        frozen = aids.warm.fill(counts.centres, words, counts.contexts, contexts)
+    if callbacks.warm:
+        frozen = callbacks.warm.fill(counts.centres, words, counts.contexts, contexts)
         words[frozen[0], stride:] = contexts[frozen[1], stride:] = FROZEN_SQUARES
 
-    def step(turns: Sequence[Batch]) -> tuple[float, int]:
+    def step(batches: Sequence[Batch]) -> tuple[float, int]:
         def train_tile(place: int) -> tuple[float, int]:
-            tile, _, key, rate = turns[place]
+            tile, _, key, rate = batches[place]
             return train_cells(tiles.read(tile), words, contexts, word_biases, context_biases, key, rate)
 
-        return train_tiles([divmod(turn.block, width) for turn in turns], [train_tile] * workspace.threads)
+        return train_tiles(
+            [divmod(batch.block, width) for batch in batches], [train_tile] * workspace.threads
+        )
 
     vectors = Vectors.of(counts.centres, words[:, :size], Vectors.of(counts.contexts, contexts[:, :size]))
     arrays = [words, contexts, word_biases, context_biases]
@@ -77,7 +95,7 @@ def train_glove(counts: Counts, flags: GloveFlags, aids: Callbacks, workspace: W
         lambda: vectors,
         round_size=1 + len(tiles) // ROUNDS_IN_AN_EPOCH,
     )
-    return train_two_sides(model, schedule, aids, workspace.threads)
+    return train_two_sides(model, schedule, callbacks, workspace.threads)
 
 
 def _grid_shape(counts: Counts) -> tuple[int, int]:
@@ -92,8 +110,8 @@ def _tiles(counts: Counts, height: int, width: int, flags: GloveFlags, workspace
 
     Each is a sample of all frequencies, as a stretch of a full shuffle is, but its vectors fit in the cache.
     """
-    # Each batch writes to every tile, so more tiles need larger batches.
-    batches = counts.matrix.ranges(max(1 << 20, workspace.batch(8, height * width * 256)))
+    # Each span of rows writes to every tile, so more tiles need longer spans.
+    spans = counts.matrix.ranges(max(1 << 20, workspace.batch(8, height * width * 256)))
 
     def tile_ids(rows: Rows) -> Array:
         return (
@@ -110,8 +128,8 @@ def _tiles(counts: Counts, height: int, width: int, flags: GloveFlags, workspace
         cells["row"], cells["column"] = rows.row_ids(), rows.columns
         cells["log_count"], cells["weight"] = (
             np.log(values),
-            np.minimum(1, values / flags.x_max) ** flags.alpha,
+            np.minimum(1, values / float(flags.x_max)) ** flags.alpha,
         )
         return sort_into_groups(cells, tile_ids(rows), height * width)
 
-    return bucket_sorted(batches, sizes, grouped_by_tile, CELL, workspace)
+    return bucket_sorted(spans, sizes, grouped_by_tile, CELL, workspace)

@@ -15,7 +15,8 @@ TileStep = Callable[[int], tuple[float, int]]
 
 
 def train_tiles(tiles: Sequence[tuple[int, int]], steps: Sequence[TileStep]) -> tuple[float, int]:
-    """`tiles` are rows and columns, in the order to keep. There is a thread for each of the `steps`."""
+    """Trains on the `tiles`, which are (row, column) in the order to keep, with a thread for each of the
+    `steps`. Returns their summed loss and their number of examples."""
     earlier = _predecessors(tiles)
     depths: list[int] = []
     for own in earlier:

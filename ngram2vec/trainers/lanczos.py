@@ -8,6 +8,7 @@ import numpy as np
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
 from ngram2vec.core.arrays import Array, ranges
 from ngram2vec.core.threads import for_each
+from ngram2vec.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class Basis:
         return self.generator.standard_normal((len(self.columns), n_columns), np.float32)
 
     def inner(self, left: Array, right: Array, dtype: type = np.float32) -> Array:
-        """leftᵀ · right, summed in float64."""
+        """Returns leftᵀ · right, summed in float64."""
 
         def chunk(lo: int, hi: int) -> Array:
             return left[lo:hi].astype(dtype, copy=False).T @ right[lo:hi].astype(dtype, copy=False)
@@ -47,18 +48,19 @@ class Basis:
 
     def project_out(self, panel: Array, first: int = 0) -> Array:
         """Removes the panel's part in the basis's columns from `first` on, and returns its coordinates."""
-        held = self.columns[:, first : self.used]
-        coordinates = self.inner(held, panel)
+        columns = self.columns[:, first : self.used]
+        coordinates = self.inner(columns, panel)
         rounded = coordinates.astype(np.float32)
 
         def chunk(lo: int, hi: int) -> None:
-            panel[lo:hi] -= held[lo:hi] @ rounded
+            panel[lo:hi] -= columns[lo:hi] @ rounded
 
         for_each(chunk, self.chunks, self.threads)
         return coordinates
 
     def orthonormal(self, panel: Array, floor: float) -> Array:
-        """A panel with the same span, in which directions shorter than `floor` become random ones."""
+        """Returns an orthonormal panel with the same span, in which directions shorter than `floor` become
+        random ones."""
         squares, directions = np.linalg.eigh(self.inner(panel, panel, np.float64))
         lost = squares <= floor**2
         scaling = (directions / np.sqrt(np.where(lost, np.inf, squares))).astype(np.float32)
@@ -70,8 +72,8 @@ class Basis:
         return result
 
     def next_panel(self, remainder: Array, floor: float) -> Array:
-        """Orthonormal, and orthogonal to the basis. A direction that is mere rounding may lie almost wholly
-        in the basis, and then what is left of it needs another pass."""
+        """Returns an orthonormal panel that is orthogonal to the basis. A direction that is mere rounding may
+        lie almost wholly in the basis, and then what is left of it needs another pass."""
         panel = self.orthonormal(remainder, floor)
         for _ in range(MOST_PASSES):
             # The spectral norm. NumPy 1's `norm` refuses the empty matrix that an empty basis gives.
@@ -94,7 +96,8 @@ class Basis:
 def top_eigenvectors(
     operator: Callable[[Array], Array], n: int, rank: int, tolerance: float, seed: int, threads: int
 ) -> Array:
-    """[n, rank], largest first, each with ‖Gv − λv‖ ≤ tolerance · λ. `operator` takes [n, PANEL] float32."""
+    """Returns the largest eigenvectors as the columns of an [n, rank] matrix, each with ‖Gv − λv‖ ≤ tolerance
+    · λ. `operator` multiplies an [n, PANEL] matrix of float32 by G."""
     kept, width = basis_widths(rank)
     if n <= width + 2 * PANEL:
         whole = np.hstack([operator(np.eye(n, PANEL, -lo, np.float32)) for lo in range(0, n, PANEL)])[:, :n]
@@ -123,5 +126,8 @@ def top_eigenvectors(
         projected[:] = 0
         projected[:kept, :kept] = np.diag(values[:kept])
     else:
-        log.warning("%d singular vectors did not reach --tolerance %g", unsettled, tolerance)
+        raise InputError(
+            f"{unsettled} singular vectors did not reach --tolerance {tolerance:g} in {MAX_RESTARTS} rounds; "
+            "raise --tolerance, or change --size"
+        )
     return basis.columns[:, :rank]

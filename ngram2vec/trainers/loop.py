@@ -14,12 +14,13 @@ import numpy as np
 
 from ngram2vec._kernels.draws import make_key
 from ngram2vec._kernels.simd import instruction_set
-from ngram2vec.core.arrays import Array, unit_rows
+from ngram2vec.core.arrays import Array
 from ngram2vec.core.threads import share
-from ngram2vec.errors import InputError, advise
+from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeFile
 from ngram2vec.trainers.callbacks import Callbacks
 from ngram2vec.trainers.checkpoints import Progress
+from ngram2vec.trainers.learning_check import sign_of_noise
 from ngram2vec.trainers.weights import BLOCK_ORDER, STEPS
 from ngram2vec.vectors.model import Vectors
 
@@ -27,8 +28,6 @@ log = logging.getLogger(__name__)
 
 LOWEST_RATE = 1e-4  # of the first
 HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
-UNTRAINED_SHARE = 0.95  # of the first loss
-SPREAD_SAMPLE, COLLAPSED_COSINE = 1000, 0.9  # rows, and their mean cosine
 MOST_LOSSES = 1000  # in a learning curve
 
 
@@ -41,7 +40,7 @@ class Batch(NamedTuple):
     rate: float
 
 
-# Trains on one turn, or on a round of them. Returns their summed loss and their number of examples.
+# Trains on one batch, or on a round of them. Returns their summed loss and their number of examples.
 Step = Callable[[Sequence[Batch]], tuple[float, int]]
 
 
@@ -62,10 +61,11 @@ class Schedule:
 @dataclass(frozen=True)
 class TrainableModel:
     """A model as the loop sees it. Each thread calls `new_step` for its own state. `arrays` are all that
-    steps change, and `probed` those of them that would show a divergence. `n_negatives` is 0 for GloVe.
+    steps change, and `probed` those of them that would show a divergence. `baseline_loss` is what a model
+    of frequencies alone would reach; GloVe has none.
 
-    With a `round_size`, one step runs at a time, takes that many turns, and shares out the work itself. Such
-    a model is repeatable, so nothing may depend on the threads here either.
+    With a `round_size`, one step runs at a time, takes that many batches, and shares out the work itself.
+    Such a model is repeatable, so nothing may depend on the threads here either.
     """
 
     new_step: Callable[[], Step]
@@ -73,18 +73,18 @@ class TrainableModel:
     arrays: list[Array]
     probed: list[Array]
     vectors: Callable[[], Vectors]
-    n_negatives: int = 0
+    baseline_loss: float | None = None
     round_size: int | None = None
     restore_version_1: Callable[[NativeFile], None] | None = None  # where `arrays` were others then
 
 
-def run_training(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> None:
-    """Each epoch visits every block once."""
+def run_training(model: TrainableModel, schedule: Schedule, callbacks: Callbacks, threads: int) -> None:
+    """Trains the model, visiting every block once in each epoch, and checks that it has learnt."""
     log.info("training on %d threads with %s", threads, instruction_set())
-    run, checkpoints = _Loop(model, schedule, aids, threads), aids.checkpoints
+    run, checkpoints = _Loop(model, schedule, callbacks, threads), callbacks.checkpoints
     try:
         run.note()
-        while run.progress.turn < run.last_turn:
+        while run.progress.turn < run.last_batch:
             run.advance()
             run.note()
             if checkpoints and checkpoints.is_due():
@@ -101,49 +101,45 @@ def run_training(model: TrainableModel, schedule: Schedule, aids: Callbacks, thr
         )
     run.check_finite()
     run.save()
-    aids.statistics["curve"] = run.progress.curve
-    # With zeros as the output vectors, the target and each negative cost ln 2.
+    callbacks.statistics["curve"] = run.progress.curve
     losses = [point["loss"] for point in run.progress.curve if "loss" in point]
-    if model.n_negatives and losses and losses[-1] > UNTRAINED_SHARE * (1 + model.n_negatives) * math.log(2):
-        advise("the loss has hardly fallen, so these vectors are untrained; raise --sub or --iter")
-    _check_spread(model.vectors())
-
-
-def _check_spread(trained: Vectors) -> None:
-    """Early in training all words move the same way, and only later apart."""
-    rows = unit_rows(trained.dense.rows(np.arange(0, len(trained), 1 + len(trained) // SPREAD_SAMPLE)))
-    mean_cosine = float(np.square(rows.mean(axis=0)).sum())
-    if mean_cosine > COLLAPSED_COSINE:
-        advise(
-            f"the vectors have collapsed: two words have a cosine of {mean_cosine:.3f} on average; raise "
-            "--iter, "
-            "pass --sub auto, or let `ngram2vec train` choose the settings"
+    # A warm start has learnt already, and may have nothing to add.
+    if (
+        losses
+        and not callbacks.warm
+        and (sign := sign_of_noise(model.vectors(), losses[-1], model.baseline_loss))
+    ):
+        callbacks.report_failure(
+            f"training learnt nothing: {sign}; raise --iter, subsample less (--sub), or use more text"
         )
 
 
 class _Loop:
-    def __init__(self, model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> None:
-        self.model, self.schedule, self.aids, self.threads = model, schedule, aids, threads
+    def __init__(self, model: TrainableModel, schedule: Schedule, callbacks: Callbacks, threads: int) -> None:
+        self.model, self.schedule, self.callbacks, self.threads = model, schedule, callbacks, threads
         self.total = schedule.epochs * model.n_blocks
-        self.last_turn = max(1, math.ceil(round(self.total * schedule.stop_at, 6)))
-        shares = [schedule.stop_at * (n + 1) / aids.n_snapshots for n in range(aids.n_snapshots)]
+        self.last_batch = max(1, math.ceil(round(self.total * schedule.stop_at, 6)))
+        shares = [schedule.stop_at * (n + 1) / callbacks.n_snapshots for n in range(callbacks.n_snapshots)]
         self.snapshots = {self._end_of_round(round(self.total * done, 6)): done for done in shares}
         self.progress = Progress(model.n_blocks, model.round_size or threads)
-        if aids.checkpoints:
-            self.progress = aids.checkpoints.restore(model.arrays, self.progress, model.restore_version_1)
+        if callbacks.checkpoints:
+            self.progress = callbacks.checkpoints.restore(
+                model.arrays, self.progress, model.restore_version_1
+            )
         self.lock, self.n_busy, self.epoch_began = Lock(), 0, time.monotonic()
 
-    def _end_of_round(self, n_turns: float) -> int:
-        """The first turn from there on at which training may pause, without changing its result."""
+    def _end_of_round(self, n_batches: float) -> int:
+        """Returns the first batch from `n_batches` on at which training may pause without changing its
+        result."""
         size, n_blocks = self.model.round_size or 1, self.model.n_blocks
-        epoch, done = divmod(max(1, math.ceil(n_turns)), n_blocks)
-        return min(self.last_turn, epoch * n_blocks + min(n_blocks, -(-done // size) * size))
+        epoch, done = divmod(max(1, math.ceil(n_batches)), n_blocks)
+        return min(self.last_batch, epoch * n_blocks + min(n_blocks, -(-done // size) * size))
 
     def advance(self) -> None:
-        """Up to the epoch's end, the next snapshot or the next checkpoint."""
+        """Trains up to the epoch's end, the next snapshot or the next checkpoint."""
         start, n_blocks = self.progress.turn, self.model.n_blocks
         epoch = start // n_blocks
-        stop = min((epoch + 1) * n_blocks, self.last_turn, *(turn for turn in self.snapshots if turn > start))
+        stop = min((epoch + 1) * n_blocks, self.last_batch, *(due for due in self.snapshots if due > start))
         bounds = [start]
         while bounds[-1] < stop:
             bounds.append(self._end_of_round(bounds[-1] + 1))
@@ -151,7 +147,7 @@ class _Loop:
         threads = 1 if self.model.round_size else self.threads
         share(partial(self._work, order), list(pairwise(bounds)), threads, self._label(epoch))
 
-    def _turn(self, number: int, order: list[int]) -> Batch:
+    def _batch(self, number: int, order: list[int]) -> Batch:
         schedule, (epoch, place) = self.schedule, divmod(number, len(order))
         left = max(LOWEST_RATE, 1 - (number + 0.5) / self.total) if schedule.decays else 1
         return Batch(
@@ -159,11 +155,11 @@ class _Loop:
         )
 
     def _work(self, order: list[int], rounds: Iterator[tuple[int, int]]) -> None:
-        step, checkpoints = self.model.new_step(), self.aids.checkpoints
+        step, checkpoints = self.model.new_step(), self.callbacks.checkpoints
         for start, stop in rounds:
             with self.lock:
                 self.n_busy += 1
-            loss, n_examples = step([self._turn(number, order) for number in range(start, stop)])
+            loss, n_examples = step([self._batch(number, order) for number in range(start, stop)])
             if not loss <= HIGHEST_LOSS * n_examples:
                 raise self._diverged()
             with self.lock:
@@ -175,12 +171,12 @@ class _Loop:
                 return
 
     def note(self) -> None:
-        """Adds what is due at this turn to the curve, all at once, so that an interruption loses nothing."""
+        """Adds what is due at this batch to the curve, all at once, so that an interruption loses nothing."""
         progress, n_blocks = self.progress, self.model.n_blocks
         if progress.noted == progress.turn:
             return
         point: dict[str, float] = {}
-        if progress.turn % n_blocks == 0 or progress.turn == self.last_turn:
+        if progress.turn % n_blocks == 0 or progress.turn == self.last_batch:
             epoch, loss = (progress.turn - 1) // n_blocks, progress.loss / max(1, progress.n_examples)
             summary = f"loss {loss:.4f}, {progress.n_examples:,} examples"
             log.info("%s: %s, %.1f s", self._label(epoch), summary, time.monotonic() - self.epoch_began)
@@ -196,16 +192,16 @@ class _Loop:
     def _snapshot(self, done: float) -> dict[str, float]:
         self.check_finite()
         vectors = self.model.vectors()
-        if self.aids.keep:
-            self.aids.keep(done, vectors)
-        scores = self.aids.score(vectors) if self.aids.score else {}
+        if self.callbacks.keep:
+            self.callbacks.keep(done, vectors)
+        scores = self.callbacks.score(vectors) if self.callbacks.score else {}
         if scores:
             log.info("at %.0f%%: %s", 100 * done, ", ".join(f"{name} {x:.3f}" for name, x in scores.items()))
         return scores
 
     def save(self) -> None:
-        checkpoints = self.aids.checkpoints
-        if checkpoints and checkpoints.saved_turn < self.progress.turn:
+        checkpoints = self.callbacks.checkpoints
+        if checkpoints and checkpoints.saved_batch < self.progress.turn:
             self.check_finite()
             checkpoints.save(self.model.arrays, self.model.vectors(), self.progress)
 
@@ -229,11 +225,12 @@ def _order(n_blocks: int, epoch: int, schedule: Schedule, threads: int) -> Array
     return (first + epoch * (n_blocks // threads)) % n_blocks
 
 
-def train_two_sides(model: TrainableModel, schedule: Schedule, aids: Callbacks, threads: int) -> Vectors:
-    """For a model whose vectors are plain rows. The result also has a warm start's other tokens."""
+def train_two_sides(model: TrainableModel, schedule: Schedule, callbacks: Callbacks, threads: int) -> Vectors:
+    """Trains a model whose vectors are plain rows, and returns them together with a warm start's other
+    tokens."""
     trained = model.vectors()
-    result = aids.warm.extended(trained) if aids.warm else trained
-    run_training(replace(model, vectors=lambda: result), schedule, aids, threads)
-    if aids.warm:
-        aids.statistics.update(aids.warm.report(result, trained.index))
+    result = callbacks.warm.extended(trained) if callbacks.warm else trained
+    run_training(replace(model, vectors=lambda: result), schedule, callbacks, threads)
+    if callbacks.warm:
+        callbacks.statistics.update(callbacks.warm.report(result, trained.index))
     return result

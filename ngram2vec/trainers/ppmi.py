@@ -1,6 +1,5 @@
 """Positive pointwise mutual information, a block of rows at a time."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,8 +11,7 @@ from ngram2vec.core.arrays import Array, balanced_ranges, inverse
 from ngram2vec.core.flags import HUGE, TINY, FlagGroup, Option
 from ngram2vec.core.sparse import Rows
 from ngram2vec.core.workspace import Workspace
-
-log = logging.getLogger(__name__)
+from ngram2vec.errors import InputError
 
 SHARD_CELLS = 1 << 22
 
@@ -25,7 +23,8 @@ class PpmiFlags(FlagGroup):
 
 
 def ppmi_rows(counts: Counts, flags: PpmiFlags, workspace: Workspace) -> Iterator[Rows]:
-    """max(0, ln R − ln neg), with R = X(w,c) · Σₖ X(·,k)^cds / (X(w,·) · X(·,c)^cds). Zeros are left out."""
+    """Yields the rows of max(0, ln R − ln neg), with R = X(w,c) · Σₖ X(·,k)^cds / (X(w,·) · X(·,c)^cds).
+    Zeros are left out."""
     # A task on a cluster has to outweigh its scheduling; one here should fit the cache.
     matrix, cells = counts.matrix, workspace.batch(64, 1 << 21 if workspace.cluster else 1 << 17)
 
@@ -54,4 +53,8 @@ def ppmi_rows(counts: Counts, flags: PpmiFlags, workspace: Workspace) -> Iterato
         empty &= not len(rows.values)
         yield rows
     if empty:
-        log.warning("the PPMI matrix has only zeros; is --neg too high?")
+        raise InputError(
+            f"{matrix.path}: its PPMI has only zeros, since no pair is over {flags.neg:g} times as frequent "
+            "as "
+            "by chance; lower --neg, or use more text"
+        )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ngram2vec._kernels.draws import alias_table
 from ngram2vec._kernels.sgns_step import GridLearner, PairLearner
+from ngram2vec.cooccur.defaults import AUTO, Auto
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.core.arrays import stride_of, zero_matrix
 from ngram2vec.core.flags import Option
@@ -17,6 +18,7 @@ from ngram2vec.core.option_specs import EXACT, ITER, LR, NEGATIVE
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
+from ngram2vec.trainers.learning_check import loss_of_frequencies
 from ngram2vec.trainers.loop import Batch, Schedule, Step, TrainableModel, train_two_sides
 from ngram2vec.trainers.sgns_grid import MOST_PARTS, PairGrid
 from ngram2vec.trainers.weights import randomise
@@ -25,8 +27,8 @@ from ngram2vec.vectors.model import Vectors
 
 @dataclass(frozen=True, kw_only=True)
 class SgnsFlags(TrainingFlags):
-    iter: Annotated[int, ITER] = 3
-    lr: Annotated[float, LR] = 0.025
+    iter: Annotated[int | Auto, ITER] = AUTO
+    lr: Annotated[float | Auto, LR] = AUTO
     negative: Annotated[int, NEGATIVE] = 5
     ns_exponent: Annotated[float, Option("Draw negatives by their count to this power.", (-4, 4))] = 0.75
     exact: Annotated[bool, EXACT] = False
@@ -34,8 +36,9 @@ class SgnsFlags(TrainingFlags):
     revision: ClassVar[int] = 2
 
 
-def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace: Workspace) -> Vectors:
-    size, schedule = flags.size, Schedule(flags.iter, flags.lr, flags.seed)
+def train_sgns(source: PairSource, flags: SgnsFlags, callbacks: Callbacks, workspace: Workspace) -> Vectors:
+    """Returns the word vectors, with their context vectors. No flag may still be `auto`."""
+    size, schedule = flags.size, Schedule(int(flags.iter), float(flags.lr), flags.seed)
     n_centres, n_contexts, stride = len(source.centres), len(source.contexts), stride_of(size)
     if (source.contexts.counts > 0).sum() < 2:
         raise InputError("the pairs have only one context, so there are no negatives; lower --min_count")
@@ -44,7 +47,7 @@ def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace:
     outputs = zero_matrix(n_contexts, stride)
     counts, words, contexts = source.contexts.counts, source.centres.tokens, source.contexts.tokens
     weights = np.where(counts > 0, np.maximum(counts, 1.0) ** flags.ns_exponent, 0)
-    frozen = aids.warm.fill(words, inputs, contexts, outputs) if aids.warm else None
+    frozen = callbacks.warm.fill(words, inputs, contexts, outputs) if callbacks.warm else None
 
     if flags.exact:
         noise, round_size = alias_table(weights), None
@@ -54,7 +57,7 @@ def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace:
             learner.freeze(frozen)
             return partial(_exact_step, learner, source)
     else:
-        grid = PairGrid(source, flags.iter, flags.seed)
+        grid = PairGrid(source, int(flags.iter), flags.seed)
         tables, round_size = grid.noise(weights), grid.round_size
 
         def new_step() -> Step:
@@ -68,13 +71,12 @@ def train_sgns(source: PairSource, flags: SgnsFlags, aids: Callbacks, workspace:
 
     vectors = Vectors.of(words, inputs[:, :size], Vectors.of(contexts, outputs[:, :size]))
     arrays = [inputs, outputs]
-    model = TrainableModel(
-        new_step, source.n_blocks, arrays, arrays, lambda: vectors, flags.negative, round_size
-    )
-    return train_two_sides(model, schedule, aids, workspace.threads)
+    baseline = loss_of_frequencies(counts, weights, flags.negative)
+    model = TrainableModel(new_step, source.n_blocks, arrays, arrays, lambda: vectors, baseline, round_size)
+    return train_two_sides(model, schedule, callbacks, workspace.threads)
 
 
-def _exact_step(learner: PairLearner, source: PairSource, turns: Sequence[Batch]) -> tuple[float, int]:
-    (turn,) = turns
-    pairs, _ = source.block(turn.block, turn.epoch)
-    return learner.train(pairs, turn.key, turn.rate)
+def _exact_step(learner: PairLearner, source: PairSource, batches: Sequence[Batch]) -> tuple[float, int]:
+    (batch,) = batches
+    pairs, _ = source.block(batch.block, batch.epoch)
+    return learner.train(pairs, batch.key, batch.rate)

@@ -1,4 +1,5 @@
-"""SGNS on a grid: a round's pairs are dealt into tiles by their centre's part and their context's part."""
+"""Trains SGNS on a grid. A round's pairs are sorted into tiles by their centre's part and their context's
+part."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +24,8 @@ PART_CONTEXTS = 200  # at least, since a tile's negatives are its own part's
 
 
 class PairGrid:
-    """Its shape depends on the pairs alone, never on the threads."""
+    """Splits the centres and the contexts into parts. The grid's shape depends on the pairs alone, never on
+    the threads."""
 
     def __init__(self, source: PairSource, n_epochs: int, seed: int) -> None:
         self.source, n_pairs = source, max(1, int(source.centres.counts.sum()))
@@ -44,32 +46,35 @@ class PairGrid:
         ]
 
     def _parts(self, counts: Array, key: int) -> Array:
-        """Tokens of like frequency are dealt round the parts at random, so that all parts are alike."""
-        n_hands = -(-len(counts) // self.side)
-        hands = np.random.PCG64(key).random_raw((n_hands, self.side)).argsort(axis=1)
+        """Returns each token's part. Tokens of like frequency go to the parts in random order, so that all
+        parts are alike."""
+        n_groups = -(-len(counts) // self.side)
+        permutations = np.random.PCG64(key).random_raw((n_groups, self.side)).argsort(axis=1)
         parts = np.empty(len(counts), np.uint8)
-        parts[np.argsort(-counts, kind="stable")] = hands.ravel()[: len(counts)]
+        parts[np.argsort(-counts, kind="stable")] = permutations.ravel()[: len(counts)]
         return parts
 
     def noise(self, weights: Array) -> tuple[Array, Array, Array]:
-        """The alias tables of all parts, their contexts, and where each part starts in both."""
+        """Returns the alias tables of all parts, their contexts, and where each part starts in both."""
         ids = np.arange(len(weights), dtype=np.int32)
         members, starts = sort_into_groups(ids, self.context_parts.astype(np.int32), self.side)
         tables = [alias_table(own) for own in np.split(weights[members], starts[1:-1])]
         return np.concatenate(tables), members, starts
 
-    def train_round(self, learners: list[GridLearner], turns: Sequence[Batch]) -> tuple[float, int]:
-        """With a thread for each learner."""
+    def train_round(self, learners: list[GridLearner], batches: Sequence[Batch]) -> tuple[float, int]:
+        """Trains on a round of batches, with a thread for each learner."""
 
-        def dealt_block(index: int, _: int) -> tuple[Array, Array]:
-            pairs, _distances = self.source.block(turns[index].block, turns[index].epoch)
+        def sorted_block(index: int, _: int) -> tuple[Array, Array]:
+            pairs, _distances = self.source.block(batches[index].block, batches[index].epoch)
             return deal(pairs, self.centre_parts, self.context_parts, self.side)
 
-        dealt = DealtPairs(for_each(dealt_block, ranges(len(turns), 1), len(learners)))
-        rate = turns[len(turns) // 2].rate
+        by_tile = DealtPairs(for_each(sorted_block, ranges(len(batches), 1), len(learners)))
+        rate = batches[len(batches) // 2].rate
 
         def train_tile(learner: GridLearner, place: int) -> tuple[float, int]:
             row, column = self.tiles[place]
-            return learner.train(dealt, row * self.side + column, column, make_key(turns[0].key, place), rate)
+            return learner.train(
+                by_tile, row * self.side + column, column, make_key(batches[0].key, place), rate
+            )
 
         return train_tiles(self.tiles, [partial(train_tile, learner) for learner in learners])

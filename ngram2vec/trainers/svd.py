@@ -145,7 +145,7 @@ def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -
 
 
 def folded_svd(matrix: SparseMatrix, is_factorised: Array, flags: SvdFlags, workspace: Workspace) -> Factors:
-    """The SVD U·S·Vᵀ of some rows. Each other row r gets r·V / S."""
+    """Returns the SVD U·S·Vᵀ of the rows that are `is_factorised`. Each other row r gets r·V / S."""
     factors = truncated_svd(_only_rows(matrix, is_factorised, workspace), flags, workspace)
     others, left = (
         _only_rows(matrix, ~is_factorised, workspace),
@@ -170,7 +170,7 @@ def _only_rows(matrix: SparseMatrix, is_kept: Array, workspace: Workspace) -> Sp
 
 
 def _by_panels(product: Callable[[Array], Array], matrix: Array, n_rows: int) -> Array:
-    """A product that takes panels, of a matrix of any width."""
+    """Applies a product that takes one panel at a time to a matrix of any width."""
     result = np.empty((n_rows, matrix.shape[1]), np.float32)
     for lo, hi in ranges(matrix.shape[1], PANEL):
         panel = np.zeros((len(matrix), PANEL), np.float32)

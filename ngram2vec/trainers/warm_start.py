@@ -36,7 +36,7 @@ class WarmStart:
             )
 
     def extended(self, trained: Vectors) -> Vectors:
-        """With the old tokens that were not trained, after the others."""
+        """Returns the trained vectors, followed by those of the old tokens that were not trained."""
         contexts = trained.contexts and self._extended(self.old.contexts, trained.contexts, None)
         return self._extended(self.old, trained, contexts)
 
@@ -51,7 +51,7 @@ class WarmStart:
         return Vectors(tokens, trained.dense.extended(old.dense).take(rows), contexts=contexts)
 
     def report(self, result: Vectors, trained: Tokens) -> dict[str, float]:
-        """How many words matched, and their mean cosine distance from where they started."""
+        """Logs and returns how many words matched, and their mean cosine distance from where they started."""
         old_ids = self.old.index.find(trained)
         pairs = np.stack([old_ids, result.index.find(trained)])[:, old_ids >= 0]
         n_matched, moved = pairs.shape[1], 0.0
@@ -70,8 +70,8 @@ class WarmStart:
         return {"matched_words": n_matched, "new_words": new, "kept_words": kept, "moved": round(moved, 6)}
 
     def vocabulary(self, words: Vocabulary) -> tuple[Vocabulary, Array]:
-        """For a subword model: the old words and then the new ones, and where each of `words` is among them.
-        Old words keep their ids, of which the hashes of word n-grams are made."""
+        """Returns a subword model's vocabulary, with the old words before the new ones, and where each of
+        `words` is in it. Old words keep their ids, of which the hashes of word n-grams are made."""
         ids, n_old = self.old.index.find(words.tokens), len(self.old.index)
         self._check_match(bool(ids.max() >= 0))
         new = np.flatnonzero(ids < 0)
@@ -81,7 +81,7 @@ class WarmStart:
         return Vocabulary(Tokens(self.old.index.text + words.tokens.take(new).text), counts), ids
 
     def fill_model(self, model: SubwordWeights) -> tuple[Array, Array]:
-        """Like `fill`, for a model with that vocabulary."""
+        """Does what `fill` does, for a subword model that has the words of `vocabulary`."""
         n_old = len(self.old.index)
         if self.freeze:  # then a word trains as its own row alone
             _fill(self.old, model.words.tokens, model.inputs[model.layout.first_word :])
@@ -90,14 +90,15 @@ class WarmStart:
         frozen_outputs = _fill(self.old.contexts, model.words.tokens, model.outputs) & self.freeze
         return (np.arange(len(model.words)) < n_old) & self.freeze, frozen_outputs
 
-    def held(self, words: Vocabulary) -> Array:
-        """The ids of a subword model's words that must end as they began, whatever their buckets have
+    def frozen_words(self, words: Vocabulary) -> Array:
+        """Returns the ids of a subword model's words that must end as they began, whatever their buckets have
         learnt."""
         return np.flatnonzero(self.freeze | (words.counts[: len(self.old.index)] == 0))
 
 
 def without_lines(old: Vectors) -> Vectors:
-    """A line's number means another text in another corpus."""
+    """Returns the vectors without those of lines, since a line's number means another text in another
+    corpus."""
     marked = np.flatnonzero(old.index.are_marked)
     is_line = [token.startswith(f"{JOINER}line:") for token in old.index.take(marked).tolist()]
     if not any(is_line):

@@ -1,9 +1,8 @@
 """Scores `train`'s recipes on the start of a corpus, at several sizes: each recipe as it is, and with one
-setting changed. With --beside it times `train` itself, beside gensim's defaults and recommended.sh."""
+setting changed. With --beside it times `train` itself, beside gensim's defaults."""
 
 import argparse
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,10 +58,6 @@ def beside_rows(n_tokens: int) -> Iterator[list[str]]:
     yield row(n_tokens, "`train`", cost, Path("model.n2v"))
     cost = run([str(SCRIPTS / "benchmark/peers.py"), "gensim_defaults", str(os.cpu_count())])
     yield row(n_tokens, "gensim's defaults", cost, Path("peer.txt"))
-    if n_tokens >= 10_000_000:
-        shutil.rmtree("recommended", ignore_errors=True)  # or it would reuse an earlier run
-        cost = run([str(SCRIPTS / "recommended.sh"), "corpus.txt", "recommended"], "bash")
-        yield row(n_tokens, "`recommended.sh`", cost, Path("recommended/vectors.txt"))
 
 
 def row(n_tokens: int, name: str, cost: Cost, vectors: Path) -> list[str]:

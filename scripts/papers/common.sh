@@ -4,19 +4,22 @@
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../environment.sh"
 
-: "${SUB_SCALE:=1}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}"
+: "${SUB_SCALE:=}" "${PUBLISHED:=0}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}"
+
+NUMBER='^[0-9]*\.?[0-9]+([eE]-?[0-9]+)?$'
 
 fail() {
     echo "$(basename "$0"): $1" >&2
     exit 2
 }
 
-# Sets corpus, out and tables.
+# Sets corpus, out, tables and the settings that follow the corpus.
 read_arguments() {
     local word words=()
     for word in "$@"; do
         case $word in
             --dry_run | --dry-run) DRY_RUN=1 ;;
+            --published) PUBLISHED=1 ;;
             -h | --help) usage; exit ;;
             -*) fail "takes no $word; see --help" ;;
             *) words+=("$word") ;;
@@ -31,11 +34,25 @@ read_arguments() {
     done
     [[ -e $corpus ]] || fail "$corpus: no such file"
     [[ $SEEDS =~ ^[1-9][0-9]*$ ]] || fail "SEEDS is $SEEDS; it is the number of runs of each row"
-    [[ $SUB_SCALE =~ ^[0-9]*\.?[0-9]+(e-?[0-9]+)?$ ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
+    [[ ${SUB_SCALE:-1} =~ $NUMBER ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
     [[ $DRY_RUN == [01] ]] || fail "DRY_RUN is $DRY_RUN; it can be 0 or 1"
-    ((DRY_RUN)) && return
-    command -v ngram2vec >/dev/null || set_up
-    mkdir -p "$out"
+    [[ $PUBLISHED == [01] ]] || fail "PUBLISHED is $PUBLISHED; it can be 0 or 1"
+    ((DRY_RUN && PUBLISHED)) || command -v ngram2vec >/dev/null || set_up
+    follow_the_corpus
+    ((DRY_RUN)) || mkdir -p "$out"
+}
+
+# Sets the variables that settings.py describes, to their published values or to those for this corpus. Where the
+# epochs and the subsampling are our choice, `checked` has the flag that makes it an error to learn nothing.
+# shellcheck disable=SC2034 # the scripts use them
+follow_the_corpus() {
+    local assignments
+    n_tokens='' min_count=10 subword_min_count=5 window_sub=1e-4 sgns_lr=0.025 x_max=100
+    sub_scale=1 sgns_iter_scale=1 glove_iter_scale=1 subword_iter_scale=1 checked=
+    ((PUBLISHED)) && return
+    assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus")
+    eval "$assignments"
+    [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
 }
 
 # Now, so that a missing test set does not show only after hours.
@@ -46,7 +63,9 @@ fetch() {
     done
 }
 
-scaled() { LC_ALL=C awk -v t="$1" -v scale="$SUB_SCALE" 'BEGIN { printf "%g", (t * scale < 1 ? t * scale : 1) }'; }
+# threshold PUBLISHED SCALE and epochs PUBLISHED SCALE: print the product, as a value that the flag takes.
+threshold() { LC_ALL=C awk -v t="$1" -v scale="$2" 'BEGIN { printf "%g", (t * scale < 1 ? t * scale : 1) }'; }
+epochs() { LC_ALL=C awk -v n="$1" -v scale="$2" 'BEGIN { printf "%d", n * scale + 0.5 }'; }
 
 # run COMMAND [FLAG...]: runs it once, however many rows ask for it. A dry run prints it.
 ran=$'\n'
@@ -56,8 +75,11 @@ run() {
     line=$(printf '%q ' ngram2vec "$@" ${resources[@]+"${resources[@]}"})
     [[ $ran != *$'\n'"$line"$'\n'* ]] || return 0
     ran+=$line$'\n'
-    if ((DRY_RUN)); then echo "$line"; else stage "$@" >&2; fi
+    if ((DRY_RUN)); then echo "$line"; else stage "$@" >&2 || exit; fi
 }
+
+# has_glove ROW: trains the first run of a row of GloVe, and is false if the corpus is too small for that.
+has_glove() { ((DRY_RUN)) || glove_learns train "$1" 1; }
 
 # vocabulary ORDER MIN_COUNT: makes it, and sets vocab.
 vocabulary() {
@@ -84,11 +106,14 @@ contrast() {
     results+=("$out/$name.json")
 }
 
-# publish NAME: prints the files in `results` as a table, beside the paper's figures, and saves it as NAME.md.
+# publish NAME: prints the files in `results` as a table, beside the paper's figures, and saves it as NAME.md. The
+# note under it quotes the script's `settings`.
 results=()
 publish() {
     if ((!DRY_RUN)); then
-        "${PYTHON:-python3}" "$ROOT/scripts/papers/tables.py" "$PAPER" "$1" "${results[@]}" >"$out/$1.md.part"
+        # shellcheck disable=SC2154 # the script sets it
+        local made="${n_tokens:+The corpus has $n_tokens tokens. }The settings are \`$settings SIZE=$SIZE SEEDS=$SEEDS\`."
+        package_python "$ROOT/scripts/papers/tables.py" "$PAPER" "$1" "$made" "${results[@]}" >"$out/$1.md.part"
         mv "$out/$1.md.part" "$out/$1.md"
         cat "$out/$1.md"
     fi

@@ -1,6 +1,6 @@
 """Prints results as a Markdown table, beside the published figures that the *.tsv files here hold.
 
-Usage: tables.py PAPER NAME RESULT...
+Usage: tables.py PAPER NAME HOW_IT_WAS_MADE RESULT...
 """
 
 import csv
@@ -66,7 +66,7 @@ def scores_table(paper: str, paths: list[Path], as_differences: bool) -> Table:
                     theirs = theirs and short(float(theirs) - float(papers[first][column]), "+")
                 elif score["deviation"] is not None:
                     ours += f"±{short(score['deviation'])}"
-                cells.append(ours + MARKS.get(score["verdict"], "") + (f" ({theirs})" if theirs else ""))
+                cells.append(ours + MARKS.get(score.get("verdict"), "") + (f" ({theirs})" if theirs else ""))
             table.append(cells)
         if not as_differences:
             scored = (f"{scores[first, column]['seen']:,}" for column in columns)
@@ -85,7 +85,7 @@ def pairs_table(paths: list[Path]) -> Table:
             words, their_words = pairs, theirs
         ratios = f"{pairs / words:.1f} ({theirs / their_words:.1f})"
         table.append(
-            [row, f"{pairs / 1e6:,.1f} ({theirs * 1000:,.0f})", ratios, f"{statistics['cells'] / 1e6:,.1f}"]
+            [row, f"{pairs / 1e6:,.2f} ({theirs * 1000:,.0f})", ratios, f"{statistics['cells'] / 1e6:,.2f}"]
         )
     return table
 
@@ -105,19 +105,22 @@ def escaped(token: str) -> str:
     return re.sub(r"[!-&(-,/:-@[-`{-~]", r"\\\g<0>", "".join(filter(str.isprintable, token)))
 
 
-def main(paper: str, name: str, *results: str) -> None:
-    paths, note = list(map(Path, results)), "The paper's figures are in brackets."
+def main(paper: str, name: str, how_it_was_made: str, *results: str) -> None:
+    paths, note = list(map(Path, results)), f"{how_it_was_made} The paper's figures are in brackets."
     if (paper, name) == ("zhao", "table1"):
         table = pairs_table(paths)
     elif name == "table7":
         table = neighbours_table(paths[0])
     else:
         table = scores_table(paper, paths, as_differences=name == "contrasts")
+        baseline = "" if name == "contrasts" else " from a group's first row"
         note += (
-            " ▲ and ▼ mark a significant difference"
-            + " from a group's first row" * (name != "contrasts")
-            + "."
+            f" ▲ and ▼ mark a significant difference{baseline}. A method that depends on its seed gets no "
+            "mark"
+            " unless it has enough runs to show how much it does; SEEDS sets their number."
         )
+        if paper == "gupta":
+            note += " As in the paper, the Sent2Vec rows also differ in their thresholds of subsampling."
     lines = [f"| {' | '.join(row)} |" for row in [table[0], ["---"] * len(table[0]), *table[1:]]]
     title = name.replace("table", "table ").capitalize()
     sys.stdout.buffer.write("\n".join([f"### {title}", "", *lines, "", note, "", ""]).encode())

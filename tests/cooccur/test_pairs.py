@@ -52,7 +52,7 @@ def test_each_kind_matches_brute_force_for_any_block_size(seed, window, kinds, s
     with Workspace(threads=1) as workspace:
         spooled, lines = read_text(Corpus.of([Path("corpus")]), vocabulary, contexts, sub, seed, workspace)
         spooled = replace(spooled, step=step)
-        for name, kind in zip(contexts.kinds, contexts.generators(spooled, lines), strict=True):
+        for name, kind in zip(contexts.context_types, contexts.generators(spooled, lines), strict=True):
             found = Counter()
             for number in range(spooled.n_blocks):
                 pairs, distances = kind.block(number, 2)

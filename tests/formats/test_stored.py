@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, dense_in, fields, sparse_in, vocabulary_in
 
+import ngram2vec
 from ngram2vec.formats.native import FORMAT_VERSION
 
 STORED = ROOT / "tests/stored"
@@ -34,7 +35,7 @@ def test_there_is_one_of_each_kind_and_each_says_how_it_was_made(run):
 
 
 def test_vocabulary_pairs_counts_and_ppmi(run):
-    flags = "--corpus_file corpus.txt --cooccur ngram_ngram --sub 0"
+    flags = "--corpus_file corpus.txt --cooccur ngram_ngram --win 2 --sub 0"
     for name in ("vocab.n2v", "vocab.txt"):
         run(f"corpus2pairs {flags} --vocab_file {name} --pairs_file from-{name}.txt")
     assert fields("from-vocab.n2v.txt") == fields("from-vocab.txt.txt")
@@ -83,3 +84,40 @@ def test_a_checkpoint_of_version_2_resumes(run):
     line = (STORED / "version2/commands.txt").read_text().splitlines()[-1]
     assert "resuming" in run(f"{line} --checkpoint_dir state2 --input_vector_file found").err
     assert_same_vectors("found", STORED / "version2/resumed.txt")
+
+
+@pytest.fixture
+def pipeline(own_folder, monkeypatch):
+    """Enters a copy of the stored pipeline, and returns the command that made each of its files."""
+    monkeypatch.chdir(shutil.copytree(STORED / "version1/pipeline", "copy"))
+    lines = Path("commands.txt").read_text().splitlines()
+    return {line.split()[-1]: line for line in lines}
+
+
+@pytest.mark.parametrize("trainer", ["corpus2sgns", "pairs2sgns", "glove", "cbow", "skipgram", "sent2vec"])
+def test_a_checkpoint_from_halfway_resumes_with_the_settings_that_it_records(run, pipeline, trainer):
+    """But for GloVe, the trainers now take their examples in another order. So a resumed run ends near the
+    stored vectors, and not exactly at them."""
+    name = f"{trainer}.txt"
+    expected = np.array(list(dense_in(name).values()))
+    log = run(f"{pipeline[name]} --threads_num 1 --checkpoint_dir halfway-{trainer}").err
+    assert "in epoch 3" in log
+    assert "epoch 2/" not in log
+    distance = np.linalg.norm(list(dense_in(name).values()) - expected) / np.linalg.norm(expected)
+    assert distance < (0.01 if trainer == "glove" else 0.3)
+    chosen = {"corpus2sgns": "--win 2", "glove": "", "pairs2sgns": "", "skipgram": "--min_count 5 --lr 0.05"}
+    assert chosen.get(trainer, "--min_count 5") in log
+
+
+def test_reuse_knows_whose_results_have_changed(run, pipeline):
+    same_settings = "--min_count 5 --lr 0.05 --reuse"
+    assert "whose result differs" in run(f"{pipeline['skipgram.n2v']} {same_settings}").err
+    counting = "pairs2counts --pairs_file pairs.n2v --counts_file counts.n2v --reuse"
+    assert "whose result differs" not in run(counting).err
+
+
+@pytest.mark.parametrize("name", ["skipgram.n2v", "skipgram.bin"])
+def test_a_model_has_its_vectors_for_known_and_unknown_words(pipeline, name):
+    with ngram2vec.load(name) as model:
+        found = [model[word] for word in Path("words.txt").read_text("utf-8").split()]
+    np.testing.assert_allclose(found, np.loadtxt("word-vectors.txt"), atol=1e-6)

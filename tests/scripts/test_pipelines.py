@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, run_script, topic_text, zipf_text
 
-import ngram2vec
-
 
 @pytest.mark.parametrize(("name", "n_centres"), [("uni_uni.sh", 32), ("uni_bi.sh", 32), ("bi_bi.sh", 288)])
 def test_a_pipeline_trains_and_scores_all_four_models(name, n_centres):
@@ -31,20 +29,6 @@ def test_a_pipeline_stops_at_the_first_failure():
     assert result.returncode == 1
     assert "has no tokens" in result.stderr.splitlines()[-1]
     assert not list(Path("out").iterdir())
-
-
-def test_the_recommended_vectors_find_topics_and_a_second_run_trains_nothing():
-    Path("my corpus").write_text(topic_text() + "rare " * 9)
-    settings = {"CBOW_SUB": "0", "SVD_SUB": "0", "SIZE": "8", "BUCKETS": "999", "THREADS_NUM": "1"}
-    result = run_script("recommended.sh", "my corpus", "my out", **settings)
-    assert result.returncode == 0, result.stderr
-    with ngram2vec.load("my out/vectors.txt") as vectors:
-        assert (set(vectors), vectors.size) == (set(topic_text().split()), 8)
-        assert all(word.startswith("red") for word, _ in vectors.neighbours("reda", top_num=5).words)
-    first = Path("my out/vectors.txt").read_bytes()
-    again = run_script("recommended.sh", "my corpus", "my out", **settings)
-    assert ("epoch" in result.stderr, "epoch" in again.stderr) == (True, False)
-    assert Path("my out/vectors.txt").read_bytes() == first
 
 
 def test_a_grown_corpus_repeats_and_keeps_gaining_words():

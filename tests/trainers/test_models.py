@@ -8,7 +8,7 @@ import pytest
 from helpers import contents, dense_in, topic_purity, topic_text
 
 FILES = "--corpus_file corpus --vocab_file vocab"
-BIGRAMS = f"{FILES} --cooccur ngram_ngram --sub 0"
+BIGRAMS = f"{FILES} --cooccur ngram_ngram --win 2 --sub 0"
 TRAINERS = {
     "corpus2sgns": f"corpus2sgns {BIGRAMS}",
     "pairs2sgns": "pairs2sgns --pairs_file pairs",
@@ -45,7 +45,7 @@ def test_svd_finds_planted_topics(run):
 @each_trainer
 def test_one_thread_gives_the_same_bytes_again(run, trainer):
     for name in ("a.n2v", "b.n2v"):
-        run(f"{trainer} --input_vector_file {name} --threads_num 1")
+        run(f"{trainer} --input_vector_file {name} --threads_num 1 --iter 2")
     assert contents("a.n2v") == contents("b.n2v")
 
 
@@ -67,14 +67,15 @@ def test_divergence_names_the_rate_and_keeps_the_earlier_output(refused, trainer
     ("trainer", "flags"),
     [
         (TRAINERS["pairs2sgns"], ["--negative 2", "--ns_exponent 0", "--exact"]),
-        (TRAINERS["corpus2sgns"], ["--negative 2", "--ns_exponent 0", "--exact", "--win 3", "--overlap"]),
+        (TRAINERS["corpus2sgns"], ["--negative 2", "--ns_exponent 0", "--exact", "--dynamic_win", "--overlap"]),
         (TRAINERS["glove"], ["--x_max 5", "--alpha 0.3"]),
     ],
 )
 def test_each_flag_changes_the_result(run, trainer, flags):
     results = []
-    for flag in ["", "--lr 0.01", "--seed 1", "--iter 2", "--size 9", *flags]:
-        run(f"{trainer} --input_vector_file words --threads_num 1 {flag}")
+    for flag in ["", "--lr 0.01", "--seed 1", "--iter 1", "--size 9", *flags]:
+        epochs = "" if "--iter" in flag else "--iter 2"
+        run(f"{trainer} --input_vector_file words --threads_num 1 {flag} {epochs}")
         results.append(Path("words").read_bytes())
     assert len(set(results)) == len(results)
 

@@ -48,18 +48,18 @@ def first_model(
     warm: WarmStart | None,
     workspace: Workspace,
 ) -> tuple[SubwordWeights, Array]:
-    """Also returns its outputs with a first row for the placeholder, if it has one. The buckets of a warm
-    start's model carry over where they are hashed alike."""
+    """Returns the model before training, and its output matrix with a first row for the placeholder if it has
+    one. The buckets of a warm start's model carry over where they are hashed alike."""
     check_layout(layout, len(words))
     old = warm.old.weights if warm else None
     size, stride = flags.size, stride_of(flags.size)
     n_own = layout.first_word + len(words)
     old_buckets, old_ngrams = _carried_over(old, layout)
     if warm or flags.exact:
-        held = separate_buckets(words, layout, old_buckets.buckets)
+        trained = separate_buckets(words, layout, old_buckets.buckets)
     else:
-        held = merged_buckets(words, layout)
-    n_inputs = max(n_own, int(held.rows.max(initial=0)) + 1)
+        trained = merged_buckets(words, layout)
+    n_inputs = max(n_own, int(trained.rows.max(initial=0)) + 1)
     keys = _ngram_keys(spool, n_own, layout, flags, old_ngrams, workspace)
     n_ngrams = layout.ngram_buckets if keys is None else len(keys)
     ngram_width = stride if flags.exact else stride // 2
@@ -70,11 +70,11 @@ def first_model(
     if flags.exact:
         randomise(ngram_rows, size, 1 / size, flags.seed, 1, workspace.threads)
     ngrams = WordNgrams(ngram_rows if flags.exact else ngram_rows.view(np.uint32), layout.ngram_buckets, keys)
-    model = SubwordWeights(words, layout, record, size, inputs, outputs[layout.first_word :], held, ngrams)
+    model = SubwordWeights(words, layout, record, size, inputs, outputs[layout.first_word :], trained, ngrams)
     if old and len(old_buckets.buckets):
         inputs[n_own:] = 0  # as are those that the old model did not train
         for lo, hi in ranges(len(old_buckets.buckets), BLOCK_VALUES // size):
-            rows = held.rows_of(old_buckets.buckets[lo:hi])
+            rows = trained.rows_of(old_buckets.buckets[lo:hi])
             inputs[rows, :size] = old.inputs[old_buckets.rows[lo:hi], :size]
     if old and old_ngrams:
         inputs[: layout.first_word, :size] = old.inputs[: layout.first_word, :size]
@@ -109,7 +109,7 @@ def _ngram_keys(
     old: WordNgrams | None,
     workspace: Workspace,
 ) -> Array | None:
-    """None if every bucket gets a row."""
+    """Returns the keys of the word n-grams that get a row, or None if every bucket gets one."""
     if layout.order == 1:
         return np.empty(0, np.uint64)
     assert isinstance(flags, WordNgramFlags)
@@ -122,7 +122,7 @@ def _ngram_keys(
 
 
 def _copy_ngrams(old: WordNgrams, model: SubwordWeights) -> None:
-    """Those that the model has rows for."""
+    """Copies the vectors of those word n-grams for which the model has rows."""
     new, size, keys = model.ngrams, model.size, _keys_of(old)
     for lo, hi in ranges(len(keys), BLOCK_VALUES // size):
         rows = new.finder.rows(keys[lo:hi])
@@ -135,12 +135,12 @@ def _copy_ngrams(old: WordNgrams, model: SubwordWeights) -> None:
 def restore_whole_matrix(model: SubwordWeights, outputs: Array, checkpoint: NativeFile) -> None:
     """A checkpoint of format version 1 has a row for every bucket. Rows that are one here get their mean,
     which leaves each word's vector as it was."""
-    n_words, stride, held = len(model.words), outputs.shape[1], model.trained_buckets()
+    n_words, stride, trained = len(model.words), outputs.shape[1], model.trained_buckets()
     checkpoint.array("state_1", [np.float32], outputs.shape).fill(outputs, 0)
     stored = checkpoint.array("state_0", [np.float32], (model.layout.n_rows(n_words), stride))
     whole, own = stored.view(0, len(stored)), np.arange(len(outputs))
-    old_rows = np.concatenate([own, held.buckets + model.layout.first_bucket(n_words)])
-    new_rows = np.concatenate([own, held.rows])
+    old_rows = np.concatenate([own, trained.buckets + model.layout.first_bucket(n_words)])
+    new_rows = np.concatenate([own, trained.rows])
     shares = 1 / np.bincount(new_rows).astype(np.float32)[new_rows, None]
     model.inputs[:] = 0
     for lo, hi in ranges(len(old_rows), BLOCK_VALUES // stride):

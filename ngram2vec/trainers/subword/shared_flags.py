@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar
 
 from ngram2vec.cooccur.corpus import CorpusFlags
-from ngram2vec.cooccur.subsampling import Threshold
+from ngram2vec.cooccur.defaults import AUTO, Auto
 from ngram2vec.core.flags import Needs, Option, ReadMany, Written
 from ngram2vec.core.option_specs import (
     CORPUS_FILE,
@@ -27,9 +27,11 @@ from ngram2vec.errors import UsageError
 from ngram2vec.formats.subword_weights import Layout
 from ngram2vec.trainers.callbacks import TrainingFlags
 
-PRESET = Option("The second paper's settings; other flags take precedence.", changes_result=False)
-CHAR_BUCKETS = Option("Rows that character n-grams are hashed to.", (1, 2**53))
-NGRAM_BUCKETS = Option("Rows that word n-grams are hashed to.", (1, 2**53))
+PRESET = Option(
+    "Take the settings of Gupta et al. (2019). Flags that you give take precedence.", changes_result=False
+)
+CHAR_BUCKETS = Option("The number of rows that character n-grams are hashed to.", (1, 2**53))
+NGRAM_BUCKETS = Option("The number of rows that word n-grams are hashed to.", (1, 2**53))
 NGRAM_MIN_COUNT = Option(
     "Give a row to each word n-gram seen so many times, and leave the others out, in place of hashing them "
     "all.",
@@ -50,16 +52,16 @@ class SubwordFlags(CorpusFlags, TrainingFlags):
     model_file: Annotated[Written | None, MODEL_FILE] = None
     input_vector_file: Annotated[Written | None, INPUT_VECTOR_FILE] = None
     preset: Annotated[str | None, PRESET] = None
-    iter: Annotated[int, ITER] = 5
-    lr: Annotated[float, LR] = 0.05
+    iter: Annotated[int | Auto, ITER] = AUTO
+    lr: Annotated[float | Auto, LR] = AUTO
     negative: Annotated[int, NEGATIVE] = 5
-    sub: Annotated[Threshold, SUB] = 1e-4
-    min_count: Annotated[int, MIN_COUNT] = 5
+    sub: Annotated[float | Auto, SUB] = AUTO
+    min_count: Annotated[int | Auto, MIN_COUNT] = AUTO
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     exact: Annotated[bool, EXACT] = False
     repeatable: Annotated[bool, REPEATABLE] = False
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     def check(self) -> None:
         if not (self.model_file or self.input_vector_file):
@@ -77,7 +79,7 @@ def _minn_fits(flags: "WindowFlags") -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class WindowFlags(SubwordFlags):
-    """For the models whose context is a window of words, each with its character n-grams."""
+    """The flags of the models whose context is a window of words, each with its character n-grams."""
 
     win: Annotated[int, WIN] = 5
     minn: Annotated[int, MINN, Needs("--maxn above 0", _minn_fits)] = 3

@@ -30,13 +30,13 @@ class Setup:
     n_learners: int  # that work at once
 
     def arrays(self) -> tuple[Any, ...]:
-        """The first arguments of every BagLearner."""
+        """Returns the first arguments of every BagLearner."""
         ngrams = self.model.ngrams
         return self.model.inputs, self.outputs, self.noise, ngrams.rows, ngrams.finder
 
 
 class BlockReader(NamedTuple):
-    """A learner, and the function that hands it a turn's block."""
+    """A learner, and the function that hands it a batch's block."""
 
     learner: BagLearner
     start: Callable[[Batch], None]
@@ -48,8 +48,8 @@ def freely(new_reader: Callable[[], BlockReader]) -> Callable[[], Step]:
     def new_step() -> Step:
         reader = new_reader()
 
-        def step(turns: Sequence[Batch]) -> tuple[float, int]:
-            reader.start(*turns)
+        def step(batches: Sequence[Batch]) -> tuple[float, int]:
+            reader.start(*batches)
             return reader.learner.run()
 
         return step
@@ -66,10 +66,10 @@ def in_lockstep(new_reader: Callable[[], BlockReader], setup: Setup, threads: in
     for reader in readers:
         reader.learner.defer(n_steps, 2 * setup.model.training.win + 1)
 
-    def step(turns: Sequence[Batch]) -> tuple[float, int]:
-        for reader, turn in zip(readers, turns, strict=False):
-            reader.start(turn)
-        learners = [reader.learner for reader in readers[: len(turns)]]
+    def step(batches: Sequence[Batch]) -> tuple[float, int]:
+        for reader, batch in zip(readers, batches, strict=False):
+            reader.start(batch)
+        learners = [reader.learner for reader in readers[: len(batches)]]
         lockstep = Lockstep(learners, threads)
         on_each_thread(lambda _: lockstep.work(), threads)
         losses, n_examples = zip(*(learner.finish() for learner in learners), strict=True)

@@ -1,4 +1,4 @@
-"""Which of a subword model's rows a corpus trains. Only those are held."""
+"""Finds which of a subword model's rows a corpus trains. Only those are kept in memory."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +18,7 @@ FULL_SHARE = 0.9
 
 
 def _buckets_by_word(words: Vocabulary, layout: Layout) -> tuple[Array, Array]:
-    """The bucket of each character n-gram of each word, and that word."""
+    """Returns the bucket of each character n-gram of each word, and the id of that word."""
     indptr, rows = layout.rows_of(words.tokens, np.full(len(words), -1), len(words))
     return rows - layout.first_bucket(len(words)), np.repeat(
         np.arange(len(words), dtype=np.int32), np.diff(indptr)
@@ -26,14 +26,14 @@ def _buckets_by_word(words: Vocabulary, layout: Layout) -> tuple[Array, Array]:
 
 
 def separate_buckets(words: Vocabulary, layout: Layout, also: Array) -> TrainedBuckets:
-    """A row for each bucket of the words' n-grams, and for these others."""
+    """Gives a row of its own to each bucket of the words' n-grams, and to each bucket in `also`."""
     buckets = np.union1d(_buckets_by_word(words, layout)[0], also).astype(np.int32)
     return TrainedBuckets(buckets, np.arange(len(buckets), dtype=np.int32) + layout.first_word + len(words))
 
 
 def merged_buckets(words: Vocabulary, layout: Layout) -> TrainedBuckets:
-    """Buckets that belong to exactly the same words always gain the same, so they share a row. Those that
-    belong to one word alone have that word's own.
+    """Buckets that belong to exactly the same words always get the same updates, so they share a row. Those
+    that belong to one word alone have that word's own.
 
     A bucket's words are told by the sum of a random 64-bit mark for each.
     """
@@ -50,13 +50,14 @@ def merged_buckets(words: Vocabulary, layout: Layout) -> TrainedBuckets:
 
 
 def _codes_with_placeholders(ngrams: Array) -> Array:
-    """Those of the n-grams, and of each with the placeholder for each of its words."""
+    """Returns the codes of the n-grams, and of each n-gram with the placeholder for each of its words in
+    turn."""
     masks = np.arange(ngrams.shape[1]) != np.arange(-1, ngrams.shape[1])[:, None]
     return np.concatenate([ngram_codes(ngrams * mask) for mask in masks])
 
 
 def used_ngram_buckets(spool: DiskArray, layout: Layout) -> Array | None:
-    """The buckets that the text's word n-grams may fall in, or None for nearly all."""
+    """Returns the buckets that the text's word n-grams may fall in, or None if that is nearly all."""
     is_used = np.zeros(layout.ngram_buckets, bool)
     for lo, hi in ranges(len(spool), SCAN_TOKENS):
         words = (spool.read(lo, hi + layout.order - 1) & UNKNOWN).view(np.int32)
@@ -72,7 +73,7 @@ def used_ngram_buckets(spool: DiskArray, layout: Layout) -> Array | None:
 def frequent_ngram_codes(
     spool: DiskArray, n_rows: int, order: int, min_count: int, workspace: Workspace
 ) -> Array:
-    """Those of the word n-grams seen `min_count` times, also with the placeholder for any one word. The
-    spool's ids are below `n_rows`."""
+    """Returns the codes of the word n-grams seen `min_count` times, also with the placeholder for any one
+    word. The spool's ids are below `n_rows`."""
     found = frequent_sequences(spool, n_rows, order, min_count, workspace)
     return np.unique(np.concatenate([_codes_with_placeholders(ngrams) for ngrams in found]))

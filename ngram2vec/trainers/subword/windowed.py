@@ -35,13 +35,13 @@ def window_reader_maker(setup: Setup, flags: WindowFlags, dropout: int = 0) -> C
         )  # fmt: skip
         learner.freeze(setup.frozen)
 
-        def start(turn: Batch) -> None:
-            stretch = setup.text.read(turn.block, turn.epoch, flags.win, MARGIN * flags.win)
-            share = USUAL_RATE / turn.rate / setup.n_learners
+        def start(batch: Batch) -> None:
+            stretch = setup.text.read(batch.block, batch.epoch, flags.win, MARGIN * flags.win)
+            share = USUAL_RATE / batch.rate / setup.n_learners
             n_held = 0 if flags.exact else max(in_the_windows, int(min(MOST_HELD, share * HELD_BY_ALL)))
             most_uses = max(1, int(min(MOST_USES, share * USES_BY_ALL)))
             text = stretch.words, stretch.starts_line.view(np.uint8), stretch.radii
-            learner.start(*text, stretch.lo, stretch.hi, turn.key, turn.rate, n_held, most_uses)
+            learner.start(*text, stretch.lo, stretch.hi, batch.key, batch.rate, n_held, most_uses)
 
         return BlockReader(learner, start)
 

@@ -1,0 +1,99 @@
+"""The one rule by which a setting that the user does not give follows the size of the corpus.
+
+Each setting has its values at a few sizes, in tokens. Between two sizes it follows a power law, and beyond
+the first and the last it stays level. At a billion tokens the values are those of the original toolkit and of
+fastText. scripts/benchmark/defaults.py measures the rule, and docs/training.md has its scores. After changing
+a value, raise the `revision` of the commands that use it.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from ngram2vec.core.flags import FlagGroup
+
+log = logging.getLogger(__name__)
+
+Auto = Literal["auto"]
+AUTO: Auto = "auto"
+Curve = Mapping[float, float]
+Rule = Mapping[str, Curve]  # by the name of the flag
+Flags = TypeVar("Flags", bound=FlagGroup)
+
+FULL_SIZE = 10**9
+
+VOCABULARY: Rule = {"min_count": {1e5: 3, 1e6: 4, 16e6: 10, FULL_SIZE: 100}}
+PAIRS: Rule = {
+    "win": {4e6: 5, 16e6: 4, FULL_SIZE: 2},
+    "sub": {51_800: 1e-2, FULL_SIZE: 1e-5},  # It falls as the size to the power 0.7.
+}
+# Small corpora get higher rates, which learn as much as more epochs do and take no time. Each rate stays
+# under half of the one at which training diverges.
+SGNS: Rule = {
+    "iter": {1e5: 15, 1e6: 10, 16e6: 4, FULL_SIZE: 3},
+    "lr": {1e6: 0.075, 16e6: 0.05, FULL_SIZE: 0.025},
+}
+GLOVE: Rule = {
+    "iter": {1e6: 30, 16e6: 15, FULL_SIZE: 10},
+    "x_max": {1e6: 10, 16e6: 30, FULL_SIZE: 100},
+}
+_SUBWORDS: Rule = {"min_count": {1e5: 3, 1e6: 4, 16e6: 5}, "sub": {1e4: 5e-3, 1e6: 1e-4}}
+CBOW: Rule = {
+    **_SUBWORDS,
+    "iter": {1e5: 30, 1e6: 20, 16e6: 5},
+    "lr": {1e6: 0.15, 16e6: 0.12, FULL_SIZE: 0.05},
+}
+SKIPGRAM: Rule = {**_SUBWORDS, "iter": {1e5: 20, 1e6: 10, 16e6: 5}, "lr": {1e6: 0.1, 16e6: 0.05}}
+SENT2VEC: Rule = {**_SUBWORDS, "iter": {1e5: 30, 1e6: 15, 16e6: 5}, "lr": {16e6: 0.2, FULL_SIZE: 0.05}}
+
+# The size of the corpus that gives so many pairs of words, under the rules above.
+_TOKENS_BY_PAIRS: Curve = {6: 1, 6e5: 1e5, 5e6: 1e6, 4e7: 16e6, 3.6e8: FULL_SIZE}
+
+
+def _interpolated(curve: Curve, size: float) -> float:
+    return float(np.exp(np.interp(np.log(max(1, size)), np.log(list(curve)), np.log(list(curve.values())))))
+
+
+def settings_for(rule: Rule, n_tokens: int) -> dict[str, float]:
+    """Returns the rule's values for a corpus of this size, rounded to numbers that a user would type."""
+
+    def rounded(name: str, value: float) -> float:
+        if name in ("min_count", "win", "iter"):
+            return round(value)
+        return float(f"{value:.1g}" if name == "sub" else f"{value:.2g}")
+
+    return {name: rounded(name, _interpolated(curve, n_tokens)) for name, curve in rule.items()}
+
+
+def suitable_threshold(n_tokens: int) -> float:
+    """Returns the threshold t for keeping a token of frequency f with the chance √(t/f)."""
+    return settings_for(PAIRS, n_tokens)["sub"]
+
+
+def estimated_tokens(n_pairs: float) -> int:
+    """Estimates the size of a corpus from the number of its pairs, for files that do not record it."""
+    return int(float(f"{_interpolated(_TOKENS_BY_PAIRS, n_pairs):.2g}"))
+
+
+def with_defaults(
+    flags: Flags,
+    rule: Rule,
+    n_tokens: int,
+    statistics: dict[str, Any],
+    fixed: Mapping[str, float] | None = None,
+) -> Flags:
+    """Returns the flags with a value in place of each `auto`, and notes those values in the log and in
+    `statistics`. Values in `fixed`, such as a checkpoint's, take precedence over the rule's."""
+    chosen: dict[str, Any] = {
+        name: (fixed or {}).get(name, value)
+        for name, value in settings_for(rule, n_tokens).items()
+        if getattr(flags, name) == AUTO
+    }
+    statistics["chosen"] = chosen
+    if chosen:
+        values = " ".join(f"--{name} {value:g}" for name, value in chosen.items())
+        log.info("%s", f"chose {values} for about {n_tokens:,} tokens")
+    return replace(flags, **chosen)

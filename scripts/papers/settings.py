@@ -1,0 +1,50 @@
+"""Prints, as shell variables, how the papers' settings change for a corpus. The rule is the stages' own.
+
+Usage: settings.py CORPUS
+"""
+
+import sys
+from pathlib import Path
+
+from ngram2vec.cooccur import defaults
+from ngram2vec.cooccur.corpus import Corpus
+from ngram2vec.cooccur.words import count_words
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import Error
+
+
+def variables(n_tokens: int) -> dict[str, float]:
+    """A name that ends in `_scale` multiplies the published values, so that rows keep their ratios."""
+
+    def value(rule: defaults.Rule, name: str) -> float:
+        return defaults.settings_for(rule, n_tokens)[name]
+
+    def scale(rule: defaults.Rule, name: str) -> float:
+        return value(rule, name) / defaults.settings_for(rule, defaults.FULL_SIZE)[name]
+
+    return {
+        "n_tokens": n_tokens,
+        "min_count": min(10, value(defaults.VOCABULARY, "min_count")),
+        "subword_min_count": value(defaults.CBOW, "min_count"),
+        "window_sub": value(defaults.CBOW, "sub"),
+        "sgns_lr": value(defaults.SGNS, "lr"),
+        "x_max": value(defaults.GLOVE, "x_max"),
+        "sub_scale": scale(defaults.PAIRS, "sub"),
+        "sgns_iter_scale": scale(defaults.SGNS, "iter"),
+        "glove_iter_scale": scale(defaults.GLOVE, "iter"),
+        "subword_iter_scale": scale(defaults.CBOW, "iter"),
+    }
+
+
+def main(corpus: str) -> None:
+    try:
+        with Workspace() as workspace:
+            counted = count_words(Corpus.of([Path(corpus)]), workspace, min_count=1, with_spool=False)
+    except Error as error:
+        sys.exit(f"ngram2vec: {error}")
+    for name, value in variables(counted.n_tokens).items():
+        print(f"{name}={value:.12g}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,74 @@
+"""A run that learns nothing is an error under the settings that we chose, and a warning under the user's."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import topic_text, zipf_text
+
+from ngram2vec.text.tokens import Tokens
+from ngram2vec.trainers import lanczos
+from ngram2vec.trainers.learning_check import loss_of_frequencies, sign_of_noise
+from ngram2vec.vectors.model import Vectors
+
+OUTPUT = "--input_vector_file vectors --size 16 --threads_num 1"
+TRAINERS = [
+    "corpus2sgns --corpus_file corpus --vocab_file vocab",
+    "corpus2cbow --corpus_file corpus --maxn 0",
+    "corpus2skipgram --corpus_file corpus --maxn 0",
+    "corpus2sent2vec --corpus_file corpus",
+]
+
+
+def prepare(run, text):
+    Path("corpus").write_text(text)
+    run("corpus2vocab --corpus_file corpus --vocab_file vocab")
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_text_with_topics_is_learnt_but_not_at_too_low_a_rate(run, refused, trainer):
+    prepare(run, topic_text())
+    assert "learnt nothing" in refused(f"{trainer} {OUTPUT} --lr 1e-5 --require_learning")
+    assert "warning: training learnt nothing" in run(f"{trainer} {OUTPUT} --lr 1e-5").err
+    assert "warning" not in run(f"{trainer} {OUTPUT}").err
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_text_with_nothing_to_learn_is_an_error_by_default(run, refused, trainer):
+    words = np.random.default_rng(0).integers(50, size=(4000, 10))
+    prepare(run, "".join(" ".join(f"w{word}" for word in line) + "\n" for line in words))
+    assert "learnt nothing" in refused(f"{trainer} {OUTPUT}")
+
+
+def test_the_loss_of_frequencies_is_the_least_that_a_bias_for_each_word_reaches():
+    targets, noise, biases = (
+        np.array([6.0, 3, 1, 0]),
+        np.array([2.0, 1, 1, 1]),
+        np.linspace(-20, 5, 5000)[:, None],
+    )
+    losses = targets / 10 * np.logaddexp(0, -biases) + 5 * noise / 5 * np.logaddexp(0, biases)
+    assert loss_of_frequencies(targets, noise, 5) == pytest.approx(losses.min(axis=0).sum(), abs=1e-4)
+
+
+def test_few_directions_are_noise_only_while_the_loss_is_high():
+    generator, tokens = np.random.default_rng(0), Tokens.of(range(1000))
+    spread = generator.standard_normal((1000, 64), np.float32)
+    flat = spread[:, :3] @ spread[:3]
+    assert sign_of_noise(Vectors.of(tokens, spread), 0.95, 1) is None
+    assert "about 3 of their 64" in sign_of_noise(Vectors.of(tokens, flat), 0.95, 1)
+    assert sign_of_noise(Vectors.of(tokens, flat), 0.7, 1) is None
+    assert "cosine" in sign_of_noise(Vectors.of(tokens, spread + 9), 0.7, 1)
+
+
+def test_counts_that_give_nothing(run, refused, monkeypatch):
+    prepare(run, zipf_text(30_000, 3000))
+    run("corpus2counts --corpus_file corpus --vocab_file vocab --counts_file counts.n2v")
+    assert "too few for GloVe" in refused(f"counts2glove --counts_file counts.n2v {OUTPUT}")
+    assert "too few for GloVe" in run(f"counts2glove --counts_file counts.n2v {OUTPUT} --iter 1").err
+    ppmi = "counts2ppmi --counts_file counts.n2v --ppmi_file ppmi.n2v"
+    assert "only zeros" in refused(f"{ppmi} --neg 1e9")
+    run(ppmi)
+    monkeypatch.setattr(lanczos, "MAX_RESTARTS", 1)
+    assert "--tolerance" in refused(
+        "ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 16 --tolerance 1e-5"
+    )
