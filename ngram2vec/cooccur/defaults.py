@@ -46,7 +46,7 @@ CBOW: Rule = {
     "iter": {1e5: 30, 1e6: 20, 16e6: 5},
     "lr": {1e6: 0.15, 16e6: 0.12, FULL_SIZE: 0.05},
 }
-SKIPGRAM: Rule = {**_SUBWORDS, "iter": {1e5: 20, 1e6: 10, 16e6: 5}, "lr": {1e6: 0.1, 16e6: 0.05}}
+SKIPGRAM: Rule = {**_SUBWORDS, "iter": {1e5: 25, 1e6: 12, 16e6: 5}, "lr": {1e6: 0.075, 16e6: 0.05}}
 SENT2VEC: Rule = {**_SUBWORDS, "iter": {1e5: 30, 1e6: 15, 16e6: 5}, "lr": {16e6: 0.2, FULL_SIZE: 0.05}}
 
 # The size of the corpus that gives so many pairs of words, under the rules above.

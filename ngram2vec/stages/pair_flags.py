@@ -131,9 +131,7 @@ def pairs_of_corpus(
         contexts = replace(contexts, own_pairs=read_pairs(Path(flags.context_file), None, None, workspace))
     if for_counting and contexts.are_symmetric(sub):
         contexts = replace(contexts, window=replace(contexts.window, one_way=True))
-    return corpus_pairs(
-        Corpus.of_flags(flags), vocabulary, contexts, sub, flags.seed, workspace
-    )
+    return corpus_pairs(Corpus.of_flags(flags), vocabulary, contexts, sub, flags.seed, workspace)
 
 
 def _warn_of_low_threshold(sub: float, vocabulary: Vocabulary) -> None:

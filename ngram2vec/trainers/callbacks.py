@@ -110,10 +110,12 @@ class Callbacks:
     def with_defaults(self, flags: Flags, rule: Rule, n_tokens: int) -> Flags:
         """Returns the flags with a value in place of each `auto`."""
         fixed: dict[str, float] = {}
-        if self.warm and not self.warm.freeze:
-            # Long or fast training on a small corpus would wash out what the old vectors know.
+        if self.warm:
+            # Fast training would wash out what the old vectors know. So would long training, unless they are
+            # frozen.
             full_size = defaults.settings_for(rule, defaults.FULL_SIZE)
-            fixed = {name: full_size[name] for name in ("iter", "lr") if name in full_size}
+            names = ["lr"] if self.warm.freeze else ["lr", "iter"]
+            fixed = {name: full_size[name] for name in names if name in full_size}
         if self.checkpoints:
             fixed |= self.checkpoints.settings
         return defaults.with_defaults(flags, rule, n_tokens, self.statistics, fixed)

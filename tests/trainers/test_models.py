@@ -67,7 +67,10 @@ def test_divergence_names_the_rate_and_keeps_the_earlier_output(refused, trainer
     ("trainer", "flags"),
     [
         (TRAINERS["pairs2sgns"], ["--negative 2", "--ns_exponent 0", "--exact"]),
-        (TRAINERS["corpus2sgns"], ["--negative 2", "--ns_exponent 0", "--exact", "--dynamic_win", "--overlap"]),
+        (
+            TRAINERS["corpus2sgns"],
+            ["--negative 2", "--ns_exponent 0", "--exact", "--dynamic_win", "--overlap"],
+        ),
         (TRAINERS["glove"], ["--x_max 5", "--alpha 0.3"]),
     ],
 )
