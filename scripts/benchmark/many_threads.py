@@ -18,8 +18,8 @@ STAGES = {
     "SVD": workloads.WORKLOADS["svd"].timed[0],
     "SGNS, one epoch": workloads.SGNS.replace("--iter 3", "--iter 1"),
     "GloVe, two epochs": workloads.GLOVE.replace("--iter 10", "--iter 2"),
-    "CBOW, one epoch": f"corpus2cbow {ONE_EPOCH} --win 10",
-    "Skip-gram, one epoch": f"corpus2skipgram {ONE_EPOCH}",
+    "CBOW, one epoch": f"corpus2cbow {ONE_EPOCH} --lr 0.05 --win 10",
+    "Skip-gram, one epoch": f"corpus2skipgram {ONE_EPOCH} --lr 0.05",
     "Sent2Vec, one epoch": f"corpus2sent2vec {ONE_EPOCH} --lr 0.2",
 }
 

@@ -12,8 +12,10 @@ BIGRAM_COUNTS = f"corpus2counts {UNI_BI} --counts_file uni_bi.n2v"
 WORD_COUNTS = f"corpus2counts {WORD_PAIRS} --sub 0 --distance_weight --counts_file word_counts.n2v"
 PPMI = "counts2ppmi --counts_file uni_bi.n2v --ppmi_file ppmi.n2v"
 WORD_PPMI = "counts2ppmi --counts_file word_counts.n2v --ppmi_file word_ppmi.n2v --cds 0.75"
-SGNS = f"corpus2sgns {WORD_PAIRS} --sub 2e-4 --dynamic_win --size 300 --iter 3 --input_vector_file ours.n2v"
-PAIRS_SGNS = "pairs2sgns --pairs_file pairs.n2v --size 300 --iter 3 --input_vector_file ours.n2v"
+# Every setting that would follow the corpus's size is given, so that the peers get the same ones.
+SGNS_SETTINGS = "--size 300 --iter 3 --lr 0.025 --input_vector_file ours.n2v"
+SGNS = f"corpus2sgns {WORD_PAIRS} --sub 2e-4 --dynamic_win {SGNS_SETTINGS}"
+PAIRS_SGNS = f"pairs2sgns --pairs_file pairs.n2v {SGNS_SETTINGS}"
 SUBWORD = "--corpus_file corpus.txt --model_file ours.n2v --size 300 --iter 3 --min_count 10 --sub 1e-4"
 GLOVE = (
     "counts2glove --counts_file word_counts.n2v --size 300 --x_max 10 --iter 10 "
@@ -73,16 +75,16 @@ WORKLOADS = {
         vectors="ours.n2v", peer_runs=("scipy propack", "scipy arpack"),
     ),
     "skipgram": Workload(
-        "Skip-gram with subwords", "fastText", (f"corpus2skipgram {SUBWORD} --win 5",),
+        "Skip-gram with subwords", "fastText", (f"corpus2skipgram {SUBWORD} --lr 0.05 --win 5",),
         vectors="ours.n2v", peer_runs=("fasttext skipgram 5",),
     ),
     "cbow": Workload(
-        "CBOW with subwords", "fastText", (f"corpus2cbow {SUBWORD} --win 10",),
+        "CBOW with subwords", "fastText", (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10",),
         vectors="ours.n2v", peer_runs=("fasttext cbow 10",),
     ),
     "cbow_trigrams": Workload(
         "CBOW with subwords and trigrams", "sent2vec",
-        (f"corpus2cbow {SUBWORD} --win 10 --order 3 --dropout 2",),
+        (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10 --order 3 --dropout 2",),
         vectors="ours.n2v", peer_in_g=348 / 164, recorded_scores=(0.454, 0.490, 0.758),
     ),
     "sent2vec": Workload(

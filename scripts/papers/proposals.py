@@ -24,7 +24,7 @@ def trained_vectors(description: str | None) -> dict[str, ngram2vec.Vectors]:
         bigrams = {"cooccur": "ngram_ngram", "input_order": 2, "overlap": True} if order == 2 else {}
         path = given.folder / f"{name}.n2v"
         ngram2vec.corpus2sgns(
-            **files, **bigrams, input_vector_file=path, size=given.size, win=5, sub="auto", iter=3
+            **files, **bigrams, input_vector_file=path, size=given.size, win=5, iter=3, lr=0.025
         )
         vectors[name] = ngram2vec.load(path)
     return vectors

@@ -34,11 +34,6 @@ def test_a_vocabulary_or_a_csv_file_is_no_vector_file(refused):
     assert "put blanks" in refused("distance --vector_file csv --query a")
 
 
-def test_ppmi_with_only_zeros_gets_a_warning(run):
-    run("corpus2counts --corpus_file corpus --vocab_file vocab --sub 0 --counts_file counts.n2v")
-    assert "only zeros" in run("counts2ppmi --counts_file counts.n2v --ppmi_file ppmi --neg 1e6").err
-
-
 def test_convert_refuses_a_format_that_would_change_the_model(run, refused):
     run("corpus2sent2vec --corpus_file corpus --model_file m.n2v --size 4 --sub 0")
     assert "--vectors_only" in refused("convert --input_file m.n2v --output_file m.bin", 2)
@@ -60,10 +55,9 @@ def test_tokens_that_would_be_read_back_as_ids(run, refused):
     assert "counts2ppmi" in refused("ppmi2svd --ppmi_file counts.n2v --svd_file svd.n2v")
 
 
-def test_vectors_that_are_untrained_or_do_not_know_the_text_get_a_warning(run):
+def test_vectors_that_do_not_know_the_text_get_a_warning(run):
     line = "corpus2sgns --corpus_file corpus --vocab_file vocab --input_vector_file vectors --size 8"
-    assert "untrained" in run(f"{line} --sub 1e-2").err
-    assert "untrained" not in run(f"{line} --sub 0 --iter 30").err
+    run(line)
     Path("lines").write_text("REDA\n\nreda\n")
     assert "2 lines have no" in run("embed --model_file vectors --corpus_file lines --vector_file o.npy").err
     assert "--input_order 2" in run("distance --vector_file vectors --query 'reda redb'").err

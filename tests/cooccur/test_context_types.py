@@ -17,7 +17,7 @@ def test_all_kinds_and_a_file_of_pairs_make_one_source(run):
     own = [(f"w{i % 70}", f"w{i % 9}") for i in range(150_000)]
     Path("own").write_text("".join(f"{centre} {context}\n" for centre, context in own))
     run(f"corpus2vocab {FILES} --min_count 3")
-    counts, flags = vocabulary_in("vocab"), f"{FILES} {ALL} --context_file own --sub 0.01"
+    counts, flags = vocabulary_in("vocab"), f"{FILES} {ALL} --context_file own --win 2 --sub 0.01"
     expected = Counter((centre, f"@$own:{context}") for centre, context in own if centre in counts)
     for kind in ALL.split()[1::2]:
         expected.update(pair[:2] for pair in counting.pairs(text, counts, Window(2), 0.01, kind=kind))

@@ -6,26 +6,56 @@ import pytest
 from helpers import ROOT, run_script, topic_text, zipf_text
 
 
-@pytest.mark.parametrize(("name", "n_centres"), [("uni_uni.sh", 32), ("uni_bi.sh", 32), ("bi_bi.sh", 288)])
-def test_a_pipeline_trains_and_scores_all_four_models(name, n_centres):
+NO_TESTS = {"SIMILARITY_SETS": "", "ANALOGY_SETS": ""}
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [
+        *((f"{name}.sh", "SGNS_ITER=auto") for name in ("uni_uni", "uni_bi", "bi_bi", "pipeline")),
+        *((f"reproduce_{paper}.sh", "--published") for paper in ("zhao", "gupta")),
+        ("demo.sh", "OUTPUT_DIR"),
+    ],
+)
+def test_help_names_the_script_and_its_settings(name, variable):
+    done = run_script(name, "--help")
+    assert (done.returncode, f"scripts/{name} " in done.stdout, variable in done.stdout) == (0, True, True)
+
+
+@pytest.mark.parametrize(("name", "sizes"), [("uni_uni.sh", [32, 32]), ("uni_bi.sh", [32, 288])])
+def test_a_pipelines_name_says_what_it_pairs(name, sizes):
+    Path("corpus").write_text(topic_text())
+    assert run_script(name, "corpus", "out", MODELS="ppmi", **NO_TESTS).returncode == 0
+    assert [len(Path(f"out/counts.n2v/{side}.txt").read_text().split()) for side in ("centres", "contexts")] == sizes
+
+
+def test_glove_is_left_out_of_a_small_corpus_but_another_failure_stops_the_run():
+    Path("corpus").write_text(zipf_text(10_000, 3000))
+    done = run_script("uni_uni.sh", "corpus", "out", MODELS="glove,ppmi", **NO_TESTS)
+    assert (done.returncode, "GloVe is left out" in done.stderr) == (0, True)
+    assert (Path("out/glove.n2v").exists(), Path("out/ppmi.n2v").exists()) == (False, True)
+    assert run_script("uni_uni.sh", "corpus", "out", MODELS="glove,ppmi", X_MAX="-1", **NO_TESTS).returncode == 2
+
+
+def test_a_pipeline_trains_and_scores_all_four_models():
     Path("my corpus").write_text(topic_text())
     Path("sim.txt").write_text("reda redb 9\nreda bluea 1\n")
     Path("an alogy.txt").write_text("reda redb bluea blueb\n")
-    settings = {"SUB": "0", "SIZE": "8", "SIMILARITY_SETS": "sim.txt", "ANALOGY_SETS": "an alogy.txt"}
-    result = run_script(name, "my corpus", "my out", **settings)
+    settings = {"SIZE": "8", "SIMILARITY_SETS": "sim.txt", "ANALOGY_SETS": "an alogy.txt"}
+    result = run_script("bi_bi.sh", "my corpus", "my out", **settings)
     assert result.returncode == 0, result.stderr
     rows = [line.split("\t") for line in Path("my out/scores.tsv").read_text().splitlines()]
     assert [row[:3] for row in rows[1::2]] == [
         [model, "sim.txt", "2/2"] for model in ("sgns", "glove", "ppmi", "svd")
     ]
-    assert rows[5][3] == rows[7][3] == "1.000"
+    assert rows[1][3] == rows[5][3] == rows[7][3] == "1.000"
     assert [row[1:3] for row in rows[2::2]] == [["an alogy.txt", "1/1"]] * 4
-    assert len(Path("my out/sgns.n2v/tokens.txt").read_text().split()) == n_centres
+    assert len(Path("my out/sgns.n2v/tokens.txt").read_text().split()) == 288
 
 
 def test_a_pipeline_stops_at_the_first_failure():
     Path("corpus").write_text("")
-    result = run_script("uni_bi.sh", "corpus", "out", SIMILARITY_SETS="", ANALOGY_SETS="")
+    result = run_script("uni_bi.sh", "corpus", "out", **NO_TESTS)
     assert result.returncode == 1
     assert "has no tokens" in result.stderr.splitlines()[-1]
     assert not list(Path("out").iterdir())

@@ -37,6 +37,8 @@ def test_the_first_papers_tables_have_every_row_and_a_second_run_trains_nothing(
     assert (sizes, len(rows_in("contrasts"))) == ([9, 14, 9, 4, 4, 4, 18], 8)
     ours = json.loads(Path("my out/table3-win2.json").read_text())["scores"][0]["score"]
     assert rows_in("table3")["sgns-win2-uni_uni"][0] == f"{ours:.3f} (.745)".replace("0.", ".")
+    note = Path("my out/table3.md").read_text()
+    assert "3215 tokens. The settings are `MIN_COUNT=2 SUB=0.1 SGNS_ITER=1" in note
     assert ["missing" in rows_in("table7")[target][0] for target in ("heavy rain", "give off")] == [
         False,
         True,
@@ -52,15 +54,29 @@ def test_the_second_papers_tables_have_every_row():
     assert re.fullmatch(r"\S+±\S+( .)? \(\.745±\.003\)", rows_in("table2")["ngram2vec-bi_bi"][0])
 
 
+def settings_in(name, command, *flags, **variables):
+    """Returns the distinct values of these flags in the commands that a dry run lists."""
+    lines = run_script(name, "--dry_run", "my corpus", "my out", SEEDS="1", **variables).stdout.splitlines()
+    calls = [words for words in map(str.split, lines) if words[1] == command]
+    return {tuple(float(words[words.index(f"--{flag}") + 1]) for flag in flags) for words in calls}
+
+
+def test_the_settings_follow_the_corpus_and_keep_the_rows_ratios():
+    assert settings_in("reproduce_zhao.sh", "corpus2sgns", "sub", "iter", SUB="auto") == {(0.01, 15)}
+    assert settings_in("reproduce_zhao.sh", "corpus2sgns", "sub", SUB="2e-4", SUB_SCALE="2") == {(4e-4,)}
+    assert settings_in("reproduce_gupta.sh", "corpus2sent2vec", "sub") == {(0.005,), (0.01,), (0.05,)}
+    assert settings_in("reproduce_gupta.sh", "corpus2cbow", "iter") == {(5 * 6,), (9 * 6,)}
+
+
 @pytest.mark.parametrize(
     ("name", "trainer", "runs", "settings"),
     [
-        ("zhao", "corpus2sgns", 14, "--sub 1e-05 --size 300 --iter 3"),
+        ("zhao", "corpus2sgns", 14, "--sub 1e-05 --size 300 --iter 3 --lr 0.025"),
         ("gupta", "corpus2sent2vec", 15, "--preset sent2vec-tri --sub 5e-06"),
     ],
 )
 def test_a_dry_run_lists_the_papers_work(name, trainer, runs, settings):
-    done = run_script(f"reproduce_{name}.sh", "--dry_run", "my corpus", "my out")
+    done = run_script(f"reproduce_{name}.sh", "--dry_run", "--published", "my corpus", "my out")
     assert (done.stdout.count(trainer), settings in done.stdout, Path("my out").exists()) == (
         runs,
         True,
