@@ -168,6 +168,8 @@ def test_scripts_read_their_variables(script):
     scripts = ROOT / "scripts"
     assert (scripts / script).stat().st_mode & 0o100
     text = "".join(path.read_text() for path in (scripts / script, scripts / "environment.sh"))
+    if script == "demo.sh":
+        text += (scripts / "pipeline.sh").read_text()
     if script.startswith("reproduce"):
         text += (scripts / "papers/common.sh").read_text()
     assert [name for name in SCRIPT_VARIABLES[script].split() if f"${{{name}" not in text] == []

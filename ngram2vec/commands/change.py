@@ -14,8 +14,8 @@ from ngram2vec.analysis.pair_shifts import PairShift, pair_shift
 from ngram2vec.analysis.permutation import FEWEST_BLOCKS_WITH_WORD
 from ngram2vec.analysis.pooled_text import PooledText
 from ngram2vec.cooccur.corpus import Corpus, read_corpus
-from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
 from ngram2vec.cooccur.defaults import suitable_threshold
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
 from ngram2vec.core.compression import STANDARD_INPUT

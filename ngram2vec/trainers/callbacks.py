@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ngram2vec.cooccur import defaults
-from ngram2vec.cooccur.defaults import AUTO, Flags, Rule
+from ngram2vec.cooccur.defaults import Flags, Rule
 from ngram2vec.core.flags import Folder, Locations, Needs, Option, Read, texts_in
 from ngram2vec.core.folders import read_meta
 from ngram2vec.core.job import Job
@@ -138,7 +138,9 @@ def training_callbacks(flags: TrainingFlags, job: Job) -> Callbacks:
     if flags.checkpoint_dir:
         interval = DEFAULT_INTERVAL if flags.checkpoint_interval is None else flags.checkpoint_interval
         checkpoints = Checkpoints(Path(flags.checkpoint_dir), interval, job)
-    is_tuned = any(getattr(flags, name, AUTO) != AUTO for name in TUNING_FLAGS)
+    is_tuned = any(
+        getattr(flags, name) != job.table[name].default for name in TUNING_FLAGS if name in job.table
+    )
     is_tuned |= bool(checkpoints and checkpoints.found and "chosen" not in checkpoints.found.statistics)
     return Callbacks(
         warm,

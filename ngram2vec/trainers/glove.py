@@ -32,7 +32,7 @@ COUNT_RANGE = 1e-37, 1e38  # of float32; a count beyond it would have an infinit
 FROZEN_SQUARES = 1e36  # as a sum of squared gradients, it makes the steps of AdaGrad vanish
 # GloVe learns from the logarithms of counts, so a cell that is counted once tells it next to nothing. In text
 # of fewer tokens nearly all cells are such, and no setting gets it above 0.1 on MEN.
-FEWEST_TOKENS, SPARSE_MEAN_COUNT = 700_000, 3
+FEWEST_TOKENS, SPARSE_MEAN_COUNT = 700_000, 4
 
 X_MAX = Option("The count from which a cell has full weight.", (TINY, HUGE))
 ALPHA = Option("Below --x_max, a cell weighs (count / x_max) to this power.", (0, 4))

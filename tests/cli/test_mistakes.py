@@ -58,7 +58,7 @@ def test_tokens_that_would_be_read_back_as_ids(run, refused):
 def test_vectors_that_do_not_know_the_text_get_a_warning(run):
     line = "corpus2sgns --corpus_file corpus --vocab_file vocab --input_vector_file vectors --size 8"
     run(line)
-    Path("lines").write_text("REDA\n\nreda\n")
+    Path("lines").write_text("zzz\n\nreda\n")
     assert "2 lines have no" in run("embed --model_file vectors --corpus_file lines --vector_file o.npy").err
     assert "--input_order 2" in run("distance --vector_file vectors --query 'reda redb'").err
 

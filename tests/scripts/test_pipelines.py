@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, run_script, topic_text, zipf_text
 
-
 NO_TESTS = {"SIMILARITY_SETS": "", "ANALOGY_SETS": ""}
 
 
@@ -26,7 +25,9 @@ def test_help_names_the_script_and_its_settings(name, variable):
 def test_a_pipelines_name_says_what_it_pairs(name, sizes):
     Path("corpus").write_text(topic_text())
     assert run_script(name, "corpus", "out", MODELS="ppmi", **NO_TESTS).returncode == 0
-    assert [len(Path(f"out/counts.n2v/{side}.txt").read_text().split()) for side in ("centres", "contexts")] == sizes
+    assert [
+        len(Path(f"out/counts.n2v/{side}.txt").read_text().split()) for side in ("centres", "contexts")
+    ] == sizes
 
 
 def test_glove_is_left_out_of_a_small_corpus_but_another_failure_stops_the_run():
@@ -34,7 +35,9 @@ def test_glove_is_left_out_of_a_small_corpus_but_another_failure_stops_the_run()
     done = run_script("uni_uni.sh", "corpus", "out", MODELS="glove,ppmi", **NO_TESTS)
     assert (done.returncode, "GloVe is left out" in done.stderr) == (0, True)
     assert (Path("out/glove.n2v").exists(), Path("out/ppmi.n2v").exists()) == (False, True)
-    assert run_script("uni_uni.sh", "corpus", "out", MODELS="glove,ppmi", X_MAX="-1", **NO_TESTS).returncode == 2
+    assert (
+        run_script("uni_uni.sh", "corpus", "out", MODELS="glove,ppmi", X_MAX="-1", **NO_TESTS).returncode == 2
+    )
 
 
 def test_a_pipeline_trains_and_scores_all_four_models():
