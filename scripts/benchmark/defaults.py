@@ -92,7 +92,3 @@ def main() -> None:
     print(markdown(["Tokens", *given.commands], rows))
     if varied:
         print("", markdown(["Tokens", "Command", "Setting", "MEN"], varied), sep="\n")
-
-
-if __name__ == "__main__":
-    main()
