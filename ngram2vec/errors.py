@@ -1,8 +1,8 @@
-"""The errors that a user can mend. Each message is one line that names the cause and the remedy."""
+"""Defines the errors that a user can mend. Each message is one line that names the cause and the remedy."""
 
 
 class Error(Exception):
-    """The base of them all."""
+    """The base class of ngram2vec's errors."""
 
 
 class InputError(Error):
@@ -18,6 +18,6 @@ class UnknownTokenError(Error, KeyError):
 
 
 def shown(text: bytes | str) -> str:
-    """A piece of a user's file, short and on one line, for a message."""
+    """Returns a piece of a user's file, short and on one line, for a message."""
     text = text.decode(errors="replace") if isinstance(text, bytes) else text
     return repr(text if len(text) <= 60 else text[:60] + "…")

@@ -1,4 +1,4 @@
-"""The list of all commands, with the module that defines each.
+"""Lists all commands, with the module that defines each.
 
 The list imports none of them, so that `ngram2vec --help` answers without waiting for NumPy.
 """

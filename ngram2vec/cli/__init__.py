@@ -1,1 +1,1 @@
-"""Usage text, parsing and printing: the only code that prints or exits."""
+"""Shows help, parses arguments and prints results. It is the only code that prints or exits."""

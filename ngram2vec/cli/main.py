@@ -1,4 +1,4 @@
-"""The program: finds the command, runs its stage, and turns errors into one line and an exit status."""
+"""Finds the command, runs its stage, and turns errors into one line and an exit status."""
 
 import difflib
 import errno
@@ -51,7 +51,7 @@ def _on_first_interrupt(*_: object) -> None:
 
 
 def _on_second_interrupt(*_: object) -> None:
-    """It does not wait for threads or a checkpoint. The next run removes the temporary files."""
+    """Exits without waiting for threads or a checkpoint. The next run removes the temporary files."""
     os.write(2, b"ngram2vec: interrupted\n")
     os._exit(130)
 

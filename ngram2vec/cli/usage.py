@@ -1,4 +1,4 @@
-"""A command's help, from its docstring and its table of flags."""
+"""Makes a command's help from its docstring and its table of flags."""
 
 import re
 import textwrap
@@ -13,7 +13,9 @@ PLACEHOLDERS = {int: "N", float: "X", str: "TEXT", Path: "PATH"}
 def help_text(command_name: str, docstring: str, table: FlagTable) -> str:
     summary, _, example = docstring.partition("\n\nExample: ")
     options = [
-        _option(_spelt(flag), flag.describe()) for flag in table.values() if not flag.about.is_positional
+        _option(_with_placeholder(flag), flag.describe())
+        for flag in table.values()
+        if not flag.about.is_positional
     ]
     sections = [
         _filled(summary),
@@ -30,24 +32,26 @@ def _filled(text: str, first_line: str = "", later_lines: str = "") -> str:
     )
 
 
-def _spelt(flag: Flag) -> str:
+def _with_placeholder(flag: Flag) -> str:
     return f"--{flag.name}" if flag.type is bool else f"--{flag.name}={PLACEHOLDERS[flag.type]}"
 
 
-def _option(spelt: str, text: str) -> str:
-    return _filled(text, f"  {spelt}  ".ljust(HELP_COLUMN), " " * HELP_COLUMN)
+def _option(name: str, text: str) -> str:
+    return _filled(text, f"  {name}  ".ljust(HELP_COLUMN), " " * HELP_COLUMN)
 
 
 def _synopsis(command_name: str, table: FlagTable) -> str:
     required = [
-        f"{_spelt(flag)}..." if flag.repeats else _spelt(flag) for flag in table.values() if flag.is_required
+        f"{_with_placeholder(flag)}..." if flag.repeats else _with_placeholder(flag)
+        for flag in table.values()
+        if flag.is_required
     ]
     positional = [f"[{flag.name.upper()}...]" for flag in table.values() if flag.about.is_positional]
     return " ".join([f"Usage: ngram2vec {command_name}", *required, "[options]", *positional])
 
 
 def _example_lines(example: str) -> list[str]:
-    """It breaks only before a flag, which so stays with its value."""
+    """Breaks an example into lines, only before a flag, so that each flag stays with its value."""
     start, *flags = re.split(r" (?=--)", " ".join(example.split()))
     lines = [start]
     for flag in flags:

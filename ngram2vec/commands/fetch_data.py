@@ -1,4 +1,4 @@
-"""Names of published data sets to their files."""
+"""Lists the published data sets, or fetches them by name."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -43,7 +43,8 @@ LINE_SHAPES = {
 
 @dataclass(frozen=True)
 class Description:
-    """`commands` are the command lines that made a native file and its native inputs, in their order."""
+    """The facts about one file. `commands` are the command lines that made a native file and its native
+    inputs, in their order."""
 
     path: str
     kind: str

@@ -1,4 +1,4 @@
-"""Arrays that live in a file and are read a window at a time, so that they never have to fit in memory."""
+"""Keeps arrays in files, and reads them a window at a time, so that they never have to fit in memory."""
 
 import math
 import mmap
@@ -20,8 +20,8 @@ MOST_BYTES_IN_A_CALL = 1 << 30  # macOS refuses reads and writes of 2 GiB
 
 
 class DiskArray:
-    """`length` rows of one shape, from byte `offset` of a file. Threads may read it at once. Given a path
-    in place of an open file, as it is on a cluster's workers, it opens that for each access."""
+    """An array of `length` rows of one shape, from byte `offset` of a file. Threads may read it at once.
+    Given a path in place of an open file, as it is on a cluster's workers, it opens that for each access."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class DiskArray:
         self.write(self.length, rows)
 
     def read(self, lo: int, hi: int) -> Array:
-        """A copy of rows lo … hi − 1."""
+        """Returns a copy of rows lo … hi − 1."""
         return self.fill(np.empty((min(hi, self.length) - lo, *self.row_shape), self.dtype), lo)
 
     def fill(self, rows: Array, lo: int) -> Array:
@@ -73,7 +73,8 @@ class DiskArray:
         return rows
 
     def view(self, lo: int, hi: int) -> Array:
-        """The same rows, mapped read-only. Their pages leave the process when the view is dropped."""
+        """Returns rows lo … hi − 1, mapped read-only. Their pages leave the process when the view is
+        dropped."""
         if lo == hi or not self.row_bytes:
             return np.empty((hi - lo, *self.row_shape), self.dtype)
         start = self.offset + lo * self.row_bytes
@@ -84,7 +85,7 @@ class DiskArray:
         return np.frombuffer(window, self.dtype, offset=lead).reshape(hi - lo, *self.row_shape)
 
     def take(self, ids: Array) -> Array:
-        """A copy of the given rows."""
+        """Returns a copy of the given rows."""
         lo, hi = (int(ids.min()), int(ids.max()) + 1) if len(ids) else (0, 0)
         return self.view(lo, hi)[ids - lo]
 
@@ -102,7 +103,7 @@ class LastingArray(DiskArray):
 
 
 class JoinedArrays:
-    """Several arrays, read as one."""
+    """A sequence of arrays on disk that is read as one."""
 
     def __init__(self, parts: list[DiskArray]) -> None:
         self.parts, self.starts = parts, offsets_of(list(map(len, parts)))
@@ -133,7 +134,7 @@ def read_into(array: Array, file: IO[bytes], position: int) -> None:
 
 
 def offsets_of(sizes: Array | list[int]) -> Array:
-    """0, then the running sums."""
+    """Returns 0, followed by the running sums of the sizes."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
 
 
@@ -150,12 +151,13 @@ def ranges(length: int, step: int) -> list[tuple[int, int]]:
 
 
 def stride_of(size: int) -> int:
-    """Rows are padded with zeros to whole cache lines."""
+    """Returns the floats from one row to the next. Rows are padded with zeros to whole cache lines."""
     return -(-size // LINE_FLOATS) * LINE_FLOATS
 
 
 def zero_matrix(n_rows: int, stride: int) -> Array:
-    """Page-aligned, and on huge pages where there are any: training reads rows at random."""
+    """Returns zeros that are page-aligned, and on huge pages if possible, since training reads rows at
+    random."""
     if not n_rows:
         return np.zeros((0, stride), np.float32)
     memory = mmap.mmap(-1, 4 * n_rows * stride, flags=mmap.MAP_PRIVATE)
@@ -165,7 +167,8 @@ def zero_matrix(n_rows: int, stride: int) -> Array:
 
 
 def finite(rows: Array) -> Array:
-    """A mapped file is too large to check when it is opened, so its rows are checked as they are used."""
+    """Returns the rows after checking that they are finite. A mapped file is too large to check when it is
+    opened, so its rows are checked as they are used."""
     if not np.isfinite(rows).all():
         raise InputError(
             "the vectors have values that are not finite; the file is damaged, or training diverged"
@@ -180,5 +183,5 @@ def unit_rows(matrix: Array) -> Array:
 
 
 def inverse(values: Array) -> Array:
-    """1 / values, and 0 for 0."""
+    """Returns 1 / values, and 0 for 0."""
     return np.divide(1, values, out=np.zeros_like(values), where=values != 0)

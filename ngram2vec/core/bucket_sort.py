@@ -1,4 +1,4 @@
-"""An external sort that only groups: records are dealt onto piles on disk, and read back a pile at a time."""
+"""Sorts records into buckets on disk, which are then read back one at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -12,7 +12,8 @@ from ngram2vec.core.workspace import Workspace
 
 
 class Buckets:
-    """`sizes` says how many records each pile will get. A pile keeps their order."""
+    """A file of records in buckets. `sizes` says how many records each bucket will get. A bucket keeps their
+    order."""
 
     def __init__(self, records: DiskArray, sizes: Array) -> None:
         self.records = records
@@ -23,21 +24,21 @@ class Buckets:
         return len(self.starts) - 1
 
     def fill(self, batches: Iterable[tuple[Array, Array]]) -> None:
-        """Each batch is what `sort_into_groups` gives: records in order of their piles, and each pile's
-        start."""
+        """Writes all batches. Each is what `sort_into_groups` gives: records in order of their buckets, and
+        each bucket's start."""
         ends = self.starts[:-1]
         for grouped, starts in batches:
             self.put(ends, grouped, starts)
             ends = ends + np.diff(starts)
 
     def put(self, places: Array, grouped: Array, starts: Array) -> None:
-        """Writes one batch, whose records go to these places, one for each pile."""
+        """Writes one batch, whose records go to these places, one for each bucket."""
         for place, (lo, hi) in zip(places.tolist(), pairwise(starts.tolist()), strict=True):
             if lo < hi:
                 self.records.write(place, grouped[lo:hi])
 
-    def read(self, pile: int) -> Array:
-        lo, hi = self.starts[pile : pile + 2].tolist()
+    def read(self, bucket: int) -> Array:
+        lo, hi = self.starts[bucket : bucket + 2].tolist()
         return self.records.read(lo, hi) if lo < hi else np.empty(0, self.records.dtype)
 
 
@@ -51,17 +52,17 @@ def bucket_sorted(
     dtype: DTypeLike,
     workspace: Workspace,
 ) -> Buckets:
-    """`sizes` says how many records a batch has for each pile, and `grouped` gives them as `sort_into_groups`
-    does. With the sizes, each batch knows its places beforehand, and a pile has the batches in their
-    order."""
+    """Returns the batches' records in buckets. `sizes` says how many records a batch has for each bucket, and
+    `grouped` gives them as `sort_into_groups` does. With the sizes, each batch knows its places beforehand,
+    and a bucket has the batches in their order."""
     threads = workspace.threads_within(workspace.memory, BYTES_FOR_A_THREAD)
     counts = np.stack(list(in_order(sizes, batches, threads, "sorting")))
-    piles = Buckets(workspace.array(dtype), counts.sum(axis=0))
-    places = piles.starts[:-1] + counts.cumsum(axis=0) - counts
+    buckets = Buckets(workspace.array(dtype), counts.sum(axis=0))
+    places = buckets.starts[:-1] + counts.cumsum(axis=0) - counts
 
-    def deal(indices: Iterator[int]) -> None:
+    def distribute(indices: Iterator[int]) -> None:
         for index in indices:
-            piles.put(places[index], *grouped(batches[index]))
+            buckets.put(places[index], *grouped(batches[index]))
 
-    share(deal, range(len(batches)), threads, "sorting")
-    return piles
+    share(distribute, range(len(batches)), threads, "sorting")
+    return buckets

@@ -32,7 +32,8 @@ STALLED_SECONDS = 30  # for which it waits while no worker is at work
 
 
 class Cluster(ExitStack):
-    """`slots` tasks run at once, and up to `threads` of them on one worker."""
+    """A connection to a Dask cluster. `slots` tasks run at once, and up to `threads` of them on one
+    worker."""
 
     def __init__(self, address: str, folder: Path) -> None:
         super().__init__()
@@ -69,7 +70,8 @@ class Cluster(ExitStack):
 
     def _check_workers(self, sizes: dict[str, int]) -> None:
         def probe() -> tuple[str, list[str]]:
-            """It is sent as code, since the worker may lack the package."""
+            """Returns a worker's version and the files it cannot see. It is sent as code, since the worker
+            may lack the package."""
             try:
                 from ngram2vec import __version__ as version
             except ImportError:
@@ -96,7 +98,8 @@ class Cluster(ExitStack):
                 )
 
     def map(self, task: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
-        """In order, with two results for each slot computed ahead of the consumer."""
+        """Yields the task's result for each item in order, with two results for each slot computed ahead of
+        the consumer."""
         path = self.folder / f"task-{next(self.numbers)}"
         with path.open("wb") as file:
             cloudpickle.dump(task, file)
@@ -112,7 +115,7 @@ class Cluster(ExitStack):
         path.unlink()
 
     def _ask(self, question: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        """Dask's own calls wait for ever on a scheduler that hangs."""
+        """Calls the scheduler with a time limit, since Dask's own calls wait for ever on one that hangs."""
 
         async def asked() -> Any:
             return await question(*arguments, **keywords)
@@ -163,7 +166,7 @@ def _why_stalled(workers: list[dict[str, Any]]) -> str:
 
 
 def _finishes(future: Any) -> bool:
-    """Within a second."""
+    """Returns whether the task finishes within a second."""
     try:
         future.exception(timeout=1)
     except TimeoutError:
@@ -185,8 +188,8 @@ def _task_in(path: str) -> Any:
 
 
 def _run_task(version: str, path: str, index: int, item: object) -> None:
-    """It may run twice. Each run writes files of its own, and only a result that is renamed into place names
-    them."""
+    """Runs a task on a worker, which may happen twice. Each run writes files of its own, and only a result
+    that is renamed into place names them."""
     _check_version("a worker that joined late", __version__, version)
     if not os.path.exists(path):
         raise InputError(
@@ -210,7 +213,7 @@ def _result_of(path: str, item: object) -> object:
 
 
 def _can_travel(error: Exception) -> bool:
-    """Dask never reports an exception that does not survive pickling."""
+    """Returns whether an exception survives pickling. Dask never reports one that does not."""
     try:
         pickle.loads(pickle.dumps(error))
     except Exception:

@@ -32,16 +32,17 @@ PEERS_NAMES = {
 }  # fmt: skip
 
 
-def unknown_flag(command_name: str, spelt: str, known: list[str]) -> UsageError:
-    bare = spelt.lower().lstrip("-")
-    meant = spelt.lower().replace(bare, PEERS_NAMES.get(bare, bare))
+def unknown_flag(command_name: str, name: str, known: list[str]) -> UsageError:
+    bare = name.lower().lstrip("-")
+    meant = name.lower().replace(bare, PEERS_NAMES.get(bare, bare))
     guesses = difflib.get_close_matches(meant, known, 1, 0.7)
     hint = f"; did you mean {guesses[0]}?" if guesses else ""
-    return UsageError(f"{command_name} takes no {spelt}{hint}")
+    return UsageError(f"{command_name} takes no {name}{hint}")
 
 
 def checked_flags(command_name: str, declaration: type[Flags], keywords: Mapping[str, Any]) -> Flags:
-    """The flags of a call. None stands for a flag that was not given. Given flags override a preset."""
+    """Returns the checked flags of a call. None stands for a flag that was not given. Given flags override a
+    preset."""
     table = table_of(declaration)
     for name in keywords:
         if name not in table:
@@ -93,7 +94,8 @@ class Stage:
         return inspect.isgeneratorfunction(self.function)
 
     def results(self, keywords: Mapping[str, Any]) -> Iterator[Any]:
-        """Runs it. A listing hands on each result as soon as it is there; any other stage has at most one."""
+        """Runs the command. A listing hands on each result as soon as it is there; any other stage has at
+        most one."""
         flags = checked_flags(self.name, self.declaration, keywords)
         with serial_blas, workspace_for(flags) as workspace:
             job = Job(self.name, flags, workspace)
@@ -143,7 +145,7 @@ class Stage:
         return words
 
     def as_function(self) -> Any:
-        """What Python users call."""
+        """Returns the function that Python users call."""
 
         def call(*arguments: Any, **keywords: Any) -> Any:
             if arguments and not self.positional:
@@ -193,9 +195,9 @@ class Command(Protocol[Arguments, Returned]):
 
 
 class command(Generic[Arguments, Flags]):
-    """`@command(SomeFlags)` goes on a function of (flags, job), whose docstring is the help. Callers, editors
-    and type checkers then see the dataclass's fields as its arguments. What it yields comes back as a
-    list."""
+    """Makes a function a command. `@command(SomeFlags)` goes on a function of (flags, job), whose docstring
+    is the help. Callers, editors and type checkers then see the dataclass's fields as its arguments. What it
+    yields comes back as a list."""
 
     def __init__(self, declaration: Callable[Arguments, Flags]) -> None:
         self.declaration = cast(type[Flags], declaration)

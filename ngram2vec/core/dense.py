@@ -1,4 +1,4 @@
-"""A dense matrix whose rows are read or computed only when they are asked for."""
+"""Defines a dense matrix whose rows are read or computed only when they are asked for."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from ngram2vec.core.threads import Result, in_order
 
 @dataclass(frozen=True)
 class DenseMatrix:
-    """`rows(ids)` returns a new float32 array of those rows. `stored` is set if a file holds the rows."""
+    """A dense matrix, whose `rows(ids)` returns a new float32 array of those rows. `stored` is set if a file
+    holds the rows."""
 
     shape: tuple[int, int]
     rows: Callable[[Array], Array]
@@ -30,7 +31,7 @@ class DenseMatrix:
         return cls((len(stored), stored.row_shape[0]), rows, stored)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy holds the numbers themselves, so that it needs no file."""
+        """Pickles the numbers themselves, so that the copy needs no file."""
         return DenseMatrix.of, (self.to_array(),)
 
     def take(self, ids: Array) -> "DenseMatrix":

@@ -25,7 +25,7 @@ TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", s
 
 @dataclass(frozen=True)
 class Option:
-    """What a flag means, in every command that has it."""
+    """The meaning of a flag, which all commands that have it share."""
 
     help: str
     limits: tuple[float, float] | None = None
@@ -57,7 +57,7 @@ class Needs:
 
 
 class Role(Enum):
-    """What a command does with a path."""
+    """The use that a command makes of a path."""
 
     READ = "Read"
     WRITTEN = "Written"
@@ -135,7 +135,7 @@ class Flag:
 
     @property
     def words(self) -> tuple[str, ...]:
-        """What it takes in place of a number, as --sub takes auto."""
+        """The words that it takes in place of a number, as --sub takes auto."""
         return tuple(
             word for part in _parts(self.annotation) if get_origin(part) is Literal for word in get_args(part)
         )
@@ -144,7 +144,8 @@ class Flag:
         return any(get_origin(part) is generic for part in _parts(self.annotation))
 
     def accept(self, value: Any) -> Any:
-        """The value in the flag's own type and within its range. A flag that repeats gets a tuple of them."""
+        """Returns the value in the flag's own type and within its range. A flag that repeats gets a tuple of
+        them."""
         if self.about.is_python_only:
             return value
         if not self.repeats:
@@ -204,7 +205,7 @@ class Flag:
         ]
 
     def describe(self) -> str:
-        """Its sentences in the help."""
+        """Returns the flag's sentences in the help."""
         sentences = [self.about.help]
         if self.role in (Role.READ, Role.WRITTEN):
             sentences.insert(0, f"{self.role.value}:")
@@ -225,7 +226,8 @@ FlagTable = dict[str, Flag]
 
 
 def table_of(declaration: type[FlagGroup]) -> FlagTable:
-    """The class's own flags first, and then those of each group in the order in which it inherits them."""
+    """Returns the class's own flags first, and then those of each group in the order in which it inherits
+    them."""
     declared = {one.name: one for one in fields(declaration)}
     names = [name for group in declaration.__mro__ for name in inspect.get_annotations(group)]
     table = {
@@ -238,8 +240,8 @@ def table_of(declaration: type[FlagGroup]) -> FlagTable:
 
 
 def defaults_of(table: FlagTable) -> dict[str, Any]:
-    """In the types that given values have. Flags that are required or have no value by default are left
-    out."""
+    """Returns the defaults, in the types that given values have. Flags that are required or have no value by
+    default are left out."""
     return {
         name: flag.accept(flag.default) for name, flag in table.items() if flag.default not in (MISSING, None)
     }
@@ -251,7 +253,7 @@ def _flag(name: str, annotation: Any, default: Any) -> Flag:
 
 
 def _parts(annotation: Any) -> Iterator[Any]:
-    """The annotation, and all types and markers that are nested in it."""
+    """Yields the annotation, and all types and markers that are nested in it."""
     yield annotation
     for argument in get_args(annotation):
         yield from _parts(argument)

@@ -1,4 +1,4 @@
-"""What can be said of a folder, native or not, without opening its arrays."""
+"""Lists and identifies files and folders, native or not, without opening any array."""
 
 import json
 import os
@@ -18,8 +18,8 @@ def is_native(path: Path) -> bool:
 
 
 def identity(file: Path | int) -> Identity | None:
-    """Of a path or a descriptor, or None if there is no such file. Links and mounts give a file many names,
-    but only one of these."""
+    """Returns the device and inode of a path or a descriptor, or None if there is no such file. Links and
+    mounts give a file many names, but only one of these."""
     try:
         status = os.stat(file)
     except (FileNotFoundError, NotADirectoryError):
@@ -35,7 +35,7 @@ def parsed_meta(data: bytes) -> dict[str, Any]:
 
 
 def read_meta(path: Path) -> dict[str, Any]:
-    """Empty unless the path is a native file."""
+    """Returns a native file's meta.json, or an empty dictionary for any other path."""
     try:
         return parsed_meta((path / META_NAME).read_bytes())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
@@ -43,7 +43,7 @@ def read_meta(path: Path) -> dict[str, Any]:
 
 
 def walk(path: Path, above: tuple[Identity | None, ...] = ()) -> Iterator[Path]:
-    """The path, and all files and folders under it that are not hidden, by name. It follows links."""
+    """Yields the path, and all files and folders under it that are not hidden, by name. It follows links."""
     yield path
     if path.is_dir():
         if identity(path) in above:
@@ -54,7 +54,7 @@ def walk(path: Path, above: tuple[Identity | None, ...] = ()) -> Iterator[Path]:
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or those under a folder."""
+    """Returns the file itself, or the files under a folder."""
     return [entry for entry in walk(path) if not entry.is_dir()]
 
 

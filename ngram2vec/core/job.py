@@ -1,4 +1,4 @@
-"""One call of a command: its files, which are checked before the work, and how its outputs were made."""
+"""Checks a command's files before the work, and records how its outputs were made."""
 
 import logging
 import os
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Job:
-    """What a command puts into `statistics` goes into its native outputs."""
+    """One call of a command. What the command puts into `statistics` goes into its native outputs."""
 
     def __init__(self, command_name: str, flags: FlagGroup, workspace: Workspace) -> None:
         self.command_name, self.flags, self.workspace = command_name, flags, workspace
@@ -62,7 +62,7 @@ class Job:
         return path
 
     def check_is_no_input(self, path: Path) -> None:
-        """It must not be an input, lie in one, or hold one."""
+        """Refuses a path that is an input, lies in one, or holds one."""
         identity(path)  # which names a loop of links
         related = [path, *path.resolve().parents]
         if is_native(path) and path.is_dir():
@@ -100,7 +100,7 @@ class Job:
         return None if location is None else self.output(location)
 
     def where_it_writes(self) -> str:
-        """For the message of an error that names no file, as that of a full disk does."""
+        """Returns the places to name for an error that names no file, such as that of a full disk."""
         temporary = f"a temporary file in {self.workspace.temp_dir}"
         return " or ".join([*(str(output.path) for output in self.outputs[:1]), temporary])
 
@@ -111,7 +111,7 @@ class Job:
         return {name: provenance_in(read_meta(path)) for name, (path,) in outputs.items()}
 
     def _recorded(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of the flags' values that can change a result, as they are stored."""
+        """Returns those of the flags' values that can change a result, as they are stored."""
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
@@ -140,8 +140,8 @@ class Job:
         return any(path == STANDARD_INPUT or not (path.is_file() or path.is_dir()) for path in paths)
 
     def differences_from(self, earlier: Provenance) -> list[str]:
-        """In what an earlier run was other work: its command, or some flags. A flag that its release did not
-        have yet counts as at its default."""
+        """Returns how an earlier run differs: in its command, or in some flags. A flag that its release did
+        not have yet counts as at its default."""
         if earlier["command"] != self.command_name:
             return [f"command, {earlier['command']}"]
         then = self._recorded(defaults_of(self.table)) | facts_of(earlier)
@@ -149,7 +149,7 @@ class Job:
         return [f"--{name}" for name in then | now if then.get(name) != now.get(name)]
 
     def is_current(self) -> bool:
-        """Whether all outputs are there, whole, and made from these inputs and options."""
+        """Returns whether all outputs are there, whole, and made from these inputs and options."""
         outputs = {name: path for name, (path,) in self._paths(Role.WRITTEN).items()}
         if not all(map(is_native, outputs.values())) or self.reads_a_stream():
             log.warning("--reuse needs inputs that are files and outputs that are *.n2v; running the stage")

@@ -1,4 +1,4 @@
-"""The largest values that flags and files may have. docs/formats.md lists them for users."""
+"""Sets the largest values that flags and files may have. docs/formats.md lists them for users."""
 
 MAX_ORDER = 32  # words in an n-gram
 MAX_CHARACTERS = 32  # in a character n-gram

@@ -1,4 +1,4 @@
-"""NumPy's files as arrays on disk. Nothing in them is unpickled."""
+"""Opens NumPy's files as arrays on disk. Nothing in them is unpickled."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -19,8 +19,8 @@ NPY_HEADER_BYTES = 128
 def growing_npy(
     path: Path, dtype: DTypeLike, row_shape: tuple[int, ...] = (), note: Callable[[], str] | None = None
 ) -> Iterator[DiskArray]:
-    """A .npy file whose length is known only when the last rows have been appended. `note` then gives up
-    to 16 letters and digits for a comment in its header, which NumPy ignores."""
+    """Writes a .npy file whose length is known only when the last rows have been appended. `note` then gives
+    up to 16 letters and digits for a comment in its header, which NumPy ignores."""
     with path.open("w+b") as file:
         array = LastingArray(file, dtype, row_shape, offset=NPY_HEADER_BYTES)
         yield array
@@ -39,8 +39,8 @@ def npy_note(file: IO[bytes]) -> str:
 
 
 def npy_array(file: IO[bytes], dtypes: list[DTypeLike], shape: tuple[int | None, ...]) -> DiskArray | None:
-    """None, unless the file is whole and has one of the types and the shape. There None stands for any
-    size."""
+    """Returns the array, or None unless the file is whole and has one of the types and the shape. In the
+    shape, None stands for any size."""
     try:
         file.seek(0)
         npy.read_magic(file)

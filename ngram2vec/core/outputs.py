@@ -1,4 +1,4 @@
-"""Outputs are written aside and renamed at the end, so that they appear whole or not at all."""
+"""Writes outputs aside and renames them at the end, so that they appear whole or not at all."""
 
 import os
 import re
@@ -23,7 +23,8 @@ LITTER = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|\.directory|\.nfs
 
 @dataclass(frozen=True)
 class Output:
-    """`path` is the name that the user gave, which picks the format. The bytes go to `staged`."""
+    """A file that a command writes. `path` is the name that the user gave, which picks the format. The bytes
+    go to `staged`."""
 
     path: Path
     staged: Path
@@ -48,7 +49,7 @@ class Output:
                 file.write(memoryview(piece))
 
     def _parts(self) -> list[Path]:
-        """Its files, and last the folder that they are in."""
+        """Returns its files, and last the folder that they are in."""
         return [*self.staged.iterdir(), self.staged] if self.staged.is_dir() else [self.staged]
 
     def publish(self) -> None:
@@ -87,8 +88,8 @@ def _copy_access(earlier: Path, new: Path) -> None:
 
 
 def publish_all(outputs: list[Output]) -> None:
-    """Finished work is never thrown away: from the first output that fails on, all are kept under other
-    names."""
+    """Publishes the outputs. Finished work is never thrown away: from the first output that fails on, all are
+    kept under other names."""
     for index, output in enumerate(outputs):
         try:
             output.publish()
@@ -138,7 +139,8 @@ def _check_replaceable(path: Path) -> None:
 
 
 def _is_descriptor(path: Path) -> bool:
-    """Whether it leads through /dev/fd, as /dev/stdout does. Its file is then the shell's, and not ours."""
+    """Returns whether a path leads through /dev/fd, as /dev/stdout does. Its file is then the shell's, and
+    not ours."""
     while not re.fullmatch(r"/(dev|proc/.+)/fd", str(path.parent.resolve())):
         if not path.is_symlink():
             return False
@@ -147,7 +149,7 @@ def _is_descriptor(path: Path) -> bool:
 
 
 def _strangers(path: Path) -> set[str]:
-    """What the folder holds beyond the parts that its meta.json lists. That would be lost with it."""
+    """Returns what the folder holds beyond the parts that its meta.json lists. That would be lost with it."""
     try:
         with FolderSnapshot(path) as folder:
             listed = folder.meta.get("files") if "format_version" in folder.meta else None

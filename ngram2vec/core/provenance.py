@@ -1,4 +1,5 @@
-"""How a native file was made: its command, its options, and the fingerprints and origins of its inputs."""
+"""Records how a native file was made: its command, its options, and the fingerprints and origins of its
+inputs."""
 
 import json
 import os
@@ -18,7 +19,7 @@ PIECE_BYTES, MOST_PIECES = 1 << 18, 256
 
 
 def provenance_in(meta: dict[str, Any]) -> Provenance | None:
-    """None if the file has none, or if a part of it is damaged."""
+    """Returns a file's provenance, or None if it has none or if a part of it is damaged."""
     try:
         return _checked_provenance(meta)
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
@@ -40,7 +41,8 @@ def _checked_provenance(stored: dict[str, Any]) -> Provenance:
 
 
 def recipe(provenance: Provenance) -> str:
-    """A digest that is equal for equal work. Stored fingerprints are made of it, so it must never change."""
+    """Returns a digest that is equal for equal work. Stored fingerprints are made of it, so it must never
+    change."""
     inputs = {
         flag: [entry["fingerprint"] for entry in entries] for flag, entries in provenance["inputs"].items()
     }
@@ -48,7 +50,8 @@ def recipe(provenance: Provenance) -> str:
 
 
 def recipe_and_seeds(provenance: Provenance) -> tuple[str, list[object]]:
-    """A digest that is equal for work that differs only in its seeds, in any stage; and those seeds."""
+    """Returns a digest that is equal for work that differs only in its seeds, in any stage; and those
+    seeds."""
     options = {**provenance["options"]}
     seeds = [options.pop("seed", None)]
     inputs = []
@@ -65,7 +68,7 @@ def recipe_and_seeds(provenance: Provenance) -> tuple[str, list[object]]:
 
 
 def facts_of(provenance: Provenance) -> dict[str, Any]:
-    """By flag: its value, or the fingerprints of its files."""
+    """Returns for each flag its value, or the fingerprints of its files."""
     inputs = provenance["inputs"].items()
     return provenance["options"] | {
         flag: [entry["fingerprint"] for entry in entries] for flag, entries in inputs
@@ -81,7 +84,8 @@ def input_entries(provenance: Provenance) -> list[dict[str, Any]]:
 
 
 def has_stream(provenance: Provenance) -> bool:
-    """A stream has no fingerprint, so two such recipes may be equal for different work."""
+    """Returns whether an input was a stream. That has no fingerprint, so two such recipes may be equal for
+    different work."""
     return any(entry["fingerprint"] is None for entry in input_entries(provenance))
 
 
@@ -102,7 +106,8 @@ def anonymous(provenance: Provenance, *, keeps_own_inputs: bool = True) -> Prove
 
 
 def describe_input(path: Path, known: dict[str, str]) -> dict[str, Any]:
-    """`known` has fingerprints by stamp, which spares reading a file that nothing has touched since."""
+    """Returns an input's entry in a provenance. `known` has fingerprints by stamp, which spares reading a
+    file that nothing has touched since."""
     if path == STANDARD_INPUT or not (path.is_file() or path.is_dir()):
         return {"name": path.name, "fingerprint": None, "stamp": None, "made_by": None}
     stamp = stamp_of(path)
@@ -115,7 +120,7 @@ def describe_input(path: Path, known: dict[str, str]) -> dict[str, Any]:
 
 
 def fingerprint(path: Path) -> str:
-    """A digest of the content. A native file's large arrays are sampled, and its recipe is added."""
+    """Returns a digest of the content. A native file's large arrays are sampled, and its recipe is added."""
     made_by = provenance_in(read_meta(path))
     hashed = xxh3_64(recipe(made_by).encode() if made_by else b"")
     for name in files_in(path):
@@ -130,7 +135,8 @@ def fingerprint(path: Path) -> str:
 
 
 def learning_curve(statistics: object) -> list[dict[str, float]]:
-    """The points that a trainer recorded: the share of the schedule that was `done`, and losses or scores."""
+    """Returns the points that a trainer recorded: the share of the schedule that was `done`, and losses or
+    scores."""
     try:
         points = [{str(name): float(value) for name, value in point.items()} for point in statistics["curve"]]  # type: ignore[index]
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):

@@ -1,4 +1,4 @@
-"""The flags that say what a job may use, and the workspace that they give."""
+"""Declares the flags that say what a job may use, and makes a workspace from them."""
 
 import codecs
 import importlib.util

@@ -1,4 +1,5 @@
-"""Private temporary folders. Each is locked while in use; one whose lock is free was left by a killed run.
+"""Makes private temporary folders. Each is locked while in use; one whose lock is free was left by a killed
+run.
 
 Locks on shared storage may hold for one host alone. So a folder's name has its host's, and a host sweeps only
 its own.
@@ -64,7 +65,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def _still_has_its_name(lock: IO[bytes]) -> bool:
-    """A lock counts only if its last holder did not remove the file between our opening and locking it."""
+    """Returns False if the lock's last holder removed the file between our opening and locking it."""
     return identity(lock.fileno()) == identity(Path(lock.name))
 
 

@@ -31,7 +31,8 @@ class FolderSnapshot(ExitStack):
         self.meta = parsed_meta(self.read(META_NAME)) if META_NAME in self.files else {}
 
     def _open_all(self) -> bool:
-        """A folder is emptied only after it has lost its name. So it was whole if it still has that."""
+        """Opens all parts. A folder is emptied only after it loses its name, so it was whole if it still has
+        that."""
         self.files: dict[str, IO[bytes]] = {}
         folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -65,7 +66,7 @@ class FolderSnapshot(ExitStack):
         }
 
     def is_whole(self) -> bool:
-        """Whether each part has the size that it was written with."""
+        """Returns whether each part has the size that it was written with."""
         listed = self.meta.get("files")
         return isinstance(listed, dict) and listed.items() <= self.sizes().items()
 
@@ -74,8 +75,8 @@ class FolderSnapshot(ExitStack):
         return "checksums" in self.meta
 
     def is_sound(self) -> bool:
-        """Whether it is whole, and each part has its checksum if it was written with one. This reads it
-        all."""
+        """Returns whether it is whole, and each part has its checksum if it was written with one. This reads
+        it all."""
         listed = self.meta.get("checksums", {})
         return (
             self.is_whole()

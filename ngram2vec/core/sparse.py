@@ -1,4 +1,4 @@
-"""A CSR matrix whose cells stay on disk."""
+"""Defines a CSR matrix whose cells stay on disk."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -25,14 +25,14 @@ class Rows(NamedTuple):
         return self.first + len(self.indptr) - 1
 
     def spread(self, per_row: Array) -> Array:
-        """For each cell, the entry of its row."""
+        """Returns for each cell the entry of its row."""
         return np.repeat(per_row, np.diff(self.indptr))
 
     def row_ids(self) -> Array:
         return self.spread(np.arange(self.first, self.stop, dtype=np.int32))
 
     def sums(self, per_cell: Array) -> Array:
-        """For each row, the float64 sum over its cells."""
+        """Returns for each row the float64 sum over its cells."""
         filled = np.diff(self.indptr) > 0
         sums = np.zeros(len(filled))
         sums[filled] = np.add.reduceat(per_cell, self.indptr[:-1][filled], dtype=np.float64)
@@ -60,11 +60,11 @@ class SparseMatrix:
         return len(self.indptr) - 1, self.n_columns
 
     def __len__(self) -> int:
-        """The number of cells."""
+        """Returns the number of cells."""
         return int(self.indptr[-1])
 
     def ranges(self, cells: int) -> list[tuple[int, int]]:
-        """Row ranges of about so many cells."""
+        """Returns ranges of rows with about so many cells."""
         return balanced_ranges(self.indptr, cells)
 
     def rows(self, lo: int, hi: int) -> Rows:

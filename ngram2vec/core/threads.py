@@ -1,4 +1,4 @@
-"""Ways to spread work over threads, all of which stop promptly on an error or on Ctrl-C."""
+"""Spreads work over threads, in ways that all stop promptly on an error or on Ctrl-C."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -60,7 +60,8 @@ class _Pool(ThreadPoolExecutor):
 def in_order(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int, label: str
 ) -> Iterator[Result]:
-    """Like map. It works ahead of the consumer, by at most one result for each thread and one more."""
+    """Yields the function's result for each item, in order. It works ahead of the consumer, by at most one
+    result for each thread and one more."""
     pending: deque[Future[Result]] = deque()
     total = len(items) if isinstance(items, list | range) else None
     with _Pool(threads) as pool, progress(label, total) as advance:
@@ -82,7 +83,7 @@ _worker = local()
 
 
 def stop_if_asked() -> None:
-    """For a worker of `share` that does long work between two items."""
+    """Ends a worker of `share` if the job has stopped. Call it during long work between two items."""
     if (stop := getattr(_worker, "stop", None)) and stop.is_set():
         raise _Stopped
 
@@ -129,7 +130,7 @@ def share(
 def for_each(
     function: Callable[[int, int], Result], spans: list[tuple[int, int]], threads: int
 ) -> list[Result]:
-    """`function(lo, hi)` for each span, for jobs too brief to show progress."""
+    """Calls `function(lo, hi)` for each span, for jobs too brief to show progress."""
     pool = _Pool(threads)
     try:
         return list(pool.map(lambda span: function(*span), spans))
@@ -138,7 +139,7 @@ def for_each(
 
 
 def on_each_thread(function: Callable[[int], None], threads: int) -> None:
-    """`function(thread)` on so many threads, for a brief job. This thread is the first of them."""
+    """Calls `function(thread)` on so many threads, for a brief job. This thread is the first of them."""
     with _Pool(threads) as pool:
         others = [pool.submit(function, thread) for thread in range(1, threads)]
         function(0)

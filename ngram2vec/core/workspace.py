@@ -1,4 +1,4 @@
-"""What a stage may use: threads, memory and temporary files."""
+"""Hands out the threads, memory and temporary files that a stage may use."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Workspace(ExitStack):
-    """Leaving it removes the temporary files. `encoding` and `errors` are for text that is read. With a
-    `cluster`, tasks run there, and `memory` is each worker's."""
+    """The resources of one job. Leaving it removes the temporary files. `encoding` and `errors` are for text
+    that is read. With a `cluster`, tasks run there, and `memory` is each worker's."""
 
     threads: int = field(default_factory=available_cores)
     memory: int = 4 * 10**9
@@ -41,7 +41,8 @@ class Workspace(ExitStack):
         return self.enter_context(scratch_folder(self.temp_dir.absolute()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A task on a worker gets one thread, its share of the memory, and the same folder."""
+        """Pickles it for a task on a worker, which gets one thread, its share of the memory, and the same
+        folder."""
         on_worker = partial(
             Workspace,
             threads=1,
@@ -54,7 +55,7 @@ class Workspace(ExitStack):
         return on_worker, (), {"folder": self.folder}
 
     def encoding_of(self, path: Path) -> tuple[str, str]:
-        """The file's encoding, and the advice to give if it does not decode."""
+        """Returns the file's encoding, and the advice to give if it does not decode."""
         if self.encoding == "utf-8" or self.encoded is None or self.encoded & {path, *path.parents}:
             return self.encoding, "name the file's encoding with --encoding, or pass --errors replace"
         return "utf-8", "--encoding is the corpus's, so save this file as UTF-8, or pass --errors replace"
@@ -72,7 +73,7 @@ class Workspace(ExitStack):
     def map(
         self, task: Callable[[Item], Result], items: Sequence[Item], label: str, threads: int = 0
     ) -> Iterator[Result]:
-        """The task's result for each item, in order. It must do no harm if it runs twice."""
+        """Yields the task's result for each item, in order. It must do no harm if it runs twice."""
         if self.cluster:
             return self.cluster.map(task, items, label)
         # A lone task may be long, and only the main thread hears Ctrl-C.
@@ -102,10 +103,11 @@ class Workspace(ExitStack):
             return DiskArray(Path(file.name), dtype, row_shape)
 
     def batch(self, item_bytes: int, most: int) -> int:
-        """How many items a task takes at once: `most`, or fewer to keep all threads' tasks within an eighth
-        of the memory. `item_bytes` covers all that a task allocates for one item."""
+        """Returns how many items a task takes at once: `most`, or fewer to keep all threads' tasks within an
+        eighth of the memory. `item_bytes` covers all that a task allocates for one item."""
         return max(1, min(most, self.memory // (8 * (max(self.threads, self.task_threads) + 1) * item_bytes)))
 
     def threads_within(self, nbytes: float, each: int) -> int:
-        """How many of a process's tasks, which need so many bytes each, can run at once in `nbytes`."""
+        """Returns how many of a process's tasks, which need so many bytes each, can run at once in
+        `nbytes`."""
         return max(1, min(self.task_threads, int(nbytes) // max(1, each)))

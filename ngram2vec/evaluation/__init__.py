@@ -1,1 +1,1 @@
-"""Test sets, and the scores, neighbours and comparisons of vectors."""
+"""Reads test sets, scores vectors on them, and compares the scores."""

@@ -62,7 +62,8 @@ def question_ids(vectors: Vectors, test: AnalogySet, usable: Array | None = None
 
 
 def is_seen(given: Array, answers: Array, protocol: str) -> Array:
-    """zhao asks if a, a* and b are known, and counts an unknown b* as wrong; gupta needs a known b* too."""
+    """Returns which questions count. zhao asks if a, a* and b are known, and counts an unknown b* as wrong;
+    gupta needs a known b* too."""
     seen = given.min(axis=1) >= 0
     if protocol == "gupta":
         seen &= np.bincount(answers[:, 0], minlength=len(given)) > 0

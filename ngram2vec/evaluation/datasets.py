@@ -20,7 +20,8 @@ RETRIES = 2
 
 @dataclass(frozen=True)
 class Dataset:
-    """A set of several files has a folder as its `path`, and their checksums in `files`."""
+    """A published data set. One of several files has a folder as its `path`, and their checksums in
+    `files`."""
 
     name: str
     kind: str
@@ -41,7 +42,8 @@ class Dataset:
         return target
 
     def _fetch_file(self, url: str, sha256: str, target: Path) -> Path:
-        """Never replaces a file, which its user may have edited."""
+        """Returns the path of one file. A file that is there is never replaced, since its user may have
+        edited it."""
         unpacked, packed = target.with_suffix(""), target.with_name(f"{target.name}.xz")
         if target.suffix == ".zip" and unpacked.exists():
             return unpacked

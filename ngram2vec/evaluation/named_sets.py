@@ -17,7 +17,7 @@ SomeTestSet = TypeVar("SomeTestSet", bound=TestSet)
 
 @dataclass(frozen=True, kw_only=True)
 class MatchingFlags(FlagGroup):
-    """How a test set's items are found in its file, and then among the vectors."""
+    """The flags that say how a test set's items are found in its file, and then among the vectors."""
 
     case: Annotated[str, CASE] = "fold"
     columns: Annotated[str | None, COLUMNS] = None
@@ -29,7 +29,8 @@ def named_test_sets(
     job: Job,
     columns: str | None = None,
 ) -> list[tuple[str, SomeTestSet]]:
-    """`columns` is for the user's own files. The layouts of the published ones are known."""
+    """Returns each test set with its name. `columns` is for the user's own files. The layouts of the
+    published ones are known."""
 
     def one(name: str) -> SomeTestSet:
         is_own_folder = Path(name).is_dir() and name.lower() not in datasets()

@@ -1,4 +1,4 @@
-"""How well the cosines of sentences agree with people's ratings, beside those of TF-IDF."""
+"""Scores how well the cosines of sentences agree with people's ratings, beside those of TF-IDF."""
 
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,8 @@ N_RESAMPLES, SIGNIFICANCE = 1000, 0.05
 
 @dataclass(frozen=True)
 class Agreement:
-    """Spearman's correlation lies from `low` to `high`. Each is None where it is undefined."""
+    """The correlations with the ratings. Spearman's lies from `low` to `high`. Each is None where it is
+    undefined."""
 
     spearman: float | None
     pearson: float | None
@@ -29,8 +30,8 @@ class Agreement:
 
 @dataclass(frozen=True)
 class SentenceScore(Agreement):
-    """All pairs are scored. Those that are not `seen` lack a vector, and have the cosine 0. `p` is that of
-    the difference from `tfidf`."""
+    """The score of a model on sentences. All pairs are scored. Those that are not `seen` lack a vector, and
+    have the cosine 0. `p` is that of the difference from `tfidf`."""
 
     seen: int = 0
     total: int = 0
@@ -39,8 +40,8 @@ class SentenceScore(Agreement):
 
 
 def pooler_for_tests(vectors: Vectors, pooling: str | None) -> LinePooler:
-    """A test set's sentences are raw text, so they are cleaned for every model, even one of tokenised
-    text."""
+    """Returns the pooler for a test set. Its sentences are raw text, so they are cleaned for every model,
+    even one of tokenised text."""
     if vectors.tokenizer is None or vectors.tokenizer.tokenized:
         vectors = replace(vectors, tokenizer=Tokenizer(keep_case=vectors.case == "keep"))
     return vectors.pooler(pooling)
@@ -77,8 +78,8 @@ def _agreement(
 
 
 def tfidf_cosines(pairs: list[tuple[str, ...]], cleaning: Tokenizer) -> Array:
-    """Fitted on these sentences, with the weight 1 + ln [(1 + sentences) / (1 + those that have the
-    word)]."""
+    """Returns the pairs' TF-IDF cosines, fitted on these sentences with the weight 1 + ln [(1 + sentences) /
+    (1 + those that have the word)]."""
     from scipy.sparse import csr_array
 
     text = "".join(sentence.replace("\n", " ") + "\n" for pair in pairs for sentence in pair)

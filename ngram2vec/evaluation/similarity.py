@@ -15,7 +15,7 @@ PART_OF_SPEECH = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # as in MEN's sun
 
 @dataclass(frozen=True)
 class SimilarityScore:
-    """`spearman` is None where it is undefined, as for fewer than two pairs."""
+    """The score on word similarity. `spearman` is None where it is undefined, as for fewer than two pairs."""
 
     seen: int
     total: int

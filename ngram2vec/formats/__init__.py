@@ -1,1 +1,1 @@
-"""A file for each format that is read or written."""
+"""Reads and writes the stored formats, with a module for each."""

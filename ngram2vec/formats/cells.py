@@ -29,7 +29,8 @@ BATCH_CELLS = 1 << 21
 
 @dataclass(frozen=True)
 class Cells:
-    """new_ids turns the ids in the records, row and column, into positions in `centres` and `contexts`."""
+    """The cells of a matrix of counts. `new_ids` turns the ids in the records, row and column, into positions
+    in `centres` and `contexts`."""
 
     path: Path
     records: DiskArray
@@ -84,7 +85,8 @@ def read_cells(
 def _resolve_names(
     names: list[Tokens], given: list[Vocabulary | None], path: Path
 ) -> list[tuple[Tokens, Array]]:
-    """For the rows and for the columns of a text file: their tokens, and where each name is among those."""
+    """Returns, for the rows and for the columns of a text file, their tokens, and where each name is among
+    those."""
     if all(side.are_all_digits() for side in names):
         sides = zip(names, _required(given, path), strict=True)
         return [(vocabulary.tokens, _as_ids(own, vocabulary, path)) for own, vocabulary in sides]
@@ -129,7 +131,8 @@ def _spool_binary(path: Path, sizes: list[int], spool: DiskArray, batch: int) ->
 
 
 def _spool_text(path: Path, spool: DiskArray, workspace: Workspace) -> list[Tokens]:
-    """Whether the fields are ids or tokens shows only at the end, so all are numbered as tokens."""
+    """Reads text counts into a temporary file. Whether the fields are ids or tokens shows only at the end, so
+    all are numbered as tokens."""
     tables = [TokenTable(), TokenTable()]
     for part in read_records(path, "row column count", workspace):
         records = np.empty(len(part.fields), RECORD)
@@ -176,11 +179,11 @@ def sort_cells(cells: Cells, workspace: Workspace) -> SparseMatrix:
             records[side] = ids[records[side]]
         return sort_into_groups(records, band_of_row[records["row"]], len(bands))
 
-    piles = Buckets(workspace.array(RECORD), np.array([offsets[hi] - offsets[lo] for lo, hi in bands]))
-    piles.fill(in_order(grouped_by_band, ranges(len(cells.records), batch), workspace.threads, "sorting"))
+    buckets = Buckets(workspace.array(RECORD), np.array([offsets[hi] - offsets[lo] for lo, hi in bands]))
+    buckets.fill(in_order(grouped_by_band, ranges(len(cells.records), batch), workspace.threads, "sorting"))
 
     def sorted_band(index: int) -> Rows:
-        (lo, hi), records = bands[index], piles.read(index)
+        (lo, hi), records = bands[index], buckets.read(index)
         positions = records["row"] - lo, records["column"]
         matrix = csr_array((records["count"], positions), (hi - lo, len(cells.contexts)))
         return Rows(lo, matrix.indptr, matrix.indices, matrix.data)

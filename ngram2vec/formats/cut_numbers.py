@@ -31,8 +31,8 @@ def checked_for_a_cut(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 
 def _looks_whole(last: re.Match[bytes], others: list[re.Match[bytes]]) -> bool:
-    """Says whether the last number is spelt as fully as the others. A cut in 0.123456 only rounds it, but one
-    before the exponent of 1.25e-05 leaves a number that is far too large."""
+    """Says whether the last number is written as fully as the others. A cut in 0.123456 only rounds it, but
+    one before the exponent of 1.25e-05 leaves a number that is far too large."""
     whole, decimals, exponent = last.groups(b"")
     if exponent:
         return len(exponent) >= min((len(other[3]) for other in others if other[3]), default=len("e-05"))

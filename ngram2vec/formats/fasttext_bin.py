@@ -1,4 +1,4 @@
-"""fastText's *.bin, read and written, and sent2vec's variant of it, read."""
+"""Reads and writes fastText's *.bin, and reads sent2vec's variant of it."""
 
 import logging
 import mmap
@@ -30,7 +30,8 @@ MODEL_NUMBERS = {1: "cbow", 2: "skipgram", 4: "sent2vec", 5: "cbow-ngrams"}
 
 
 def is_fasttext(head: bytes) -> bool:
-    """Its first format has no magic number, but its header's numbers must fit each other."""
+    """Returns whether a file starts as fastText's do. Its first format has no magic number, but its header's
+    numbers must fit each other."""
     if head.startswith(MAGIC):
         return True
     if len(head) < struct.calcsize("<12id3i"):
@@ -130,7 +131,8 @@ def check_fits_fasttext(output: Output, words: Tokens) -> None:
 
 
 def write_fasttext(output: Output, model: SubwordWeights) -> None:
-    """The format has no place for the placeholder or for word n-grams, which no word's vector uses."""
+    """Writes a *.bin. The format has no place for the placeholder or for word n-grams, which no word's vector
+    uses."""
     check_fits_fasttext(output, model.words.tokens)
     layout, training, n_words = model.layout, model.training, len(model.words)
 

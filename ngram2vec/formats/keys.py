@@ -1,4 +1,4 @@
-"""The keys of a file of vectors, as tokens."""
+"""Turns the keys of a file of vectors into tokens."""
 
 import logging
 from pathlib import Path
@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 
 
 def token_of_key(key: bytes) -> bytes:
-    """A key with blanks is an n-gram. One with nothing else gives no token."""
+    """Returns a key's token. A key with blanks is an n-gram, and one of blanks alone gives no token."""
     return JOINER.encode().join(key.split())
 
 
 def decoded_key(key: bytes, number: int, path: Path, workspace: Workspace) -> bytes:
-    """A binary file's key as a token in UTF-8, which may be empty."""
+    """Returns a binary file's key as a token in UTF-8, which may be empty."""
     encoding, remedy = workspace.encoding_of(path)
     try:
         return token_of_key(key.decode(encoding, workspace.errors).encode())

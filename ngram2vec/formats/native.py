@@ -1,4 +1,4 @@
-"""The native format: a folder of .npy arrays, token lists and meta.json."""
+"""Reads and writes the native format: a folder of .npy arrays, token lists and meta.json."""
 
 import json
 from contextlib import ExitStack
@@ -111,8 +111,8 @@ class NativeFile:
     def array(
         self, name: str, dtypes: list[DTypeLike], shape: tuple[int | None, ...], *, is_lazy: bool = False
     ) -> DiskArray:
-        """None in `shape` stands for any size. A lazy array is one of which a job may use only a few rows, so
-        its checksum waits for `verify`."""
+        """Returns a stored array. None in `shape` stands for any size. A lazy array is one of which a job may
+        use only a few rows, so its checksum waits for `verify`."""
         file = self.folder.files.get(f"{name}.npy")
         if file is None or (array := npy_array(file, dtypes, shape)) is None:
             raise self.damaged(f"{name}.npy")

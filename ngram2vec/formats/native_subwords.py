@@ -1,4 +1,4 @@
-"""The weights of a subword model, and the vectors of character and word n-grams, in native files."""
+"""Stores the weights of a subword model, and the vectors of character and word n-grams, in native files."""
 
 from dataclasses import asdict, fields, replace
 
@@ -23,7 +23,8 @@ MODEL_KIND = "subword model"
 
 
 def save_weights(output: Output, model: SubwordWeights, workspace: Workspace) -> None:
-    """The composed word vectors are stored too, so that using them touches none of the buckets."""
+    """Writes a whole subword model. The composed word vectors are stored too, so that using them touches none
+    of the buckets."""
     with NativeWriter(output, MODEL_KIND) as writer:
         save_vocabulary(writer, "tokens", model.words)
         writer.settings.update(asdict(model.layout), **asdict(model.training))

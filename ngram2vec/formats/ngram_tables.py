@@ -1,4 +1,4 @@
-"""The rows that a subword model has for character n-grams and for word n-grams."""
+"""Finds the rows that a subword model has for character n-grams and for word n-grams."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,8 +31,8 @@ class TrainedBuckets:
 
 @dataclass(frozen=True)
 class WordNgrams:
-    """`rows` are floats, or packed. `NgramFinder` says how `n_buckets` and the ascending `keys` lead to
-    them."""
+    """The vectors of word n-grams. `rows` are floats, or packed. `NgramFinder` says how `n_buckets` and the
+    ascending `keys` lead to them."""
 
     rows: Array
     n_buckets: int

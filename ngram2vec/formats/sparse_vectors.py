@@ -30,7 +30,7 @@ def write_sparse(
     blocks: Iterable[Rows],
     workspace: Workspace,
 ) -> None:
-    """`contexts` names the columns, which only a native file can record."""
+    """Writes sparse vectors. `contexts` names the columns, which only a native file can record."""
     check_takes_sparse(output)
     if output.is_native:
         with NativeWriter(output, "sparse vectors") as writer:

@@ -1,4 +1,4 @@
-"""Tables of results, for a spreadsheet and for a terminal. Users' words stay text in both."""
+"""Writes tables of results, for a spreadsheet and for a terminal. Users' words stay text in both."""
 
 import csv
 import io

@@ -21,14 +21,15 @@ def clipped(words: Tokens) -> Tokens:
 
 
 def ngram_hashes(words: Tokens, minn: int, maxn: int) -> tuple[Array, Array]:
-    """Word i has the character n-grams hashes[indptr[i]:indptr[i + 1]]."""
+    """Returns the hashes of the words' character n-grams. Word i has the character n-grams
+    hashes[indptr[i]:indptr[i + 1]]."""
     no_own_rows = np.full(len(words), -1, np.int32)
     return char_ngram_rows(words.text, words.starts, no_own_rows, minn, maxn, N_HASHES, 0)
 
 
 @dataclass(frozen=True)
 class SubwordVectors:
-    """`rows` has a vector for each of the ascending `hashes`."""
+    """The vectors of character n-grams. `rows` has a vector for each of the ascending `hashes`."""
 
     minn: int
     maxn: int

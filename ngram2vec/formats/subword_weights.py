@@ -1,4 +1,5 @@
-"""The weights of a CBOW, skip-gram or Sent2Vec model, as fastText's files and our native ones hold them."""
+"""Holds the weights of a CBOW, skip-gram or Sent2Vec model, as fastText's files and our native ones hold
+them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ HIERARCHICAL_SOFTMAX, NEGATIVE_SAMPLING = 1, 2  # fastText's numbers for its los
 
 @dataclass(frozen=True)
 class Layout:
-    """How a model hashes its n-grams. With `ngram_buckets` = 0, each word n-gram has its own row or none."""
+    """The way in which a model hashes its n-grams. With `ngram_buckets` = 0, each word n-gram has its own row
+    or none."""
 
     architecture: str
     minn: int = 0
@@ -75,7 +77,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class TrainingRecord:
-    """What fastText's format records of how a model was trained."""
+    """The settings of training that fastText's format records."""
 
     win: int
     epochs: int
@@ -160,7 +162,8 @@ class SubwordWeights:
 
     @property
     def has_contexts(self) -> bool:
-        """Under the hierarchical softmax, the outputs belong to the nodes of a tree, and not to words."""
+        """Whether the outputs belong to words. Under the hierarchical softmax they belong to a tree's
+        nodes."""
         return self.training.loss != HIERARCHICAL_SOFTMAX
 
     def check_finite(self) -> None:

@@ -1,4 +1,5 @@
-"""word2vec's binary format: a text header, then each token, a space and its float32 values."""
+"""Reads and writes word2vec's binary format: a text header, then each token, a space and its float32
+values."""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +23,9 @@ SPARSE_ROW = re.compile(rb"\s*\S+(?:[ \t]+\d+:[-+.\w]+)*\s*")
 
 
 def is_word2vec_binary(head: bytes, path: Path) -> bool:
-    """Text has the same header, and a float's bytes may spell anything. So a file is text if its first rows
-    all read as text, and binary if it has bytes that text does not. The name settles what is left."""
+    """Tells word2vec's binary format from text. Text has the same header, and a float's bytes may spell
+    anything. So a file is text if its first rows all read as text, and binary if it has bytes that text does
+    not. The name settles what is left."""
     header = HEADER.match(head)
     if not header:
         return False
@@ -41,8 +43,8 @@ def is_word2vec_binary(head: bytes, path: Path) -> bool:
 
 
 def _records(data: bytes, at: int, size: int) -> Iterator[tuple[bytes, bytes, int]]:
-    """Each whole one from `at` on: its key, its values and its end. The line feed after the values is
-    optional."""
+    """Yields each whole record from `at` on: its key, its values and its end. The line feed after the values
+    is optional."""
     while 0 <= (space := data.find(b" ", at)) < len(data) - 4 * size:
         end = space + 1 + 4 * size
         yield data[at:space], data[space + 1 : end], end

@@ -10,6 +10,7 @@ import resource
 import shutil
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,10 @@ from helpers import contents, start
 from ngram2vec.cli.main import main
 
 EVENTS = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "fcntl.flock"}
-# These take every point, and the others every fourth: all go through the same code to publish.
-THOROUGH = ("pairs2vocab", "corpus2counts")
+# All commands publish through the same code, so faults are swept over one for each shape of output: a file
+# with a folder, a folder after spilled runs, a compressed file, and a file that is written in place.
+each_shape = pytest.mark.parametrize("command", ["pairs2vocab", "corpus2counts", "corpus2pairs", "embed"])
+THOROUGH = ("pairs2vocab",)  # it takes every point, and the others every fourth
 OLD = b'{"format_version": 1, "files": {}}\n'
 each_writer = pytest.mark.parametrize("command", WRITERS)
 
@@ -45,6 +48,11 @@ def signal_at(point, number):
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.addaudithook(hook)
+
+
+def limit_files_to(size):
+    sys.stderr = sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def outputs():
@@ -86,7 +94,7 @@ class Scene:
         self.reset()
 
 
-@each_writer
+@each_shape
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)], ids=["kill", "ctrl-c"]
 )
@@ -100,16 +108,11 @@ def test_a_signal_at_any_point(run, command, number, status):
     assert (point > 8, outputs()) == (True, scene.new)
 
 
-@each_writer
+@each_shape
 def test_a_disk_that_fills_at_any_point(run, command):
     scene = Scene(run, command)
     for size in (3**n - 1 for n in itertools.count()):
-
-        def limit(size=size):
-            sys.stderr = sys.stdout = open(os.devnull, "w")  # noqa: SIM115
-            resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-        if not (status := forked(scene.line, limit)):
+        if not (status := forked(scene.line, partial(limit_files_to, size))):
             break
         assert (status, outputs(), sorted(os.listdir())) == (1, scene.old, scene.names), size
     assert (size > 0, outputs()) == (True, scene.new)
@@ -118,6 +121,8 @@ def test_a_disk_that_fills_at_any_point(run, command):
 @each_writer
 def test_an_output_that_cannot_be_written_or_is_not_ours_is_refused(run, refused, command):
     scene = Scene(run, command)
+    # A command that wrote in place, and not through the shared code, would lose its earlier output here.
+    assert (forked(scene.line, partial(limit_files_to, 8)), outputs()) == (1, scene.old)
     assert "cannot write" in refused(line_of(command, "missing/out"))
     for name in scene.old:
         Path(name.replace("out", "mine")).mkdir()

@@ -19,6 +19,7 @@ from helpers import contents, run_script, zipf_text
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
+TEXT = zipf_text(120_000, 20_000).replace("7\n", "7\r\n\n")
 FILES = "--corpus_file corpus --vocab_file vocab.n2v"
 BI_BI = f"corpus2counts {FILES} --cooccur ngram_ngram --input_order 2 --overlap --sub 1e-2 --memory_size 0.01"
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -80,7 +81,7 @@ def dask(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def corpus(own_folder, run):
-    Path("corpus").write_text(zipf_text(120_000, 20_000).replace("7\n", "7\r\n\n"))
+    Path("corpus").write_text(TEXT)
     run(f"corpus2vocab {FILES} --feature ngram --min_count 2")
 
 
@@ -185,17 +186,6 @@ def test_a_worker_gets_the_memory_size_for_all_its_threads(workspace):
     assert (task.threads, task.memory) == (1, 10**9 // 4)
 
 
-def test_no_workers_and_the_loss_of_all_of_them(tmp_path, refused, monkeypatch):
-    monkeypatch.setattr("ngram2vec.core.cluster.STALLED_SECONDS", 0)
-    monkeypatch.setattr("ngram2vec.core.cluster.CONNECT_SECONDS", 2)
-    (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
-    with Dask(folder) as own:
-        line = f"{BI_BI} --counts_file counts.n2v {own.flag}"
-        assert "has no workers" in refused(line)
-        own.add_workers(1, DIES_IN.format("write"))
-        assert "workers are gone" in refused(line)
-
-
 FAILS_ODDLY = """
 import threading
 from ngram2vec.cooccur.runs import RunStore
@@ -205,12 +195,15 @@ RunStore.write = failing
 """
 
 
-def test_a_stalled_cluster_ends_in_an_error_that_names_the_cause(tmp_path, refused, monkeypatch):
+def test_a_cluster_that_cannot_work_ends_in_an_error_that_names_the_cause(tmp_path, refused, monkeypatch):
     for name in ("STALLED_SECONDS", "ANSWER_SECONDS", "CONNECT_SECONDS"):
         monkeypatch.setattr(f"ngram2vec.core.cluster.{name}", 2)
     (folder := tmp_path.with_name(f"{tmp_path.name}-dask")).mkdir()
     with Dask(folder) as own:
         line = f"{BI_BI} --counts_file counts.n2v {own.flag}"
+        assert "has no workers" in refused(line)
+        own.add_workers(1, DIES_IN.format("write"))
+        assert "workers are gone" in refused(line)
         own.add_workers(1, FAILS_ODDLY)
         assert "this cannot be pickled" in refused(line)
 

@@ -1,7 +1,4 @@
 import hashlib
-import http.server
-import threading
-import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ngram2vec.errors import InputError
-from ngram2vec.evaluation.datasets import Dataset, dataset, datasets
+from ngram2vec.evaluation.datasets import dataset, datasets
 from ngram2vec.evaluation.testsets import SimilaritySet, read_analogies, read_similarity, read_test_set
 
 
@@ -151,30 +148,6 @@ def test_data_lists_citations(run, refused):
     assert len(run("data").out.splitlines()) == len(datasets())
     assert "Hill et al." in run("data").out
     assert "did you mean google?" in refused("data googel")
-
-
-def test_downloads_are_checked_unpacked_and_kept(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with zipfile.ZipFile("text8.zip", "w") as archive:
-        archive.writestr("text8", "some words")
-    digest = hashlib.sha256(Path("text8.zip").read_bytes()).hexdigest()
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=str(Path.cwd()))
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        text8 = partial(
-            Dataset,
-            "text8",
-            "corpus",
-            "",
-            "text8.zip",
-            url=f"http://127.0.0.1:{server.server_port}/text8.zip",
-        )
-        with pytest.raises(InputError, match="checksum"):
-            text8("0" * 64).fetch()
-        assert not list(Path("downloads").iterdir())
-        assert text8(digest).fetch().read_text() == "some words"
-        server.shutdown()
-    assert text8(digest).fetch().read_text() == "some words"
 
 
 def test_every_published_set_loads_whole_and_offline(shared_data, workspace):

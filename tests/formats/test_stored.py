@@ -2,6 +2,8 @@
 new format version gets a new folder there."""
 
 import json
+import os
+import re
 import shutil
 from pathlib import Path
 
@@ -121,3 +123,39 @@ def test_a_model_has_its_vectors_for_known_and_unknown_words(pipeline, name):
     with ngram2vec.load(name) as model:
         found = [model[word] for word in Path("words.txt").read_text("utf-8").split()]
     np.testing.assert_allclose(found, np.loadtxt("word-vectors.txt"), atol=1e-6)
+
+
+PIPELINE = STORED / "version2/pipeline"
+
+
+@pytest.mark.parametrize("line", (PIPELINE / "results.txt").read_text().splitlines())
+def test_each_kind_of_release_0_2_gives_what_that_release_made_of_it(run, line):
+    """The release made the native files by the lines of commands.txt, and the rest by those of
+    results.txt."""
+    os.chdir(shutil.copytree(PIPELINE, "pipeline-0.2"))
+    Path(name := line.split()[-1]).unlink()
+    run(line)
+    found, expected = ([":".join(row).split(":") for row in fields(path)] for path in (name, PIPELINE / name))
+    assert [list(map(number_or_text, row)) for row in found] == [
+        pytest.approx(list(map(number_or_text, row)), abs=1e-4) for row in expected
+    ]
+
+
+def number_or_text(field):
+    return float(field) if re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", field) else field
+
+
+def test_a_model_from_train_has_the_neighbours_that_it_had(run):
+    for line in (PIPELINE / "trained-neighbours.jsonl").read_text().splitlines():
+        expected = json.loads(line)
+        query = f"--query '{expected['query']}' --top_num 3 --json"
+        found = json.loads(run(f"distance --vector_file {PIPELINE}/trained.n2v {query}").out)
+        for kind in ("words", "ngrams"):
+            assert dict(found[kind]) == pytest.approx(dict(expected[kind]), abs=1e-4)
+
+
+def test_release_0_2_left_one_of_each_kind_with_checksums(run):
+    paths = (STORED / "version2").rglob("*.n2v")
+    described = [json.loads(run(f"info {path} --verify --json").out) for path in paths]
+    assert {one["kind"] for one in described} == KINDS
+    assert {one["statistics"]["verified"] for one in described} == {"checksums"}

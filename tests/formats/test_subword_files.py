@@ -36,19 +36,22 @@ def embedded(run, model, lines, flag=""):
         "corpus2cbow --char_buckets 500 --order 2 --ngram_buckets 70",
     ],
 )
-def test_fasttext_and_gensim_agree_with_us(run, model):
-    import fasttext
-    from gensim.models.fasttext import load_facebook_model
-
+@pytest.mark.parametrize("reader", ["gensim", "fasttext"])
+def test_gensim_and_fasttext_agree_with_us(run, model, reader):
+    """fastText has to be compiled, so it is only in the `peers` extra."""
+    peer = pytest.importorskip(reader)
     run(f"{model} {TRAIN} --model_file m.n2v --input_vector_file words")
     run("convert --input_file m.n2v --output_file m.bin")
-    ours, theirs = embedded(run, "m.n2v", WORDS, "--words"), fasttext.load_model("m.bin")
+    ours = embedded(run, "m.n2v", WORDS, "--words")
     assert np.array_equal(embedded(run, "m.bin", WORDS, "--words"), ours)
     np.testing.assert_allclose([dense_in("words")[word] for word in WORDS[:3]], ours[:3], atol=1e-7)
+    if reader == "gensim":
+        n_words = 3 if "--maxn 0" in model else None  # gensim has no vector for an unknown word then
+        theirs = peer.models.fasttext.load_facebook_model("m.bin").wv[WORDS[:n_words]]
+        np.testing.assert_allclose(theirs, ours[:n_words], atol=1e-6)
+        return
+    theirs, sentences = peer.load_model("m.bin"), ["reda cafés  bluea", "", "中文"]
     np.testing.assert_allclose([theirs[word] for word in WORDS], ours, atol=1e-6)
-    n_words = 3 if "--maxn 0" in model else None  # gensim has no vector for an unknown word then
-    np.testing.assert_allclose(load_facebook_model("m.bin").wv[WORDS[:n_words]], ours[:n_words], atol=1e-6)
-    sentences = ["reda cafés  bluea", "", "中文"]
     np.testing.assert_allclose(
         list(map(theirs.get_sentence_vector, sentences)), embedded(run, "m.bin", sentences), atol=1e-6
     )

@@ -1,1 +1,1 @@
-"""Several models on the same tests: scores, intervals, paired tests, and their tables and plots."""
+"""Compares models on the same tests, with intervals, paired tests, tables and plots."""

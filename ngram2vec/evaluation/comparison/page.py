@@ -1,4 +1,4 @@
-"""A comparison as one HTML page that needs no other file."""
+"""Writes a comparison as one HTML page that needs no other file."""
 
 import logging
 from collections.abc import Iterable

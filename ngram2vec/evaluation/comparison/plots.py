@@ -1,4 +1,4 @@
-"""The plots of a comparison, as SVG whose labels are text."""
+"""Draws the plots of a comparison, as SVG whose labels are text."""
 
 from itertools import groupby
 from typing import Any
@@ -11,7 +11,7 @@ from ngram2vec.formats.figures import Plot, colour, short_label
 
 
 def by_test(scores: list[Score]) -> list[tuple[str, list[Score]]]:
-    """Each test's title, and the models' scores on it."""
+    """Returns each test's title, and the models' scores on it."""
     groups = groupby(scores, lambda score: (score.test, score.measure))
     return [(f"{short_label(test)} {MEASURES[measure]}", list(group)) for (test, measure), group in groups]
 
@@ -48,7 +48,7 @@ def section_plot(title: str, scores: list[Score]) -> str:
 
 
 def curve_plot(measure: str, curves: list[tuple[int, list[dict[str, float]]]]) -> str:
-    """`curves` has each run's points, with the index of its model."""
+    """Draws learning curves. `curves` has each run's points, with the index of its model."""
 
     def draw(axes: Any) -> None:
         for index, points in curves:

@@ -23,8 +23,8 @@ NUDGE = 0.01  # small enough that a score responds in proportion
 
 @dataclass(frozen=True)
 class Clusters:
-    """`ids` is [items, 2], with −1 for none. `dyads` numbers the items' pairs of clusters, or is −1 for an
-    item that has only one."""
+    """The clusters that a test's items belong to. `ids` is [items, 2], with −1 for none. `dyads` numbers the
+    items' pairs of clusters, or is −1 for an item that has only one."""
 
     ids: Array
     dyads: Array

@@ -40,8 +40,8 @@ class System:
 
 
 def _is_seedless(made_by: Provenance | None) -> bool:
-    """Whether no stage that led to a file drew at random. A file that does not say how it was made may
-    have."""
+    """Returns whether no stage that led to a file drew at random. A file that does not say how it was made
+    may have."""
     if not made_by:
         return False
     if made_by["command"] in PAIR_COMMANDS:
