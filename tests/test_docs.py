@@ -23,7 +23,6 @@ SMALLER = {
     "size=300": "size=8",
     "char-bi": "char-bi --size 8 --char_buckets 99 --ngram_buckets 99",
     "1 2 3": "1 2",
-    "python -m jieba -q -d ' '": "cat",  # this text is segmented already
 }
 
 
