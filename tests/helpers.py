@@ -36,6 +36,20 @@ def mixed_text(n_lines=800):
     return "".join(" ".join(generator.choice(np.ravel(TOPICS), 8)) + "\n" for _ in range(n_lines))
 
 
+# Names that share no spelling within a topic, so that character n-grams cannot give the topics away.
+ALIASES = {
+    word: f"{number * 7919 % 1000:03}" for number, word in enumerate(sorted(np.ravel(TOPICS).tolist()))
+}
+
+
+def with_aliases(text):
+    return "".join(" ".join(ALIASES[word] for word in line.split()) + "\n" for line in text.splitlines())
+
+
+def without_aliases(vectors):
+    return {word: vectors[alias] for word, alias in ALIASES.items()}
+
+
 def topic_purity(vectors):
     """The share of the words whose nearest word is of their own topic."""
     matrix = np.array([vectors[word] for topic in TOPICS for word in topic])

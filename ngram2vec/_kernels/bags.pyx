@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .bits cimport below
-from .held_rows cimport HeldRows
+from .local_rows cimport LocalRows
 from .learner cimport MAX_AHEAD, Learner
 from .updates cimport Updates
 from .word_ngrams cimport extend
@@ -17,7 +17,7 @@ cdef class BagLearner(Learner):
     """inputs is [words and character n-grams, stride]. With word n-grams, and in Sent2Vec, word 0 is the
     placeholder that stands in for the target.
 
-    A block is trained in turns. A turn takes one target from each of `n_lanes` places in the text, with one
+    A block is trained in batches. Each takes one target from each of `n_lanes` places in the text, with one
     set of negatives, so that a negative's row is fetched once for several contexts that are not alike. With
     `exact`, each step has its own negatives.
     """
@@ -37,9 +37,9 @@ cdef class BagLearner(Learner):
     def defer(self, int targets_in_a_piece, int most_steps):
         """From now on it changes no shared row itself: see lockstep.pyx. A target takes at most
         `most_steps`."""
-        self.updates.defers, self.turns_in_a_piece = True, max(1, targets_in_a_piece // self.n_lanes)
-        most_outputs = <object>most_steps * self.turns_in_a_piece * self.n_lanes * (1 + self.n_negatives)
-        self.held_outputs = HeldRows(np.asarray(self.outputs), most_outputs)
+        self.updates.defers, self.batches_in_a_piece = True, max(1, targets_in_a_piece // self.n_lanes)
+        most_outputs = <object>most_steps * self.batches_in_a_piece * self.n_lanes * (1 + self.n_negatives)
+        self.local_outputs = LocalRows(np.asarray(self.outputs), most_outputs)
 
     def run(self):
         """Trains on the block that was started. Returns its summed loss and its number of examples."""
@@ -47,14 +47,14 @@ cdef class BagLearner(Learner):
             self.advance(INT_MAX)
         return self.finish()
 
-    cdef bint advance(self, int n_turns) noexcept nogil:
-        """Takes up to so many turns, and says whether any are left. Each model has its own."""
+    cdef bint advance(self, int n_batches) noexcept nogil:
+        """Takes up to so many batches, and says whether any are left. Each model overrides it."""
         return False
 
     cdef bint advance_a_piece(self) noexcept nogil:
         self.updates.forget()
-        cdef bint goes_on = self.advance(self.turns_in_a_piece)
-        self.held_outputs.keep_gains()
+        cdef bint goes_on = self.advance(self.batches_in_a_piece)
+        self.local_outputs.keep_deltas()
         return goes_on
 
     cdef reserve(self, Py_ssize_t n_words):
@@ -81,7 +81,7 @@ cdef class BagLearner(Learner):
             self.is_dropped[position] = True
 
     cdef void expect_ngrams(self, int position, bint is_target) noexcept nogil:
-        """Has the next step prefetch the n-grams that start here, or those with the placeholder here."""
+        """Makes the next step prefetch the n-grams that start here, or those with the placeholder here."""
         cdef int start, end
         cdef int32_t row
         cdef uint64_t code
@@ -113,30 +113,30 @@ cdef class BagLearner(Learner):
     cdef void add_to_bag(self, float* gradient, float scale) noexcept nogil:
         """Adds to each row its multiple of scale · gradient, and empties the bag."""
         cdef float** rows = <float**>self.floats.rows
-        cdef float* gains = self.floats.gains
+        cdef float* multiples = self.floats.multiples
         cdef int i, n_shared = self.n_shared
         for i in range(self.floats.n_rows):
-            gains[i] *= scale
+            multiples[i] *= scale
         for i in range(self.packed.n_rows):
-            self.packed.gains[i] *= scale
+            self.packed.multiples[i] *= scale
         if n_shared:
-            self.updates.add(gradient, rows, gains, n_shared)
+            self.updates.add(gradient, rows, multiples, n_shared)
         self.loops.scatter(
-            gradient, rows + n_shared, gains + n_shared, self.floats.n_rows - n_shared, self.stride
+            gradient, rows + n_shared, multiples + n_shared, self.floats.n_rows - n_shared, self.stride
         )
         if self.packed.n_rows:
             self.updates.add_packed(
-                gradient, <uint32_t**>self.packed.rows, self.packed.gains, self.packed.n_rows,
+                gradient, <uint32_t**>self.packed.rows, self.packed.multiples, self.packed.n_rows,
                 Learner.random(self)
             )
         self.floats.n_rows = self.packed.n_rows = self.n_shared = 0
 
-    cdef void step(self, int32_t target, float count, float gain) noexcept nogil:
-        """Predicts the target from the bag's sum over `count`, and hands the bag gain · gradient."""
+    cdef void step(self, int32_t target, float count, float multiple) noexcept nogil:
+        """Predicts the target from the bag's sum over `count`, and adds multiple · gradient to the bag."""
         cdef float* hidden = &self.scratch[0, 0]
         cdef float* gradient = &self.scratch[1, 0]
         BagLearner.sum_bag(self, hidden, 1 / count)
         if self.exact:
             Learner.renew_negatives(self)
         Learner.learn_one(self, hidden, gradient, target)
-        BagLearner.add_to_bag(self, gradient, gain)
+        BagLearner.add_to_bag(self, gradient, multiple)

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .bits cimport below, happens
-from .held_rows cimport HeldRows
+from .local_rows cimport LocalRows
 from .simd cimport Loops, Tile
 
 
@@ -34,7 +34,7 @@ cdef class Learner:
     cdef bint redraw, freezes
     cdef const uint8_t[::1] frozen_inputs, frozen_outputs
     cdef float[:, ::1] spare  # rows that take the updates of frozen ones
-    cdef HeldRows held_outputs  # or None, to update them in place
+    cdef LocalRows local_outputs  # or None, to update them in place
     cdef uint64_t key, n_draws
     cdef int64_t n_examples
     cdef double loss
@@ -51,11 +51,11 @@ cdef class Learner:
         return self.freezes and row < self.frozen_inputs.shape[0] and self.frozen_inputs[row]
 
     cdef inline float* target_row(self, int32_t target, int place) noexcept nogil:
-        """The row to update at this place in a tile: a copy, if the target is frozen or held."""
+        """Returns the row to update at this place in a tile, or a copy if it is frozen or kept local."""
         cdef float* row = &self.outputs[target, 0]
         if self.freezes and self.frozen_outputs[target]:
             return <float*>memcpy(&self.spare[place, 0], row, self.stride * sizeof(float))
-        return row if self.held_outputs is None else self.held_outputs.copy_of(target)
+        return row if self.local_outputs is None else self.local_outputs.copy_of(target)
 
     cdef inline void expect(self, float* row) noexcept nogil:
         """Has the next step prefetch this row."""

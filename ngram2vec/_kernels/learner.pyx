@@ -51,7 +51,7 @@ cdef class Learner:
         return drawn_from(&self.noise[0], self.noise.shape[0], Learner.random(self))
 
     cdef void renew_negatives(self) noexcept nogil:
-        """Negatives are drawn one turn early, so that their rows arrive while this turn computes."""
+        """Negatives are drawn one batch early, so that their rows arrive while this batch computes."""
         cdef int i
         self.negatives, self.upcoming = self.upcoming, self.negatives
         for i in range(self.n_negatives):
@@ -93,6 +93,6 @@ cdef class Learner:
         self.n_examples += n_inputs
 
     cdef void learn_one(self, float* hidden, float* gradient, int32_t target) noexcept nogil:
-        """One vector against the target and the current negatives. Sets `gradient`."""
+        """Steps one vector against the target and the current negatives, and sets `gradient`."""
         memset(gradient, 0, self.stride * sizeof(float))
         Learner.learn(self, &hidden, &gradient, 1, target)

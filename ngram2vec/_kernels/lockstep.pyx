@@ -60,7 +60,7 @@ cdef class Lockstep:
             for i in range(self.n_learners):
                 if not 0 <= self.last_round[i] < this_round:
                     (<BagLearner>self.learners[i]).updates.apply(owner, self.n_owners)
-                    (<BagLearner>self.learners[i]).held_outputs.apply(owner, self.n_owners)
+                    (<BagLearner>self.learners[i]).local_outputs.apply(owner, self.n_owners)
         elif self.last_round[place] < 0 and not (<BagLearner>self.learners[place]).advance_a_piece():
             self.last_round[place] = this_round
         fetch_and_add(&self.n_done, 1, IN_ORDER)

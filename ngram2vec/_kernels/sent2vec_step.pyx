@@ -2,7 +2,7 @@
 
 A target's context is nearly the whole sentence. So the sum S of all the sentence's rows and the placeholder's
 is kept, and a step only corrects it for the rows that the context lacks or adds. Likewise the gradient that
-all rows gain waits in P until the sentence ends: a row that the sentence holds m times stands for row + m ·
+all rows learn waits in P until the sentence ends: a row that the sentence holds m times stands for row + m ·
 P.
 
 Unless `exact`, a sentence's targets share one draw of dropout, so the dropped n-grams never enter S.
@@ -74,11 +74,11 @@ cdef class SentenceLearner(BagLearner):
         self.reserve(len(words))
         self.begin(key, rate)
 
-    cdef bint advance(self, int n_turns) noexcept nogil:
+    cdef bint advance(self, int n_batches) noexcept nogil:
         cdef Sentence* sentence
         cdef int lane, _turn
         cdef bint goes_on = True
-        for _turn in range(n_turns):
+        for _batch in range(n_batches):
             if not self.exact:
                 self.renew_negatives()
             goes_on = False

@@ -64,55 +64,55 @@ cdef class GridLearner(Learner):
         super().__init__(outputs, noise, n_negatives, redraw=False)
         self.inputs, self.members, self.part_starts = inputs, members, part_starts
 
-    def train(self, DealtPairs dealt, int tile, int part, uint64_t key, float rate):
-        """The pairs are cut into lanes, and a turn takes the next pair of each lane with one set of
+    def train(self, TiledPairs tiled, int tile, int part, uint64_t key, float rate):
+        """The pairs are cut into lanes, and a batch takes the next pair of each lane with one set of
         negatives. So a negative's row is fetched once for many pairs, which are far apart in the text."""
-        cdef const int32_t[:, ::1] pairs = dealt.of_tile(tile)
-        cdef Py_ssize_t turn, n_turns = (pairs.shape[0] + LANES - 1) // LANES
-        cdef int32_t[:, ::1] drawn = np.empty((n_turns + 1, self.n_negatives), np.int32)
+        cdef const int32_t[:, ::1] pairs = tiled.of_tile(tile)
+        cdef Py_ssize_t batch, n_batches = (pairs.shape[0] + LANES - 1) // LANES
+        cdef int32_t[:, ::1] drawn = np.empty((n_batches + 1, self.n_negatives), np.int32)
         with nogil:
             self.begin(key, rate)
             self.draw_all(drawn, part)
-            for turn in range(n_turns):
-                self.negatives, self.upcoming = &drawn[turn, 0], &drawn[turn + 1, 0]
-                self.take_turn(pairs, turn, n_turns)
+            for batch in range(n_batches):
+                self.negatives, self.upcoming = &drawn[batch, 0], &drawn[batch + 1, 0]
+                self.train_batch(pairs, batch, n_batches)
         return self.finish()
 
     cdef void draw_all(self, int32_t[:, ::1] drawn, int part) noexcept nogil:
-        """The negatives of all turns at once, since a turn's rows push the alias table out of the cache."""
+        """Draws all batches' negatives at once, since a batch pushes the alias table out of the cache."""
         cdef int first = self.part_starts[part], n_members = self.part_starts[part + 1] - first
-        cdef Py_ssize_t turn, i
-        for turn in range(drawn.shape[0]):
+        cdef Py_ssize_t batch, i
+        for batch in range(drawn.shape[0]):
             for i in range(drawn.shape[1]):
-                drawn[turn, i] = self.members[
+                drawn[batch, i] = self.members[
                     first + drawn_from(&self.noise[first], n_members, self.random())
                 ]
 
     cdef void renew_negatives(self) noexcept nogil:
         pass  # `draw_all` has done it
 
-    cdef void take_turn(
-        self, const int32_t[:, ::1] pairs, Py_ssize_t turn, Py_ssize_t n_turns
+    cdef void train_batch(
+        self, const int32_t[:, ::1] pairs, Py_ssize_t batch, Py_ssize_t n_batches
     ) noexcept nogil:
         cdef float* centres[LANES]
-        cdef float* gaining[LANES]
+        cdef float* updated[LANES]
         cdef float* contexts[LANES]
         cdef float* negatives[TILE_TARGETS]
         cdef Tile* tile = &self.tile
-        cdef Py_ssize_t i = turn
+        cdef Py_ssize_t i = batch
         cdef int place, done = 0, n = 0
         for place in range(self.n_negatives):
             self.expect(&self.outputs[self.upcoming[place], 0])
         while i < pairs.shape[0]:
-            centres[n] = gaining[n] = &self.inputs[pairs[i, 0], 0]
+            centres[n] = updated[n] = &self.inputs[pairs[i, 0], 0]
             if self.is_frozen(pairs[i, 0]):
-                gaining[n] = &self.spare[TILE_TARGETS, 0]
+                updated[n] = &self.spare[TILE_TARGETS, 0]
             contexts[n] = self.target_row(pairs[i, 1], TILE_TARGETS + 1 + n)
             if i + 1 < pairs.shape[0]:
                 self.expect(&self.inputs[pairs[i + 1, 0], 0])
                 self.expect(&self.outputs[pairs[i + 1, 1], 0])
-            i, n = i + n_turns, n + 1
-        tile.inputs, tile.gradients, tile.n_inputs, tile.targets = centres, gaining, n, negatives
+            i, n = i + n_batches, n + 1
+        tile.inputs, tile.gradients, tile.n_inputs, tile.targets = centres, updated, n, negatives
         while done < self.n_negatives:
             tile.positive, tile.n_ahead = done == 0, self.n_ahead
             tile.n_targets = min(TILE_TARGETS, 1 + self.n_negatives - done)
@@ -124,7 +124,7 @@ cdef class GridLearner(Learner):
         self.n_examples += n
 
 
-def deal(
+def sort_into_tiles(
     const int32_t[:, ::1] pairs, const uint8_t[::1] centre_parts, const uint8_t[::1] context_parts, int side
 ):
     """The pairs in the order of their tiles, and where each tile starts. Tile (i, j) has the number side · i
@@ -135,13 +135,13 @@ def deal(
     with nogil:
         for i in range(pairs.shape[0]):
             numbers[i] = side * centre_parts[pairs[i, 0]] + context_parts[pairs[i, 1]]
-    dealt, starts = sort_into_groups(np.asarray(pairs).view(np.int64).ravel(), tiles, side * side)
-    return dealt.view(np.int32).reshape(-1, 2), starts
+    tiled, starts = sort_into_groups(np.asarray(pairs).view(np.int64).ravel(), tiles, side * side)
+    return tiled.view(np.int32).reshape(-1, 2), starts
 
 
 @cython.final
-cdef class DealtPairs:
-    """What `deal` gave for several blocks."""
+cdef class TiledPairs:
+    """Holds what `sort_into_tiles` returned for several blocks."""
 
     cdef list blocks
     cdef const size_t[::1] addresses

@@ -12,7 +12,7 @@ class WindowLearner(BagLearner):
         sizes: Ids,
         win: int,
         skipgram: bool,
-        most_held: int,
+        most_cached: int,
         **settings: Any,
     ) -> None: ...
     def start(
@@ -24,6 +24,6 @@ class WindowLearner(BagLearner):
         hi: int,
         key: int,
         rate: float,
-        n_held: int,
+        n_cached: int,
         most_uses: int,
     ) -> None: ...

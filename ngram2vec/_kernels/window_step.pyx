@@ -6,38 +6,38 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from .bags cimport BagLearner
-from .held_means cimport HeldMeans
+from .cached_means cimport CachedMeans
 from .simd cimport TILE_INPUTS, TILE_TARGETS
 from .word_ngrams cimport extend
 
 
 @cython.final
 cdef class WindowLearner(BagLearner):
-    """`indptr` and `parts` are those of HeldMeans. In a CBOW context a word weighs as much as the number of
+    """`indptr` and `parts` are those of CachedMeans. In a CBOW context a word weighs as much as the number of
     its n-grams and 1, which is its size."""
 
-    cdef HeldMeans held
+    cdef CachedMeans cached
     cdef const int32_t[::1] sizes
-    cdef int win, n_held, most_uses
+    cdef int win, n_cached, most_uses
     cdef bint skipgram
 
     cdef int32_t[::1] at, lines, radii  # by survivor: its position, its line and its radius
-    cdef int lo, hi, turn, n_turns
+    cdef int lo, hi, batch, n_batches
 
-    def __init__(self, *arrays, indptr, parts, sizes, win, skipgram, most_held, **settings):
+    def __init__(self, *arrays, indptr, parts, sizes, win, skipgram, most_cached, **settings):
         super().__init__(*arrays, **settings)
         self.sizes, self.win, self.skipgram = sizes, win, skipgram
-        self.held = HeldMeans(arrays[0], indptr, parts, self.updates, most_held + 2 * win + 2)
+        self.cached = CachedMeans(arrays[0], indptr, parts, self.updates, most_cached + 2 * win + 2)
 
     def start(
         self, int32_t[::1] words, const uint8_t[::1] starts_line, const uint8_t[::1] radii, int lo, int hi,
-        uint64_t key, float rate, int n_held, int most_uses,
+        uint64_t key, float rate, int n_cached, int most_uses,
     ):
         """A word sees so many survivors of subsampling each way as its radius says, and with 0 is none
         itself. Those from lo to hi − 1 are trained on; the others are only neighbours. `words` is written
         to, and restored, so a thread needs its own.
 
-        Up to `n_held` means are held from one step to the next, each for up to `most_uses` tokens.
+        Up to `n_cached` means are cached from one step to the next, each for up to `most_uses` tokens.
         """
         cdef int position, n = 0, line = 0
         self.words, self.lo, self.hi = words, 0, 0
@@ -49,24 +49,24 @@ cdef class WindowLearner(BagLearner):
                 n += radii[position] > 0
                 self.lo, self.hi = n if position < lo else self.lo, n if position < hi else self.hi
         self.at = self.at[:n]
-        self.turn, self.n_turns = 0, (self.hi - self.lo + self.n_lanes - 1) // self.n_lanes
-        self.n_held, self.most_uses = n_held, most_uses
+        self.batch, self.n_batches = 0, (self.hi - self.lo + self.n_lanes - 1) // self.n_lanes
+        self.n_cached, self.most_uses = n_cached, most_uses
         self.reserve(len(words))
         self.begin(key, rate)
 
-    cdef bint advance(self, int n_turns) noexcept nogil:
-        cdef int i, stop = self.turn + min(n_turns, self.n_turns - self.turn)
-        while self.turn < stop:
+    cdef bint advance(self, int n_batches) noexcept nogil:
+        cdef int i, stop = self.batch + min(n_batches, self.n_batches - self.batch)
+        while self.batch < stop:
             if not self.exact:
                 self.renew_negatives()
-            i = self.lo + self.turn
+            i = self.lo + self.batch
             while i < self.hi:
                 self.visit(i)
-                i += self.n_turns
-            self.turn += 1
-        if self.turn == self.n_turns:
-            self.held.trim(0)
-        return self.turn < self.n_turns
+                i += self.n_batches
+            self.batch += 1
+        if self.batch == self.n_batches:
+            self.cached.trim(0)
+        return self.batch < self.n_batches
 
     cdef void visit(self, int i) noexcept nogil:
         if not self.exact:
@@ -77,7 +77,7 @@ cdef class WindowLearner(BagLearner):
             self.predict_neighbours(i)
         else:
             self.predict_from_each_neighbour(i)
-        self.held.trim(self.n_held)
+        self.cached.trim(self.n_cached)
 
     cdef inline int32_t word(self, int i) noexcept nogil:
         return self.words[self.at[i]]
@@ -88,7 +88,7 @@ cdef class WindowLearner(BagLearner):
 
     cdef inline float* mean(self, int i) noexcept nogil:
         cdef int32_t word = self.word(i)
-        return self.held.mean(word) if self.needs_a_slot(word) else &self.inputs[word, 0]
+        return self.cached.mean(word) if self.needs_a_slot(word) else &self.inputs[word, 0]
 
     cdef inline int reach(self, int i, int radius, int direction) noexcept nogil:
         """The outermost survivor of i's line within the radius."""
@@ -103,12 +103,12 @@ cdef class WindowLearner(BagLearner):
         cdef int32_t word
         cdef Py_ssize_t part
         if leaving >= 0:
-            # Most words come only once while they are held. Their rows are still in the cache now.
-            slot = self.held.slot_of[self.word(leaving)]
-            if slot >= 0 and self.held.slots[slot].n_uses == 1:
-                self.held.write_back(slot)
+            # Most words come only once while they are cached. Their rows are still in the cache now.
+            slot = self.cached.slot_of[self.word(leaving)]
+            if slot >= 0 and self.cached.slots[slot].n_uses == 1:
+                self.cached.write_back(slot)
         if entering < n and self.needs_a_slot(self.word(entering)):
-            self.held.use(self.word(entering), self.most_uses)
+            self.cached.use(self.word(entering), self.most_uses)
         if i + 1 < n:
             self.expect(&self.outputs[self.word(i + 1), 0])
             self.expect_ngrams(self.at[i + 1], True)
@@ -116,12 +116,12 @@ cdef class WindowLearner(BagLearner):
             for position in range(self.at[entering], self.at[entering + 1]):
                 self.expect_ngrams(position, False)
             word = self.word(entering + 1)
-            slot = self.held.slot_of[word]
+            slot = self.cached.slot_of[word]
             if slot >= 0:
-                self.expect(&self.held.means[slot, 0, 0])
-            if slot < 0 or self.held.slots[slot].n_uses >= self.most_uses:
-                for part in range(self.held.indptr[word], self.held.indptr[word + 1]):
-                    self.expect(&self.inputs[self.held.parts[part].row, 0])
+                self.expect(&self.cached.means[slot, 0, 0])
+            if slot < 0 or self.cached.slots[slot].n_uses >= self.most_uses:
+                for part in range(self.cached.indptr[word], self.cached.indptr[word + 1]):
+                    self.expect(&self.inputs[self.cached.parts[part].row, 0])
 
     cdef void predict_from_window(self, int i) noexcept nogil:
         """CBOW: the neighbours' rows, and the word n-grams of all the words between the outermost ones."""
@@ -138,7 +138,7 @@ cdef class WindowLearner(BagLearner):
         self.step(self.word(i), count, 1)
 
     cdef int add_ngrams(self, int first, int stop, int position) noexcept nogil:
-        """With the placeholder for the target at `position`. Returns their number."""
+        """Adds the word n-grams, with the placeholder at `position`, and returns their number."""
         cdef int start, end, count = 0
         cdef int32_t row, target = self.words[position]
         cdef uint64_t code
@@ -164,19 +164,19 @@ cdef class WindowLearner(BagLearner):
             if j != i:
                 self.add_own(self.mean(i), 1, not self.is_frozen(self.word(i)))
                 self.step(self.word(j), 1, 1)
-                self.held.trim(self.n_held)
+                self.cached.trim(self.n_cached)
 
     cdef void predict_from_each_neighbour(self, int i) noexcept nogil:
         """The same pairs by target: the centres that see i make a tile."""
         cdef float* centres[TILE_INPUTS]
-        cdef float* gaining[TILE_INPUTS]
+        cdef float* updated[TILE_INPUTS]
         cdef int j, n = 0, right = self.reach(i, self.win, 1)
         for j in range(self.reach(i, self.win, -1), right + 1):
             if j != i and max(i - j, j - i) <= self.radii[j]:
-                centres[n] = gaining[n] = self.mean(j)
+                centres[n] = updated[n] = self.mean(j)
                 if self.is_frozen(self.word(j)):
-                    gaining[n] = &self.spare[TILE_TARGETS, 0]
+                    updated[n] = &self.spare[TILE_TARGETS, 0]
                 n += 1
             if n == TILE_INPUTS or (n and j == right):
-                self.learn(centres, gaining, n, self.word(i))
+                self.learn(centres, updated, n, self.word(i))
                 n = 0

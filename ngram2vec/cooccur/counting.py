@@ -13,10 +13,11 @@ from ngram2vec.cooccur.pair_source import PairBlock
 from ngram2vec.cooccur.runs import STRIPE_BYTES, TASK_BYTES, Run, RunStore
 from ngram2vec.core.arrays import Array, balanced_ranges, offsets_of
 from ngram2vec.core.machine import release_freed_memory
-from ngram2vec.core.sparse import Rows
+from ngram2vec.core.sparse import Rows, SparseMatrix
 from ngram2vec.core.threads import stop_if_asked
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
+from ngram2vec.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,26 @@ CORNER_SIDE = 1024  # 8 MB of counts, which stay in the last-level cache
 FIRST_RUN_PAIRS, RUNS_OF_A_SIZE = 1 << 23, 3
 BYTES_PER_PAIR = 12  # as it arrives, and again in its row
 BUFFER_SHARE = 0.65  # of the memory; the rest is for the blocks of pairs and of rows in flight
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A sparse matrix of co-occurrence counts, with the tokens of its rows and columns.
+
+    Values are int64, or float64 where pairs were weighted or the file was not native. `n_tokens` is
+    the size of the corpus, or None if the file does not record it.
+    """
+
+    centres: Tokens
+    contexts: Tokens
+    matrix: SparseMatrix
+    n_tokens: int | None = None
+
+    def rows(self, lo: int, hi: int) -> Rows:
+        rows = self.matrix.rows(lo, hi)
+        if len(rows.values) and not 0 < rows.values.min() <= rows.values.max() < np.inf:
+            raise InputError(f"{self.matrix.path}: has counts that are not positive; make it again")
+        return rows
 
 
 def count_pairs(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.counting import Counts
 from ngram2vec.cooccur.vocabulary import Vocabulary, check_same_tokens
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.outputs import Output

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.counting import Counts
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.flags import FlagGroup, Location, Read, Written

@@ -10,7 +10,7 @@ import numpy as np
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.glove_step import CELL, train_cells
 from ngram2vec.cooccur import defaults
-from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.counting import Counts
 from ngram2vec.cooccur.defaults import AUTO, Auto
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, stride_of, zero_matrix
 from ngram2vec.core.bucket_sort import Buckets, bucket_sorted
@@ -21,8 +21,7 @@ from ngram2vec.core.sparse import Rows
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
 from ngram2vec.trainers.grid import train_tiles
-from ngram2vec.trainers.loop import Batch, Schedule, TrainableModel, train_two_sides
-from ngram2vec.trainers.weights import randomise
+from ngram2vec.trainers.loop import Batch, Schedule, TrainableModel, randomise, train_two_sides
 from ngram2vec.vectors.model import Vectors
 
 TILE_CELLS = 1 << 14

@@ -1,4 +1,4 @@
-"""The training loop that all SGD models share."""
+"""The first weights and the training loop that all SGD models share."""
 
 import logging
 import math
@@ -12,16 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngram2vec._kernels.draws import make_key
+from ngram2vec._kernels.draws import fill_uniform, make_key
 from ngram2vec._kernels.simd import instruction_set
-from ngram2vec.core.arrays import Array
-from ngram2vec.core.threads import share
+from ngram2vec.core.arrays import Array, ranges
+from ngram2vec.core.threads import for_each, share
 from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeFile
 from ngram2vec.trainers.callbacks import Callbacks
 from ngram2vec.trainers.checkpoints import Progress
 from ngram2vec.trainers.learning_check import sign_of_noise
-from ngram2vec.trainers.weights import BLOCK_ORDER, STEPS
 from ngram2vec.vectors.model import Vectors
 
 log = logging.getLogger(__name__)
@@ -29,6 +28,8 @@ log = logging.getLogger(__name__)
 LOWEST_RATE = 1e-4  # of the first
 HIGHEST_LOSS = 1e9  # per example: a model that trains stays under a hundred
 MOST_LOSSES = 1000  # in a learning curve
+# Keys of the streams of random numbers. Those of subsampling are the epochs, which are all lower.
+WEIGHTS, BLOCK_ORDER, STEPS, PARTS = 1 << 32, 2 << 32, 3 << 32, 4 << 32
 
 
 class Batch(NamedTuple):
@@ -76,6 +77,15 @@ class TrainableModel:
     baseline_loss: float | None = None
     round_size: int | None = None
     restore_version_1: Callable[[NativeFile], None] | None = None  # where `arrays` were others then
+
+
+def randomise(matrix: Array, size: int, bound: float, seed: int, stream: int, threads: int) -> Array:
+    """Draws the first `size` columns from U(−bound, bound)."""
+    key = make_key(seed, WEIGHTS, stream)
+    for_each(
+        lambda lo, hi: fill_uniform(matrix, lo, hi, size, bound, key), ranges(len(matrix), 1 << 13), threads
+    )
+    return matrix
 
 
 def run_training(model: TrainableModel, schedule: Schedule, callbacks: Callbacks, threads: int) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.cooccur.counts import Counts
+from ngram2vec.cooccur.counting import Counts
 from ngram2vec.core.arrays import Array, balanced_ranges, inverse
 from ngram2vec.core.flags import HUGE, TINY, FlagGroup, Option
 from ngram2vec.core.sparse import Rows

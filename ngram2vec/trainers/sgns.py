@@ -19,9 +19,8 @@ from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.trainers.callbacks import Callbacks, TrainingFlags
 from ngram2vec.trainers.learning_check import loss_of_frequencies
-from ngram2vec.trainers.loop import Batch, Schedule, Step, TrainableModel, train_two_sides
+from ngram2vec.trainers.loop import Batch, Schedule, Step, TrainableModel, randomise, train_two_sides
 from ngram2vec.trainers.sgns_grid import MOST_PARTS, PairGrid
-from ngram2vec.trainers.weights import randomise
 from ngram2vec.vectors.model import Vectors
 
 

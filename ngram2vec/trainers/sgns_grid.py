@@ -8,13 +8,12 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.draws import alias_table, make_key
-from ngram2vec._kernels.sgns_step import DealtPairs, GridLearner, deal
+from ngram2vec._kernels.sgns_step import GridLearner, TiledPairs, sort_into_tiles
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.core.arrays import Array, ranges
 from ngram2vec.core.threads import for_each
 from ngram2vec.trainers.grid import train_tiles
-from ngram2vec.trainers.loop import Batch
-from ngram2vec.trainers.weights import PARTS
+from ngram2vec.trainers.loop import PARTS, Batch
 
 MOST_PARTS = 16
 # The rate falls once a round, and a round is not in random order, so a short training has small ones.
@@ -66,9 +65,9 @@ class PairGrid:
 
         def sorted_block(index: int, _: int) -> tuple[Array, Array]:
             pairs, _distances = self.source.block(batches[index].block, batches[index].epoch)
-            return deal(pairs, self.centre_parts, self.context_parts, self.side)
+            return sort_into_tiles(pairs, self.centre_parts, self.context_parts, self.side)
 
-        by_tile = DealtPairs(for_each(sorted_block, ranges(len(batches), 1), len(learners)))
+        by_tile = TiledPairs(for_each(sorted_block, ranges(len(batches), 1), len(learners)))
         rate = batches[len(batches) // 2].rate
 
         def train_tile(learner: GridLearner, place: int) -> tuple[float, int]:

@@ -6,7 +6,7 @@ from reference import draws, learning
 
 from ngram2vec._kernels.draws import alias_table, fill_uniform, make_key
 from ngram2vec._kernels.glove_step import CELL, train_cells
-from ngram2vec._kernels.sgns_step import DealtPairs, GridLearner, PairLearner, deal
+from ngram2vec._kernels.sgns_step import GridLearner, PairLearner, TiledPairs, sort_into_tiles
 from ngram2vec.core.arrays import stride_of
 
 
@@ -61,9 +61,9 @@ def test_a_tile_of_the_grid_matches_its_twin(instruction_set, size, n_negatives,
     learner = GridLearner(*ours, np.concatenate(tables), members, np.array([0, 15, 30]), n_negatives)
     sampler = learning.Sampler(outputs, tables[1], n_negatives, 99, 0.02)
     learning.freeze(learner, sampler, frozen, frozen[::3])
-    dealt = DealtPairs([deal(block, parts, parts, 2) for block in np.split(pairs, [150])])
+    tiled = TiledPairs([sort_into_tiles(block, parts, parts, 2) for block in np.split(pairs, [150])])
 
-    loss, n_examples = learner.train(dealt, 1, 1, 99, 0.02)
+    loss, n_examples = learner.train(tiled, 1, 1, 99, 0.02)
     in_tile = [(centre, context) for centre, context in pairs.tolist() if centre % 2 == 0 and context % 2]
     learning.sgns_grid_tile(sampler, inputs, in_tile, members[15:].tolist())
     np.testing.assert_allclose(ours, [padded(side, stride_of(size)) for side in (inputs, outputs)], atol=5e-5)

@@ -116,7 +116,14 @@ def window_learner(arrays, rows_of, exact, **settings):
     owners = np.repeat(np.arange(N_WORDS), sizes)
     indptr, parts = parts_of(owners, np.concatenate(rows_of), np.ones(300), N_WORDS, exact)
     return WindowLearner(
-        *arrays, indptr=indptr, parts=parts, sizes=sizes, most_held=9, n_negatives=7, exact=exact, **settings
+        *arrays,
+        indptr=indptr,
+        parts=parts,
+        sizes=sizes,
+        most_cached=9,
+        n_negatives=7,
+        exact=exact,
+        **settings,
     )
 
 
@@ -143,7 +150,7 @@ OWN_ROWS = [[w, *range(100 + 3 * w, 100 + 3 * w + w % 4)] for w in range(N_WORDS
 )
 @FROZEN
 def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, dropout, n_lanes, win, frozen):
-    """The exact step is tried where words share rows. The held means equal it where they do not."""
+    """The exact step is tried where words share rows. The cached means equal it where they do not."""
     generator, exact = np.random.default_rng(win), not n_lanes
     ours, inputs, sampler = weights(generator)
     rows_of = [[w, *generator.integers(100, 105, w % 4)] for w in range(N_WORDS)] if exact else list(OWN_ROWS)

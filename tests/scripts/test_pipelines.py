@@ -44,7 +44,7 @@ def test_a_pipeline_trains_and_scores_all_four_models():
     Path("my corpus").write_text(topic_text())
     Path("sim.txt").write_text("reda redb 9\nreda bluea 1\n")
     Path("an alogy.txt").write_text("reda redb bluea blueb\n")
-    settings = {"SIZE": "8", "SIMILARITY_SETS": "sim.txt", "ANALOGY_SETS": "an alogy.txt"}
+    settings = {"SIZE": "8", "THREADS_NUM": "1", "SIMILARITY_SETS": "sim.txt", "ANALOGY_SETS": "an alogy.txt"}
     result = run_script("bi_bi.sh", "my corpus", "my out", **settings)
     assert result.returncode == 0, result.stderr
     rows = [line.split("\t") for line in Path("my out/scores.tsv").read_text().splitlines()]

@@ -27,9 +27,9 @@ def prepare(run, text):
 
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_text_with_topics_is_learnt_but_not_at_too_low_a_rate(run, refused, trainer):
-    prepare(run, topic_text())
-    assert "learnt nothing" in refused(f"{trainer} {OUTPUT} --lr 1e-5 --require_learning")
-    assert "warning: training learnt nothing" in run(f"{trainer} {OUTPUT} --lr 1e-5").err
+    prepare(run, topic_text(1000))
+    assert "learnt nothing" in refused(f"{trainer} {OUTPUT} --lr 1e-5 --iter 1 --require_learning")
+    assert "warning: training learnt nothing" in run(f"{trainer} {OUTPUT} --lr 1e-5 --iter 1").err
     assert "warning" not in run(f"{trainer} {OUTPUT}").err
 
 

@@ -49,7 +49,7 @@ def men_score(path):
         ("counts2glove --counts_file {folder}/counts.n2v --size 48 --x_max 5 --iter 15 --lr 0.1", 0.21),
         ("ppmi2svd --ppmi_file {folder}/ppmi.n2v --size 48 --eig 0.5", 0.55),
         (f"corpus2cbow {SUBWORDS} --maxn 0 --win 10 --lr 0.2 --iter 10", 0.47),
-        (f"corpus2skipgram {SUBWORDS} --char_buckets 100000 --win 10 --lr 0.1", 0.52),
+        (f"corpus2skipgram {SUBWORDS} --char_buckets 100000 --win 10 --lr 0.1 --iter 5", 0.52),
         (f"corpus2sent2vec {SUBWORDS} --lr 0.5 --iter 8 --negative 5", 0.39),
     ],
     ids=["sgns", "glove", "svd", "cbow", "skipgram", "sent2vec"],
@@ -60,11 +60,20 @@ def test_each_trainer_reaches_its_floor(run, shared_data, folder, line, floor):
     assert men_score("out.n2v") > floor
 
 
+def test_the_defaults_learn_where_the_originals_give_noise(run, refused, shared_data, folder):
+    line = (
+        f"corpus2sgns {SMALL.format(folder=folder)} --vocab_file {folder}/vocab --input_vector_file out.n2v"
+    )
+    assert "collapsed" in refused(f"{line} --win 2 --iter 3 --lr 0.025 --require_learning")
+    assert "warning" not in run(line).err
+    assert men_score("out.n2v") > 0.45
+
+
 @pytest.mark.parametrize(
     "model",
     [
         "corpus2cbow --char_buckets 100000 --lr 0.2",
-        "corpus2skipgram --char_buckets 100000 --win 3",
+        "corpus2skipgram --char_buckets 100000 --win 3 --lr 0.05",
         "corpus2sent2vec --order 2 --ngram_buckets 100000 --lr 0.5 --negative 5",
     ],
 )

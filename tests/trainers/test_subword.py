@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import contents, dense_in, topic_purity, topic_text, zipf_text
+from helpers import contents, dense_in, topic_purity, topic_text, with_aliases, without_aliases, zipf_text
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,21 +39,16 @@ def examples(log):
 
 @each_model
 def test_planted_topics_are_found(run, model):
-    # Words of one topic share no spelling here, so that character n-grams cannot give them away.
-    names = {
-        word: f"{number * 7919 % 1000:03}" for number, word in enumerate(sorted(set(topic_text().split())))
-    }
-    Path("corpus").write_text(re.sub(r"\w+", lambda word: names[word[0]], topic_text()))
-    run(f"{model} --input_vector_file words --sub 0 --lr 0.1")
-    vectors = dense_in("words")
-    assert topic_purity({word: vectors[name] for word, name in names.items()}) == 1
+    Path("corpus").write_text(with_aliases(topic_text()))
+    run(f"{model} --input_vector_file words --sub 0 --lr 0.1 --iter 5")
+    assert topic_purity(without_aliases(dense_in("words"))) == 1
 
 
 @each_model
 def test_runs_repeat_and_start_from_weights_that_do_not_depend_on_threads(run, model):
     Path("corpus").write_text(topic_text(200))
     for name, flags in [("a", "1"), ("b", "1"), ("c", "1 --lr 1e-29"), ("d", "12 --lr 1e-29")]:
-        run(f"{model} --input_vector_file {name} --sub 0.01 --threads_num {flags}")
+        run(f"{model} --input_vector_file {name} --sub 0.01 --iter 2 --threads_num {flags}")
     assert contents("a") == contents("b") != contents("c") == contents("d")
 
 
@@ -82,7 +77,7 @@ def test_what_cannot_be_trained_is_named(refused, model, text, flags, message):
 @pytest.mark.parametrize("model", ["cbow-char-tri", "sent2vec-tri"])
 def test_dropout_beyond_the_sentence(run, model):
     Path("corpus").write_text("a b\nb a c\n")
-    log = run(f"{MODELS[model]} {SMALL} --input_vector_file words --sub 0 --dropout 7").err
+    log = run(f"{MODELS[model]} {SMALL} --input_vector_file words --sub 0 --dropout 7 --iter 5").err
     assert examples(log) == [5] * 7
 
 
@@ -102,12 +97,12 @@ def test_tokens_that_repeat_their_character_ngrams_train_stably(run):
     assert float(re.findall(r"loss ([\d.]+)", log)[-1]) < 3
 
 
-def test_a_held_mean_gains_what_is_written_back():
+def test_a_cached_mean_moves_by_what_is_written_back():
     """Word 1 has two rows, and word 2 has row 7 three times."""
     indptr, parts = parts_of(np.repeat([1, 2], [2, 4]), np.int32([1, 2, 2, 7, 7, 7]), np.ones(8), 3, False)
     assert (indptr.tolist(), parts["row"].tolist()) == ([0, 0, 2, 4], [1, 2, 2, 7])
     assert parts["share"].tolist() == [0.5, 0.5, 0.25, 0.75]
-    assert parts["gain"].tolist() == pytest.approx([1, 1, 0.4, 1.2])
+    assert parts["multiple"].tolist() == pytest.approx([1, 1, 0.4, 1.2])
 
 
 @pytest.mark.parametrize(
@@ -162,7 +157,8 @@ def test_each_flag_changes_the_result(run, model, flags):
     ]
     results = set()
     for flag in shared + flags:
-        run(f"{model} --corpus_file corpus --input_vector_file words --threads_num 1 {flag}")
+        epochs = "" if "--iter" in flag else "--iter 3"
+        run(f"{model} --corpus_file corpus --input_vector_file words --threads_num 1 {flag} {epochs}")
         results.add(Path("words").read_bytes())
     assert len(results) == len(shared + flags)
 

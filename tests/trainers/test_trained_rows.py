@@ -24,10 +24,10 @@ def test_buckets_share_a_row_just_if_they_belong_to_the_same_words(words, n_buck
     for word, own in enumerate(np.split(rows - layout.first_bucket(len(words)), indptr[1:-1])):
         for bucket in own.tolist():
             owners[bucket].append(word)
-    held = merged_buckets(Vocabulary(tokens, np.ones(len(words), np.int64)), layout)
-    assert held.buckets.tolist() == sorted(owners)
+    trained = merged_buckets(Vocabulary(tokens, np.ones(len(words), np.int64)), layout)
+    assert trained.buckets.tolist() == sorted(owners)
     row_by_owners = {(word,): word for word in range(len(words))}
-    for bucket, row in zip(held.buckets.tolist(), held.rows.tolist(), strict=True):
+    for bucket, row in zip(trained.buckets.tolist(), trained.rows.tolist(), strict=True):
         assert row_by_owners.setdefault(tuple(owners[bucket]), row) == row
     assert sorted(row_by_owners.values()) == list(range(len(row_by_owners)))
 

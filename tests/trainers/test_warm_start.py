@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import (
+    ALIASES,
     TOPICS,
     TRAINERS,
     dense_in,
@@ -11,6 +12,8 @@ from helpers import (
     prepare_training,
     topic_purity,
     topic_text,
+    with_aliases,
+    without_aliases,
     write_dense,
 )
 
@@ -52,14 +55,14 @@ def test_old_words_start_where_they_were_and_absent_ones_are_kept(run, old, name
 
 @each_trainer
 def test_frozen_words_stay_and_new_ones_join_their_topics(run, name):
-    prepare_training(run, topic_text() + mixed_text())
+    prepare_training(run, with_aliases(topic_text() + mixed_text()))
     line = f"{TRAINERS[name]} --size 12 --iter {200 if name == 'glove' else 20} --threads_num 1"
     run(f"{line} --input_vector_file first --seed 1")
-    first = {word: row for word, row in dense_in("first").items() if word in OLD}
+    first = {ALIASES[word]: row for word, row in without_aliases(dense_in("first")).items() if word in OLD}
     write_dense("old", first)
     run(f"{line} --init_vector_file old --freeze --input_vector_file new")
     np.testing.assert_allclose(rows(dense_in("new"), first), rows(first, first), atol=1e-5)
-    assert topic_purity(dense_in("new")) == 1
+    assert topic_purity(without_aliases(dense_in("new"))) == 1
 
 
 @pytest.mark.parametrize("name", ["pairs2sgns", "glove"])

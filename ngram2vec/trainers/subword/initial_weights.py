@@ -12,6 +12,7 @@ from ngram2vec.errors import InputError
 from ngram2vec.formats.native import NativeFile
 from ngram2vec.formats.ngram_tables import TrainedBuckets, WordNgrams, packed
 from ngram2vec.formats.subword_weights import Layout, SubwordWeights, TrainingRecord
+from ngram2vec.trainers.loop import randomise
 from ngram2vec.trainers.subword.shared_flags import SubwordFlags, WordNgramFlags
 from ngram2vec.trainers.subword.trained_rows import (
     frequent_ngram_codes,
@@ -20,7 +21,6 @@ from ngram2vec.trainers.subword.trained_rows import (
     used_ngram_buckets,
 )
 from ngram2vec.trainers.warm_start import WarmStart
-from ngram2vec.trainers.weights import randomise
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ngram2vec._kernels.held_means import PART
+from ngram2vec._kernels.cached_means import PART
 from ngram2vec._kernels.window_step import WindowLearner
 from ngram2vec.core.arrays import Array, offsets_of
 from ngram2vec.trainers.loop import Batch
@@ -14,11 +14,11 @@ from ngram2vec.trainers.subword.steps import BlockReader, Setup
 LANES = 4  # places in a block whose targets share their negatives
 MARGIN = 64  # words read beyond a block for each step of the window, which subsampling stretches
 
-# Held means do not see what the others learn, so all of them make the same correction to the rows that they
-# share, and too many make training collapse. At the usual rate, all learners together hold at most so many
-# means, and a word's are used so many times. The lower the rate, the more they may hold.
-USUAL_RATE, HELD_BY_ALL, USES_BY_ALL = 0.05, 4000, 16
-MOST_HELD, MOST_USES = 2048, 16  # by one learner, beyond which nothing is saved
+# Cached means do not see what the others learn, so all of them make the same correction to the rows that
+# they share, and too many make training collapse. At the usual rate, all learners together cache at most so
+# many means, and a word's are used so many times. The lower the rate, the more they may cache.
+USUAL_RATE, CACHED_BY_ALL, USES_BY_ALL = 0.05, 4000, 16
+MOST_CACHED, MOST_USES = 2048, 16  # by one learner, beyond which nothing is saved
 
 
 def window_reader_maker(setup: Setup, flags: WindowFlags, dropout: int = 0) -> Callable[[], BlockReader]:
@@ -29,7 +29,7 @@ def window_reader_maker(setup: Setup, flags: WindowFlags, dropout: int = 0) -> C
     def new_reader() -> BlockReader:
         learner = WindowLearner(
             *setup.arrays(), indptr=indptr, parts=parts, sizes=sizes, win=flags.win,
-            skipgram=layout.architecture == "skipgram", most_held=max(MOST_HELD, in_the_windows),
+            skipgram=layout.architecture == "skipgram", most_cached=max(MOST_CACHED, in_the_windows),
             n_negatives=flags.negative, order=layout.order, dropout=dropout, n_lanes=n_lanes,
             exact=flags.exact,
         )  # fmt: skip
@@ -38,10 +38,10 @@ def window_reader_maker(setup: Setup, flags: WindowFlags, dropout: int = 0) -> C
         def start(batch: Batch) -> None:
             stretch = setup.text.read(batch.block, batch.epoch, flags.win, MARGIN * flags.win)
             share = USUAL_RATE / batch.rate / setup.n_learners
-            n_held = 0 if flags.exact else max(in_the_windows, int(min(MOST_HELD, share * HELD_BY_ALL)))
+            n_cached = 0 if flags.exact else max(in_the_windows, int(min(MOST_CACHED, share * CACHED_BY_ALL)))
             most_uses = max(1, int(min(MOST_USES, share * USES_BY_ALL)))
             text = stretch.words, stretch.starts_line.view(np.uint8), stretch.radii
-            learner.start(*text, stretch.lo, stretch.hi, batch.key, batch.rate, n_held, most_uses)
+            learner.start(*text, stretch.lo, stretch.hi, batch.key, batch.rate, n_cached, most_uses)
 
         return BlockReader(learner, start)
 
@@ -65,16 +65,16 @@ def _parts_by_word(setup: Setup, exact: bool) -> tuple[Array, Array, Array]:
 def parts_of(owners: Array, rows: Array, members: Array, n_words: int, exact: bool) -> tuple[Array, Array]:
     """Word owners[i] has the row rows[i], and row r stands for members[r] buckets.
 
-    A word that has a bucket m times gives it m times the gradient. Its mean then gains Σm² / n, which a held
-    mean does not see: that of a token like -------- would overshoot manyfold. So unless `exact`, the gains
-    are scaled to make it 1.
+    A word that has a bucket m times gives it m times the gradient. Its mean then moves by Σm² / n, which a
+    cached mean does not see: that of a token like -------- would overshoot manyfold. So unless `exact`, the
+    multiples are scaled to make it 1.
     """
     keys, times = np.unique(owners << 32 | rows, return_counts=True)
     words, parts = keys >> 32, np.empty(len(keys), PART)
     parts["row"] = keys & 0xFFFFFFFF
-    shares, gains = times / np.bincount(owners)[words], times / members[parts["row"]]
-    parts["share"], parts["gain"] = (
+    shares, multiples = times / np.bincount(owners)[words], times / members[parts["row"]]
+    parts["share"], parts["multiple"] = (
         shares,
-        gains if exact else gains / np.bincount(words, shares * gains)[words],
+        multiples if exact else multiples / np.bincount(words, shares * multiples)[words],
     )
     return offsets_of(np.bincount(words, minlength=n_words)), parts

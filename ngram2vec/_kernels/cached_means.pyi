@@ -6,7 +6,7 @@ from ngram2vec._kernels.updates import Updates
 PART: np.dtype[np.void]
 SLOT: np.dtype[np.void]
 
-class HeldMeans:
+class CachedMeans:
     def __init__(
         self, matrix: Floats, indptr: Longs, parts: Structs, updates: Updates, n_slots: int
     ) -> None: ...

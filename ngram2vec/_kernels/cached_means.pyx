@@ -9,16 +9,16 @@ from libc.string cimport memcpy
 from .simd cimport LINE, loops
 from .updates cimport Updates
 
-PART = np.dtype([("row", np.int32), ("share", np.float32), ("gain", np.float32)])
+PART = np.dtype([("row", np.int32), ("share", np.float32), ("multiple", np.float32)])
 SLOT = np.dtype([("word", np.int32), ("n_uses", np.intc), ("is_changed", np.intc)])
 
 
 @cython.final
-cdef class HeldMeans:
+cdef class CachedMeans:
     """Word w is the mean of parts[indptr[w]:indptr[w + 1]], which are rows of the matrix.
 
-    Each row gains the whole gradient, and so does their mean. So the mean is taken once and trained in a
-    slot, and what it gained goes to the rows later. Only what other words do to rows that they share is seen
+    Each row moves by the whole gradient, and so does their mean. So the mean is taken once and trained in a
+    slot, and its change goes to the rows later. Only what other words do to rows that they share is seen
     late. The slots are a ring, and the caller trims it before more than `n_slots` are needed.
     """
 
@@ -38,8 +38,8 @@ cdef class HeldMeans:
         """The caller may change it, until the next `trim`."""
         cdef int slot = self.slot_of[word]
         if slot < 0:
-            slot = self.slot_of[word] = (self.oldest + self.n_held) % self.slots.shape[0]
-            self.n_held += 1
+            slot = self.slot_of[word] = (self.oldest + self.n_cached) % self.slots.shape[0]
+            self.n_cached += 1
             self.slots[slot].word = word
             self.take(slot)
         self.slots[slot].is_changed = True
@@ -76,7 +76,7 @@ cdef class HeldMeans:
             memcpy(&self.means[slot, 1, 0], &self.means[slot, 0, 0], self.stride * sizeof(float))
 
     cdef void give_up(self, int slot) noexcept nogil:
-        """Hands the rows what the mean has gained, and leaves the slot unfit for use."""
+        """Hands the rows the mean's change, and leaves the slot unfit for use."""
         if not self.slots[slot].is_changed:
             return
         cdef int32_t word = self.slots[slot].word
@@ -85,17 +85,17 @@ cdef class HeldMeans:
         cdef float* taken = mean + self.stride
         cdef float minus_one = -1
         cdef int i, n = self.indptr[word + 1] - self.indptr[word]
-        self.loops.scatter(mean, &taken, &minus_one, 1, self.stride)  # it is now the gain's negative
+        self.loops.scatter(mean, &taken, &minus_one, 1, self.stride)  # it is now the negative of its change
         for i in range(n):
             self.listed_rows[i] = <size_t>&self.matrix[parts[i].row, 0]
-            self.listed_weights[i] = -parts[i].gain
+            self.listed_weights[i] = -parts[i].multiple
         self.updates.add(taken, <float**>&self.listed_rows[0], &self.listed_weights[0], n)
         self.slots[slot].is_changed = False
 
     cdef void trim(self, int n_kept) noexcept nogil:
         """Writes back and lets go all but the newest."""
-        while self.n_held > n_kept:
+        while self.n_cached > n_kept:
             self.give_up(self.oldest)
             self.slot_of[self.slots[self.oldest].word] = -1
-            self.n_held -= 1
-            self.oldest = (self.oldest + 1) % self.slots.shape[0] if self.n_held else 0
+            self.n_cached -= 1
+            self.oldest = (self.oldest + 1) % self.slots.shape[0] if self.n_cached else 0

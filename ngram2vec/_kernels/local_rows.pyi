@@ -1,4 +1,4 @@
 from ngram2vec._kernels import Floats
 
-class HeldRows:
+class LocalRows:
     def __init__(self, matrix: Floats, n_slots: int) -> None: ...
