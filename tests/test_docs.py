@@ -119,7 +119,7 @@ def test_adding_a_kind(monkeypatch):
 
 
 def test_every_command_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.name != "reference.md")
     assert [command for command in COMMANDS if f"`{command}`" not in manual] == []
 
 

@@ -27,9 +27,9 @@ def test_no_name_of_a_class_is_used_twice():
     assert repeated(node.name for node in nodes if isinstance(node, ast.ClassDef)) == []
 
 
-def test_a_flag_has_one_meaning_everywhere():
+def test_a_flag_has_one_type_and_range_everywhere():
     meanings = {
-        (flag.name, flag.type if flag.name != "vectors" else None, flag.about.help, flag.about.limits)
+        (flag.name, flag.type if flag.name != "vectors" else None, flag.about.limits)
         for stage in STAGES
         for flag in stage.table.values()
     }
@@ -93,7 +93,7 @@ def test_help_shows_real_arguments():
 
     shown = pydoc.render_doc(ngram2vec.corpus2sgns, renderer=pydoc.plaintext)
     assert "negative: int = 5" in shown
-    assert "negative: Negative samples for each example. Default: 5." in shown
+    assert "negative: The number of negative samples for each example. Default: 5." in shown
     assert "**" not in shown
 
 

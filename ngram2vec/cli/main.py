@@ -16,6 +16,7 @@ from ngram2vec.registry import ALIASES, COMMANDS, GROUPS, Entry
 
 log = logging.getLogger("ngram2vec")
 
+ORIGINAL_NAMES = {"ws_eval": "similarity_eval"}  # for a suggestion
 LIMIT_REMEDIES = {
     errno.EMFILE: "raise the limit on open files with `ulimit -n`, or name fewer files",
     errno.EFBIG: (
@@ -86,7 +87,11 @@ def _fail(message: str, status: int) -> int:
 
 
 def overview() -> str:
-    lines = ["Learn word and n-gram vectors.", "", "Usage: ngram2vec COMMAND [options]"]
+    lines = [
+        "Learns word and n-gram vectors, with `train` or a stage at a time.",
+        "",
+        "Usage: ngram2vec COMMAND [options]",
+    ]
     for heading, entries in GROUPS.items():
         lines += ["", f"{heading}:", *(f"  {entry.name:<17}{entry.summary}" for entry in entries)]
     return "\n".join([*lines, "", "`ngram2vec COMMAND --help` gives a command's options and an example."])
@@ -106,7 +111,8 @@ def _dispatch(words: list[str]) -> None:
     elif name in COMMANDS:
         _run_command(COMMANDS[name], words[1:])
     else:
-        guesses = difflib.get_close_matches(name.lower().removesuffix(".py"), COMMANDS, 1)
+        bare = name.lower().removesuffix(".py")
+        guesses = difflib.get_close_matches(ORIGINAL_NAMES.get(bare, bare), COMMANDS, 1)
         hint = f"; did you mean {guesses[0]}?" if guesses else ""
         raise UsageError(f"there is no command {name}{hint}")
 
@@ -115,8 +121,9 @@ def _run_command(entry: Entry, words: list[str]) -> None:
     # These load NumPy, which the overview need not wait for.
     from ngram2vec.cli.parsing import command_line_table, parse
     from ngram2vec.cli.usage import help_text
+    from ngram2vec.core.command import stage_of
 
-    stage = getattr(ngram2vec, entry.function_name).stage
+    stage = stage_of(entry)
     table = command_line_table(entry, stage)
     if "-h" in words or "--help" in words:
         print(help_text(entry.name, stage.description, table))

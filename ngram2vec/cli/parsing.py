@@ -5,7 +5,7 @@ from typing import Any
 from docopt import docopt
 
 from ngram2vec.core.command import Stage, unknown_flag
-from ngram2vec.core.flags import TYPE_NAMES, Flag, FlagTable, Option
+from ngram2vec.core.flags import TYPE_NAMES, Flag, FlagTable, Option, Role
 from ngram2vec.errors import UsageError
 from ngram2vec.registry import Entry
 
@@ -17,9 +17,19 @@ JSON_FLAG = Flag("json", bool, False, Option("Print each result as one JSON obje
 
 
 def command_line_table(entry: Entry, stage: Stage) -> FlagTable:
-    """Returns the command's own flags that can be typed, and those that only its printing has."""
-    table = {name: flag for name, flag in stage.table.items() if not flag.about.is_python_only}
+    """Returns the command's own flags that can be typed, and those that only its printing has. The main files
+    come first."""
+    flags = sorted(stage.table.values(), key=_rank)
+    table = {flag.name: flag for flag in flags if not flag.about.is_python_only}
     return table | {"json": JSON_FLAG} if entry.prints_json else table
+
+
+def _rank(flag: Flag) -> int:
+    if flag.about.is_positional or (
+        flag.role is Role.READ and (flag.is_required or flag.name == "corpus_file")
+    ):
+        return 0
+    return 1 if flag.is_required or flag.role is Role.WRITTEN else 2
 
 
 def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, Any]:

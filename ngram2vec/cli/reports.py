@@ -59,9 +59,7 @@ def _with_interval(score: Agreement) -> str:
 
 def _neighbour_table(result: Neighbours) -> str:
     columns = [
-        in_columns(
-            [[heading], *([printable(token), f"{cosine:.3f}"] for token, cosine in found)]
-        ).splitlines()
+        _neighbour_column(heading, found)
         for heading, found in (("words", result.words), ("n-grams", result.ngrams), ("others", result.others))
         if found
     ]
@@ -71,6 +69,11 @@ def _neighbour_table(result: Neighbours) -> str:
         remark = f" not in the vocabulary; by its {parts}" if columns else " not in the vocabulary"
     table = in_columns(zip_longest(*columns, fillvalue=""))
     return f"{printable(result.query)}:{remark}\n{textwrap.indent(table, '  ')}".rstrip()
+
+
+def _neighbour_column(heading: str, found: list[tuple[str, float]]) -> list[str]:
+    rows = [[printable(token), f"{cosine:.3f}"] for token, cosine in found]
+    return [heading, *in_columns(rows, ["left", "right"]).splitlines()]
 
 
 def _some_neighbours(model: "ngram2vec.Vectors") -> str:

@@ -12,11 +12,7 @@ PLACEHOLDERS = {int: "N", float: "X", str: "TEXT", Path: "PATH"}
 
 def help_text(command_name: str, docstring: str, table: FlagTable) -> str:
     summary, _, example = docstring.partition("\n\nExample: ")
-    options = [
-        _option(_with_placeholder(flag), flag.describe())
-        for flag in table.values()
-        if not flag.about.is_positional
-    ]
+    options = [_option(flag_heading(flag), flag.describe()) for flag in table.values()]
     sections = [
         _filled(summary),
         _filled(_synopsis(command_name, table), later_lines=" " * 9),
@@ -32,7 +28,10 @@ def _filled(text: str, first_line: str = "", later_lines: str = "") -> str:
     )
 
 
-def _with_placeholder(flag: Flag) -> str:
+def flag_heading(flag: Flag) -> str:
+    """Returns a flag as the help lists it, with a placeholder for its value."""
+    if flag.about.is_positional:
+        return f"{flag.name.upper()}..."
     return f"--{flag.name}" if flag.type is bool else f"--{flag.name}={PLACEHOLDERS[flag.type]}"
 
 
@@ -42,11 +41,11 @@ def _option(name: str, text: str) -> str:
 
 def _synopsis(command_name: str, table: FlagTable) -> str:
     required = [
-        f"{_with_placeholder(flag)}..." if flag.repeats else _with_placeholder(flag)
+        f"{flag_heading(flag)}..." if flag.repeats else flag_heading(flag)
         for flag in table.values()
         if flag.is_required
     ]
-    positional = [f"[{flag.name.upper()}...]" for flag in table.values() if flag.about.is_positional]
+    positional = [f"[{flag_heading(flag)}]" for flag in table.values() if flag.about.is_positional]
     return " ".join([f"Usage: ngram2vec {command_name}", *required, "[options]", *positional])
 
 

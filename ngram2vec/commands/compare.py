@@ -14,7 +14,7 @@ from ngram2vec.core.flags import Locations, Needs, Written, texts_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
 from ngram2vec.core.provenance import describe_input, digest
-from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.resources import ResourceFlags, require_extra
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.evaluation.analogy import epsilon_for
@@ -23,7 +23,6 @@ from ngram2vec.evaluation.comparison.systems import System, runs_by_model
 from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
-from ngram2vec.formats.figures import require_matplotlib
 from ngram2vec.vectors.composing import with_composed
 from ngram2vec.vectors.maps import check_fits_a_map
 from ngram2vec.vectors.reading import read_dense, read_vectors
@@ -35,6 +34,12 @@ PAPERS_SETS = [
     "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
     "google", "semantic", "syntactic", "msr",
 ]  # fmt: skip
+RESULT_FILE = OUTPUT_FILE.saying(
+    "The table to write, as *.md, *.csv, *.json or *.tex, or as an *.html page with plots."
+)
+QUERIES = QUERY.saying(
+    "A word or a phrase whose neighbours the HTML page draws on a map. It may be repeated."
+)
 
 
 def _writes_a_page(flags: "CompareFlags") -> bool:
@@ -48,8 +53,8 @@ WITH_PAGE = Needs("an --output_file that ends in .html", _writes_a_page)
 class CompareFlags(ScoringFlags, ResourceFlags):
     vectors: Annotated[Locations, VECTORS] = ()
     test_file: Annotated[Locations, TEST_FILE] = ()
-    output_file: Annotated[Written | None, OUTPUT_FILE] = None
-    query: Annotated[str | Sequence[str], QUERY, WITH_PAGE] = ()
+    output_file: Annotated[Written | None, RESULT_FILE] = None
+    query: Annotated[str | Sequence[str], QUERIES, WITH_PAGE] = ()
     top_num: Annotated[int, TOP_NUM, WITH_PAGE] = 5
     compose: Annotated[bool, COMPOSE] = False
 
@@ -63,7 +68,6 @@ class CompareFlags(ScoringFlags, ResourceFlags):
         if self.output_file and self.suffix not in (*TABLE_FORMATS, ".html"):
             raise UsageError(f"--output_file must end in {', '.join(TABLE_FORMATS)} or .html")
         if _writes_a_page(self):
-            require_matplotlib()
             check_fits_a_map(len(texts_in(self.query)), self.top_num)
 
 
@@ -76,6 +80,8 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
 
     Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
     """
+    if _writes_a_page(flags):
+        require_extra("plot", "an HTML page")
     files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
     tests = list(
         dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job, flags.columns)).items()

@@ -13,7 +13,9 @@ from ngram2vec.evaluation.datasets import Dataset, dataset, datasets
 
 @dataclass(frozen=True, kw_only=True)
 class FetchDataFlags(FlagGroup):
-    names: Annotated[str | Sequence[str], Option("Of data sets, or all.", is_positional=True)] = ()
+    names: Annotated[
+        str | Sequence[str], Option("The names of the data sets to fetch, or all.", is_positional=True)
+    ] = ()
 
 
 @takes_names

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ngram2vec.cooccur.corpus import Corpus, read_corpus
-from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.command import command, stage_of, takes_names
 from ngram2vec.core.compression import format_suffix, open_input
 from ngram2vec.core.flags import Option, ReadMany, paths_in
 from ngram2vec.core.foreign import refuse_foreign
@@ -24,6 +24,7 @@ from ngram2vec.formats.fasttext_bin import is_fasttext
 from ngram2vec.formats.native import NativeFile
 from ngram2vec.formats.text_vectors import HEADER
 from ngram2vec.formats.word2vec_bin import HEAD_BYTES, is_word2vec_binary
+from ngram2vec.registry import COMMANDS
 from ngram2vec.text.tokens import LINE_START
 from ngram2vec.vectors.reading import read_vectors
 
@@ -56,7 +57,9 @@ class Description:
 
 @dataclass(frozen=True, kw_only=True)
 class InfoFlags(ResourceFlags):
-    files: Annotated[ReadMany, Option("files of any kind.", is_positional=True)] = ()
+    files: Annotated[
+        ReadMany, Option("The files to describe, which may be of any kind.", is_positional=True)
+    ] = ()
     verify: Annotated[bool, Option("Read each native file whole, and check its checksums.")] = False
 
     def check(self) -> None:
@@ -140,19 +143,22 @@ def _vectors(path: Path, file_format: str, workspace: Workspace) -> Description:
 
 
 def _commands(made_by: Provenance, name: str) -> list[str]:
-    """The command lines of the native inputs, and then the file's own."""
-    words = ["ngram2vec", made_by["command"]]
-    for flag, entries in made_by["inputs"].items():
-        for entry in entries:
-            is_positional = flag == "vectors"
-            words += [entry["name"]] if is_positional else [f"--{flag}", entry["name"]]
-    words += [f"--{made_by['output']}", name]
-    for flag, values in made_by["options"].items():
-        for value in values if isinstance(values, list) else [values]:
-            if value is True:
-                words.append(f"--{flag}")
-            elif value is not False and (flag, value) not in (("encoding", "utf-8"), ("errors", "strict")):
-                words += [f"--{flag}", value]
+    """Returns the command lines that made the native inputs, and then the one that made the file."""
     sources = [entry for entry in input_entries(made_by) if entry["made_by"]]
     earlier = [command for entry in sources for command in _commands(entry["made_by"], entry["name"])]
-    return [*earlier, shlex.join(map(str, words))]
+    return [*earlier, *_own_command(made_by, name)]
+
+
+def _own_command(made_by: Provenance, name: str) -> list[str]:
+    """Returns the command line, or none if this release cannot run what the file records."""
+    try:
+        stage = stage_of(COMMANDS[made_by["command"]])
+        values = made_by["options"] | {made_by["output"].partition(" ")[0]: name}
+        for flag, entries in made_by["inputs"].items():
+            if entries and flag in stage.table:
+                names = [entry["name"] for entry in entries]
+                values[flag] = names if stage.table[flag].repeats else names[0]
+        typed = {flag.name for flag in stage.table.values() if not flag.about.is_python_only}
+        return [shlex.join(stage.words_for({flag: values[flag] for flag in typed & set(values)}))]
+    except (UsageError, KeyError, TypeError, ValueError, AttributeError):
+        return []

@@ -14,13 +14,13 @@ from ngram2vec.core.command import command
 from ngram2vec.core.flags import Needs, Option, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import (
-    CORPUS_FILE,
     MAX_LENGTH,
     MIN_COUNT,
     MIN_SCORE,
     NGRAM_JOINER,
     ORDER,
     OUTPUT_FILE,
+    RAW_TEXT_FILE,
 )
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.threads import in_order
@@ -35,14 +35,17 @@ from ngram2vec.text.tokens import check_joiner, with_blanks
 
 log = logging.getLogger(__name__)
 
-JOINED_FILE = Option("the corpus, with each phrase made one token by --joiner.")
+JOINED_FILE = Option("The corpus to write, with each phrase made one token by --joiner.")
 N_SHOWN = 20
+RESULT_FILE = OUTPUT_FILE.saying(
+    "The table of all phrases to write, as CSV if it is named *.csv, and otherwise with tabs."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PhrasesFlags(CorpusFlags, ReadingFlags, TokenizerFlags, MemoryFlags):
-    corpus_file: Annotated[ReadMany, CORPUS_FILE]
-    output_file: Annotated[Written | None, OUTPUT_FILE] = None
+    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE]
+    output_file: Annotated[Written | None, RESULT_FILE] = None
     joined_file: Annotated[Written | None, JOINED_FILE] = None
     joiner: Annotated[str, NGRAM_JOINER, Needs("--joined_file", lambda flags: bool(flags.joined_file))] = "_"
     order: Annotated[int, ORDER] = 4

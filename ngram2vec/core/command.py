@@ -3,9 +3,10 @@
 import difflib
 import errno
 import functools
+import importlib
 import inspect
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter
@@ -17,7 +18,7 @@ from ngram2vec.core.outputs import publish_all
 from ngram2vec.core.resources import ReuseFlags, workspace_for
 from ngram2vec.core.threads import Result, serial_blas
 from ngram2vec.errors import UsageError
-from ngram2vec.registry import command_name_of
+from ngram2vec.registry import Entry, command_name_of
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +94,7 @@ class Stage:
     def is_listing(self) -> bool:
         return inspect.isgeneratorfunction(self.function)
 
-    def results(self, keywords: Mapping[str, Any]) -> Iterator[Any]:
+    def results(self, keywords: Mapping[str, Any]) -> Generator[Any, None, None]:
         """Runs the command. A listing hands on each result as soon as it is there; any other stage has at
         most one."""
         flags = checked_flags(self.name, self.declaration, keywords)
@@ -176,6 +177,11 @@ class Stage:
         if self.positional:
             parameters.insert(0, Parameter(self.positional.name, Parameter.VAR_POSITIONAL))
         return inspect.Signature(parameters)
+
+
+def stage_of(entry: Entry) -> Stage:
+    """Imports a command of the registry, and returns its stage."""
+    return getattr(importlib.import_module(f"ngram2vec.{entry.module}"), entry.function_name).stage
 
 
 def command_line(stage: Stage, flags: FlagGroup) -> list[str]:

@@ -25,7 +25,8 @@ TYPE_NAMES = {bool: "True or False", int: "a whole number", float: "a number", s
 
 @dataclass(frozen=True)
 class Option:
-    """The meaning of a flag, which all commands that have it share."""
+    """The meaning of a flag, which all commands that have it share. In the `help` of a path, {use} stands for
+    read or write."""
 
     help: str
     limits: tuple[float, float] | None = None
@@ -36,8 +37,13 @@ class Option:
     takes_pairs: bool = False  # two values each time; in Python also a list of pairs
     formats: tuple[str, ...] = ()  # the suffixes that an output can have, beyond text, *.bin and *.n2v
     has_binary: bool = True  # an output can be a *.bin
+    extra: str = ""  # the package's optional extra that must be installed if the flag is given
     is_positional: bool = False
     is_python_only: bool = False  # its value is any object, which is handed on as it is
+
+    def saying(self, help_text: str) -> "Option":
+        """Returns the same option with a command's own sentence, for where the shared one does not fit."""
+        return replace(self, help=help_text)
 
     def check(self, name: str, value: object) -> None:
         if self.choices and value not in self.choices:
@@ -98,8 +104,13 @@ class FlagGroup:
     def check(self) -> None:
         """Refuses values that contradict each other. Every group's own runs before any work."""
 
-    def is_served_by(self, output: Path) -> bool:
-        """For --reuse: whether an output of the same work also has the extras that these flags ask for."""
+    def side_outputs(self) -> list[Path]:
+        """Returns the patterns of files that the command writes beside its outputs. --reuse needs those
+        too."""
+        return []
+
+    def is_served_by(self, statistics: object) -> bool:
+        """Returns whether an earlier output with these statistics has all that the flags ask to record."""
         return True
 
 
@@ -175,7 +186,9 @@ class Flag:
     def is_default(self, value: Any) -> bool:
         if self.about.is_python_only:
             return value is self.default
-        return bool(value == self.default) or (self.default == () and value == [])
+        if self.repeats and isinstance(value, list | tuple):
+            return tuple(value) == (self.default if isinstance(self.default, tuple) else (self.default,))
+        return bool(value == self.default)
 
     def words_for(self, value: Any) -> list[str]:
         """Returns the words that give the flag this value on a command line."""
@@ -206,11 +219,9 @@ class Flag:
 
     def describe(self) -> str:
         """Returns the flag's sentences in the help."""
-        sentences = [self.about.help]
-        if self.role in (Role.READ, Role.WRITTEN):
-            sentences.insert(0, f"{self.role.value}:")
+        sentences = [self.about.help.replace("{use}", "write" if self.role is Role.WRITTEN else "read")]
         if self.about.choices:
-            sentences.append(f"One of {', '.join(self.about.choices)}.")
+            sentences.append(f"It is one of {', '.join(self.about.choices)}.")
         if self.default == "auto":
             sentences.append("Default: auto, which follows the size of the corpus.")
         elif self.default not in (MISSING, None, ()) and self.type is not bool:

@@ -20,7 +20,7 @@ from ngram2vec.core.provenance import (
     input_entries,
     provenance_in,
 )
-from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.resources import ResourceFlags, require_extra
 from ngram2vec.core.scratch import sweep
 from ngram2vec.core.snapshots import FolderSnapshot
 from ngram2vec.core.workspace import Workspace
@@ -39,6 +39,9 @@ class Job:
         self.inputs: list[Path] = []
         self._read: set[Identity | None] = set()  # of all files and folders that are read
         self.outputs: list[Output] = []
+        for name, flag in self.table.items():
+            if flag.about.extra and getattr(flags, name):
+                require_extra(flag.about.extra, f"--{name}")
         for name, paths in self._paths(Role.READ).items():
             for path in paths:
                 self.input(path)
@@ -157,6 +160,8 @@ class Job:
         for path in outputs.values():
             self.check_is_no_input(path)
             sweep(path.resolve().parent)
+        if not all(any(pattern.parent.glob(pattern.name)) for pattern in self.flags.side_outputs()):
+            return False
         return bool(outputs) and all(self._can_reuse(name, path) for name, path in outputs.items())
 
     def _can_reuse(self, flag_name: str, path: Path) -> bool:
@@ -167,7 +172,7 @@ class Job:
             log.info("%s: was made by a release whose result differs", path)
             return False
         with FolderSnapshot(path) as folder:
-            return folder.is_sound() and self.flags.is_served_by(path)
+            return folder.is_sound() and self.flags.is_served_by(folder.meta.get("statistics"))
 
 
 def _would_overwrite(path: Path) -> InputError:

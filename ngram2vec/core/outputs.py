@@ -1,7 +1,11 @@
 """Writes outputs aside and renames them at the end, so that they appear whole or not at all."""
 
+import ctypes
+import errno
+import fcntl
 import os
 import re
+import shutil
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -12,13 +16,14 @@ from typing import IO, Any
 
 from ngram2vec.core.compression import COMPRESSORS, format_suffix
 from ngram2vec.core.folders import META_NAME, identity, is_native
-from ngram2vec.core.renaming import replace_folder, sync
 from ngram2vec.core.scratch import ASIDE, scratch_folder
 from ngram2vec.core.snapshots import FolderSnapshot
 from ngram2vec.errors import InputError
 
 # What file managers and NFS leave in any folder.
 LITTER = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|\.directory|\.nfs[0-9a-f]+")
+AT_FDCWD, SWAP = -100, 2  # Linux calls the flag RENAME_EXCHANGE, and macOS RENAME_SWAP
+_libc = ctypes.CDLL(None)
 
 
 @dataclass(frozen=True)
@@ -161,3 +166,53 @@ def _strangers(path: Path) -> set[str]:
         for name, is_file in folder.is_file.items()
         if not (is_file and (name in ours or LITTER.fullmatch(name)))
     }
+
+
+def sync(path: Path) -> None:
+    """Waits until a file, or a folder's list of names, is on the disk."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except PermissionError:  # a folder that we may only write in
+        return
+    try:
+        _flush(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    # On macOS, fsync leaves the data in the drive's cache. Not every file system has the stronger call.
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def swap(first: Path, second: Path) -> bool:
+    """Exchanges two names in one step. Returns False if that fails, as it does on NFS."""
+    names = os.fsencode(first), os.fsencode(second)
+    if hasattr(_libc, "renameat2"):
+        return not _libc.renameat2(AT_FDCWD, names[0], AT_FDCWD, names[1], SWAP)
+    return hasattr(_libc, "renamex_np") and not _libc.renamex_np(*names, SWAP)
+
+
+def replace_folder(new: Path, final: Path, aside: Path) -> None:
+    """Replaces a folder, which a plain rename cannot do if it has files. Where names cannot be swapped, the
+    old folder first moves to `aside`. It tries again whenever another writer gets in between."""
+    while not (final.exists() and swap(new, final)):
+        try:
+            if final.exists():
+                shutil.rmtree(aside, ignore_errors=True)
+                aside.parent.mkdir(exist_ok=True)
+                final.rename(aside)
+            new.rename(final)
+            shutil.rmtree(aside, ignore_errors=True)  # or a sweep might put it back
+            return
+        except OSError as error:
+            lost_a_race = error.errno in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT)
+            if not (lost_a_race and new.exists() and final.parent.exists()):
+                raise

@@ -12,21 +12,34 @@ from ngram2vec.core.machine import buffer_limit, limit_arenas
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 
+EXTRAS = {"dask": "distributed", "plot": "matplotlib"}  # with the module that each installs
+
 THREADS_NUM = Option(
-    "Threads; all cores unless given. Also spelt --processes_num.", (1, 1024), changes_result=False
+    "The number of threads, which is that of the cores unless given. --processes_num means the same.",
+    (1, 1024),
+    changes_result=False,
 )
-TEMP_DIR = Option("The folder for temporary files; the output's own unless given.", changes_result=False)
-ENCODING = Option("Of the corpus, or with none of all text that is read. Everything else is UTF-8.")
-ERRORS = Option("Python's handler for bytes that do not decode, such as replace, ignore or backslashreplace.")
+TEMP_DIR = Option(
+    "The folder for temporary files. Unless given, it is the output's folder, or with no output the "
+    "system's.",
+    changes_result=False,
+)
+ENCODING = Option(
+    "The encoding of the text that is read. Where that includes a corpus, it applies to the corpus alone."
+)
+ERRORS = Option("What to do with bytes that do not decode: strict, replace, ignore or backslashreplace.")
 MEMORY_SIZE = Option(
-    "Gigabytes for buffers. The interpreter and the vocabulary come on top.",
+    "The most gigabytes to use for buffers. Python itself and the vocabulary take more.",
     (0.01, 10**6),
     changes_result=False,
 )
 REUSE = Option(
-    "Return at once if the *.n2v outputs were made from the same inputs and options.", changes_result=False
+    "Skip the work if the *.n2v outputs were already made from the same inputs and options.",
+    changes_result=False,
 )
-SCHEDULER = Option("The address of a Dask scheduler, whose workers then do the work.", changes_result=False)
+SCHEDULER = Option(
+    "The address of a Dask scheduler, whose workers then do the work.", changes_result=False, extra="dask"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,13 +82,16 @@ def join_cluster(flags: ClusterFlags, workspace: Workspace, shared: Locations) -
     """
     if not flags.scheduler:
         return
-    if not importlib.util.find_spec("distributed"):
-        raise InputError("--scheduler needs Dask; install the package's `dask` extra")
     from ngram2vec.core.cluster import Cluster
 
     workspace.cluster = workspace.enter_context(Cluster(flags.scheduler, workspace.folder))
     workspace.is_shared = True
     workspace.cluster.connect([path for path in paths_in(shared) if path != STANDARD_INPUT])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not importlib.util.find_spec(EXTRAS[extra]):
+        raise InputError(f"{purpose} needs {EXTRAS[extra]}; install it, or the package's `{extra}` extra")
 
 
 def workspace_for(flags: FlagGroup) -> Workspace:
@@ -84,7 +100,7 @@ def workspace_for(flags: FlagGroup) -> Workspace:
         workspace.threads = flags.threads_num or workspace.threads
         workspace.temp_dir = Path(flags.temp_dir or workspace.temp_dir)
         workspace.encoding = codecs.lookup(flags.encoding).name
-        # Tokens are UTF-8, which has no surrogates. Spelling such bytes out keeps them apart just as well.
+        # Tokens are UTF-8, which has no surrogates. Escaping such bytes keeps them apart just as well.
         workspace.errors = "backslashreplace" if flags.errors.startswith("surrogate") else flags.errors
     if isinstance(flags, MemoryFlags):
         workspace.memory = int(flags.memory_size * 1e9)

@@ -1,6 +1,5 @@
 """Draws and saves plots in one style. Their labels are text, and never markup."""
 
-import importlib.util
 import io
 import warnings
 from collections.abc import Callable
@@ -70,20 +69,13 @@ class Plot:
         return "<svg" + self.render(".svg").decode().partition("<svg")[2]
 
 
-def require_matplotlib() -> None:
-    if not importlib.util.find_spec("matplotlib"):
-        raise InputError("plots need matplotlib; install it, or the package's `plot` extra")
-
-
 @dataclass(frozen=True, kw_only=True)
 class PlotFlags(FlagGroup):
     plot_file: Annotated[Written | None, PLOT_FILE] = None
 
     def check(self) -> None:
-        if self.plot_file:
-            if Path(self.plot_file).suffix.lower() not in PLOT_FILE.formats:
-                raise UsageError(f"--plot_file must end in one of {' '.join(PLOT_FILE.formats)}")
-            require_matplotlib()
+        if self.plot_file and Path(self.plot_file).suffix.lower() not in PLOT_FILE.formats:
+            raise UsageError(f"--plot_file must end in one of {' '.join(PLOT_FILE.formats)}")
 
 
 def write_plot(output: Output, plot: Plot) -> None:

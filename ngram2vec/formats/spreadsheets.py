@@ -37,8 +37,8 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return in_columns(cells)
 
 
-def in_columns(rows: Iterable[Sequence[str]]) -> str:
+def in_columns(rows: Iterable[Sequence[str]], sides: Sequence[str] | None = None) -> str:
     """Returns the rows with their columns aligned. No cell is read as a number, so 007 stays 007."""
-    from tabulate import tabulate  # which takes 30 ms to import
+    from tabulate import tabulate  # only commands that print a table wait for it
 
-    return tabulate(rows, tablefmt="plain", disable_numparse=True)
+    return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=sides)

@@ -17,12 +17,15 @@ from ngram2vec.text.tokenizer import TokenizerFlags, cleaned_blocks
 
 log = logging.getLogger(__name__)
 
+SOURCE_FILE = INPUT_FILE.saying("The raw text to read: files, folders, or - for standard input.")
+RESULT_FILE = OUTPUT_FILE.saying("The corpus to write, with a sentence on each line.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class CleanFlags(ReadingFlags, TokenizerFlags, ResourceFlags):
     revision: ClassVar[int] = 2
-    input_file: Annotated[ReadMany, INPUT_FILE]
-    output_file: Annotated[Written, OUTPUT_FILE]
+    input_file: Annotated[ReadMany, SOURCE_FILE]
+    output_file: Annotated[Written, RESULT_FILE]
     keep_lines: Annotated[
         bool, Option("Write one line for each line or row that is read, empty ones too.")
     ] = False

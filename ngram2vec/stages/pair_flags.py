@@ -37,7 +37,9 @@ CONTEXT = Option(
     "character n-grams; or, for a line as the centre, its tokens. May be repeated.",
     choices=(*WINDOW_TYPES, "character", "line"),
 )
-CONTEXT_FILE = Option("your own (centre, context) pairs, to add to those of the corpus.", is_corpus=True)
+CONTEXT_FILE = Option(
+    "A file of your own (centre, context) pairs, to add to those of the corpus.", is_corpus=True
+)
 DIRTY = Option("Close the gaps that unknown and subsampled tokens leave.")
 DYNAMIC_WIN = Option("Draw each position's window from 1 to --win.")
 

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 from ngram2vec.cooccur import defaults
 from ngram2vec.cooccur.defaults import Flags, Rule
 from ngram2vec.core.flags import Folder, Locations, Needs, Option, Read, texts_in
-from ngram2vec.core.folders import read_meta
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import SIZE, TEST_FILE, SeedFlags
 from ngram2vec.core.provenance import learning_curve
@@ -30,8 +29,8 @@ log = logging.getLogger(__name__)
 
 DEFAULT_INTERVAL, DEFAULT_SNAPSHOTS = 600, 10
 
-INIT_VECTOR_FILE = Option("vectors or a model to start from. Its words that the corpus lacks are kept.")
-INIT_CONTEXT_FILE = Option("context vectors to start from, if --init_vector_file does not hold them.")
+INIT_VECTOR_FILE = Option("The vectors or the model to start from. Its words that the corpus lacks are kept.")
+INIT_CONTEXT_FILE = Option("The context vectors to start from, if --init_vector_file does not hold them.")
 FREEZE = Option("Freeze the vectors that training starts from, so that only new words learn.")
 CHECKPOINT_DIR = Option(
     "The folder that gets the whole state, at intervals and on Ctrl-C or SIGTERM. The same command resumes "
@@ -54,6 +53,10 @@ REQUIRE_LEARNING = Option(
     changes_result=False,
 )
 TUNING_FLAGS = ("iter", "lr", "sub", "x_max")
+TESTS = TEST_FILE.saying(
+    "A test set on which to score the vectors during training, by its path or by a name that `ngram2vec "
+    "data` lists. It may be repeated."
+)
 
 
 def _starts_warm(flags: "TrainingFlags") -> bool:
@@ -81,15 +84,16 @@ class TrainingFlags(SeedFlags, ReuseFlags):
     freeze: Annotated[bool, FREEZE, WITH_WARM_START] = False
     checkpoint_dir: Annotated[Folder | None, CHECKPOINT_DIR] = None
     checkpoint_interval: Annotated[float | None, CHECKPOINT_INTERVAL, WITH_CHECKPOINTS] = None
-    test_file: Annotated[Locations, TEST_FILE] = ()
+    test_file: Annotated[Locations, TESTS] = ()
     snapshots: Annotated[int | None, SNAPSHOTS, WITH_TESTS_OR_CHECKPOINTS] = None
     require_learning: Annotated[bool, REQUIRE_LEARNING] = False
 
-    def is_served_by(self, output: Path) -> bool:
-        """Scores and snapshots do not change the vectors, but a run that asks for them must get them."""
-        if self.checkpoint_dir and self.snapshots and not any(Path(self.checkpoint_dir).glob("snapshot-*")):
-            return False
-        curve = learning_curve(read_meta(output).get("statistics"))
+    def side_outputs(self) -> list[Path]:
+        return [Path(self.checkpoint_dir, "snapshot-*")] if self.checkpoint_dir and self.snapshots else []
+
+    def is_served_by(self, statistics: object) -> bool:
+        """Returns whether an earlier run was scored on the test sets that these flags name."""
+        curve = learning_curve(statistics)
         scored = {name.rpartition(" ")[0] for point in curve for name in point}
         return scored >= set(texts_in(self.test_file))
 

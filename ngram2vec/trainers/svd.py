@@ -26,13 +26,14 @@ from ngram2vec.vectors.model import Vectors
 SPANS_PER_THREAD, SPAN_CELLS = 3, (1 << 18, 1 << 20)
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
 Span = tuple[int, int]
+UNIT_ROWS = NORMALIZE.saying("Scale the matrix's rows to length 1 before it is factorised.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SvdFlags(SeedFlags):
     size: Annotated[int, SIZE] = 100
     eig: Annotated[float, Option("Weigh each dimension by its singular value to this power.", (-4, 4))] = 0
-    normalize: Annotated[bool, NORMALIZE] = False
+    normalize: Annotated[bool, UNIT_ROWS] = False
     tolerance: Annotated[
         float,
         Option("Stop when each residual is within this share of its squared singular value.", (1e-5, 1)),

@@ -44,12 +44,15 @@ PAPERS_VOCABULARY = {"size": 300, "max_vocab": 750_000, "min_count": 5}
 PAPERS_CHARACTERS = {"minn": 3, "maxn": 6, "char_buckets": 2_000_000}
 PAPERS_BIGRAMS = {"order": 2, "ngram_buckets": 2_000_000}
 PAPERS_TRIGRAMS = {"order": 3, "ngram_buckets": 4_000_000}
+MODEL = MODEL_FILE.saying("The whole model to write, with its n-grams' vectors. A *.n2v holds all of it.")
+SUBWORD_MAXN = MAXN.saying("The length of the longest character n-grams. 0 turns them off.")
+WORD_WIN = WIN.saying("The largest number of context words on each side of a word.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SubwordFlags(CorpusFlags, TrainingFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
-    model_file: Annotated[Written | None, MODEL_FILE] = None
+    model_file: Annotated[Written | None, MODEL] = None
     input_vector_file: Annotated[Written | None, INPUT_VECTOR_FILE] = None
     preset: Annotated[str | None, PRESET] = None
     iter: Annotated[int | Auto, ITER] = AUTO
@@ -81,9 +84,9 @@ def _minn_fits(flags: "WindowFlags") -> bool:
 class WindowFlags(SubwordFlags):
     """The flags of the models whose context is a window of words, each with its character n-grams."""
 
-    win: Annotated[int, WIN] = 5
+    win: Annotated[int, WORD_WIN] = 5
     minn: Annotated[int, MINN, Needs("--maxn above 0", _minn_fits)] = 3
-    maxn: Annotated[int, MAXN] = 6
+    maxn: Annotated[int, SUBWORD_MAXN] = 6
     char_buckets: Annotated[int, CHAR_BUCKETS, Needs("--maxn above 0", _has_characters)] = 2_000_000
 
     def check(self) -> None:
