@@ -20,4 +20,5 @@ NGRAM2VEC_CHECKED=1 NGRAM2VEC_QUICK_BUILD=1 CC=gcc CFLAGS="-fsanitize=address,un
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 \
     OPENBLAS_NUM_THREADS=1 NGRAM2VEC_FUZZ_ROUNDS=${1:-500} NGRAM2VEC_FUZZ_SEED=${2:-} \
-    python -m pytest --quiet --capture=sys --show-capture=no tests/kernels tests/formats/test_fuzz.py
+    python -m pytest --quiet --capture=sys --show-capture=no tests/kernels tests/formats/test_fuzz.py \
+    tests/text/sources/test_fuzz.py

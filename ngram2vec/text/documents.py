@@ -12,8 +12,9 @@ from pathlib import Path
 from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.folders import corpus_files
 from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
 from ngram2vec.text.decoding import Chunk
-from ngram2vec.text.sources.kinds import PROSE, UNREAD_SUFFIXES, UnreadKind, is_stray, kind_of
+from ngram2vec.text.sources.kinds import BY_SUFFIX, PROSE, UNREAD_SUFFIXES, UnreadKind, is_stray, kind_of
 from ngram2vec.text.sources.python_texts import PythonTexts
 from ngram2vec.text.sources.reading import (
     NO_COLUMNS,
@@ -176,7 +177,8 @@ class FileDocuments(Documents):
 
     def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:
         account, named, is_alone = Account(), set(self.paths), self.files == list(self.paths[:1])
-        first_refusal, n_read = None, 0
+        refusals: dict[str, list[InputError]] = {}  # by suffix
+        n_read = Counter[str]()
         for path in self.files:
             file = SourceFile(
                 path, self.flags, self.workspace, account, keep_lines, self.tokenized, with_columns
@@ -186,15 +188,16 @@ class FileDocuments(Documents):
                     raise UnreadKind(f"{path}: {UNREAD_SUFFIXES.get(file.suffix, 'is not text')}")
                 kind = kind_of(file, is_alone=is_alone)
                 yield from ((block, not (is_alone or kind.has_rows)) for block in kind.read(file))
-                n_read += 1
+                n_read[file.suffix] += 1
             except (UnreadKind, NoTextColumn) as error:
                 is_table = isinstance(error, NoTextColumn)
-                if path in named or (is_table and file.suffix in self._main_suffixes):
+                if path in named or (is_table and file.suffix in self._main_suffixes & BY_SUFFIX.keys()):
                     raise
-                first_refusal = first_refusal or error
+                refusals.setdefault(file.suffix, []).append(error)
                 account.skip_file(path, "with no column of text" if is_table else "of another kind")
-        if first_refusal and not n_read:
-            raise first_refusal
+        for suffix, errors in refusals.items():
+            if not n_read or (len(errors) > n_read[suffix] and suffix in self._main_suffixes):
+                raise errors[0]
         log.info("%s: %s", self, account)
 
     @cached_property
@@ -206,5 +209,5 @@ class FileDocuments(Documents):
             if path.is_file() and not is_stray(path, self.workspace):
                 counts[format_suffix(path)] += 1
                 sizes[format_suffix(path)] += path.stat().st_size
-        most, largest = max(counts.values()), max(sizes.values())
+        most, largest = max(counts.values(), default=0), max(sizes.values(), default=0)
         return {suffix for suffix in counts if counts[suffix] == most and sizes[suffix] == largest}

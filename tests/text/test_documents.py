@@ -99,6 +99,7 @@ def test_the_other_files_of_a_folder_are_skipped_and_counted(caplog):
     [
         ({"a_csv": TABLE.encode(), "README_md": b"Our data\n"}, "--text_column text"),
         ({"a_txt": b"fine\n", "b_txt": "café\n".encode("latin-1")}, "--encoding"),
+        ({"a_txt": b"1\tann\tsome text\n" * 5, "README_md": b"Our data\n"}, "--delimiter none"),
         ({"a_pdf": b"%PDF-1.4"}, "is a PDF"),
     ],
 )

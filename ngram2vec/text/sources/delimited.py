@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from ngram2vec.text.sources.cells import Dialect, DialectSample, is_filled, samples_of, usual_width
-from ngram2vec.text.sources.reading import Block, SourceFile
+from ngram2vec.text.sources.reading import Block, NoTextColumn, SourceFile
 from ngram2vec.text.sources.tables import TableLayout, has_typed_column, header_with, layout_of, table_records
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 SNIFFED_SIZE = 1 << 14
 NO_DELIMITER = "\x1f"  # a control character, since the csv module needs some delimiter
+LIST_MARK = re.compile(r"\(?(\d+(:\d+)?|[a-z]|[ivx]+)[.)]|\d+:\d+|[•*–-]")
 NAME = re.compile(r" ?(|[^\W\d][\w./()-]*( [\w./()-]+){0,2}(?<!\.))")
 
 
@@ -23,9 +25,18 @@ def read_delimited(file: SourceFile) -> Iterator[Block]:
         dialect = Dialect(NO_DELIMITER if file.suffix == ".csv" else "\t")
     else:
         best = (named or samples)[0]
-        dialect, layout = best.dialect, layout_of(file, best.rows)
+        dialect, layout = best.dialect, _layout(file, best)
     rows = dialect.rows(file.path, file.lines())
     return file.blocks(table_records(file, layout, rows, dialect.delimiter), "row")
+
+
+def _layout(file: SourceFile, sample: DialectSample) -> TableLayout:
+    try:
+        return layout_of(file, sample.rows)
+    except NoTextColumn as error:
+        if file.suffix in TABLE_SUFFIXES or file.flags.text_columns:
+            raise
+        raise NoTextColumn(f"{error}, or pass --delimiter none if it is prose") from None
 
 
 def _lone_column(file: SourceFile, samples: list[DialectSample]) -> TableLayout | None:
@@ -75,5 +86,10 @@ def _is_even(sample: DialectSample) -> bool:
 
 
 def _has_text(sample: DialectSample) -> bool:
-    """Without a blank in some cell, tabs may merely part the tokens of a corpus."""
-    return sample.dialect.delimiter != "\t" or any(" " in cell.strip() for row in sample.rows for cell in row)
+    """Without a blank in some cell, tabs may merely part the tokens of a corpus. A tab also follows the
+    number or the bullet of a paragraph."""
+    if sample.dialect.delimiter != "\t":
+        return True
+    rows = [filled for row in sample.rows if len(filled := list(filter(str.strip, row))) > 1]
+    n_items = sum(bool(LIST_MARK.fullmatch(row[0].strip())) and len(row) == 2 for row in rows)
+    return 2 * n_items < len(rows) and any(" " in cell.strip() for row in rows for cell in row)

@@ -10,7 +10,7 @@ from ngram2vec.core.compression import format_suffix, open_input
 from ngram2vec.core.foreign import refuse_foreign
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
-from ngram2vec.text.sources.delimited import looks_delimited, read_delimited
+from ngram2vec.text.sources.delimited import TABLE_SUFFIXES, looks_delimited, read_delimited
 from ngram2vec.text.sources.dumps import DUMP_START, read_dump
 from ngram2vec.text.sources.json_records import JSON_START, read_json
 from ngram2vec.text.sources.markup import HTML_START, TEI_START, XML_START, read_html, read_tei
@@ -35,7 +35,7 @@ class Kind:
 
 
 PROSE = Kind("prose", read_prose)
-TABLE = Kind("a table", read_delimited, (".csv", ".tsv", ".tab", ".psv"), has_rows=True)
+TABLE = Kind("a table", read_delimited, TABLE_SUFFIXES, has_rows=True)
 KINDS = [
     TABLE,
     Kind("JSON", read_json, (".jsonl", ".ndjson", ".json"), JSON_START, has_rows=True),

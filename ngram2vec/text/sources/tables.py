@@ -78,7 +78,8 @@ def _extent(row: list[str]) -> int:
 
 def _first_full_row(rows: list[list[str]]) -> int:
     """Returns the index of the first row of full width. A title above it has fewer cells, or empty ones after
-    its first. A note such as "Exported,2024-05-01,," is known by the header that follows it."""
+    its first. A note such as "Exported,2024-05-01,,", or a row that groups the headings, is known by its gaps
+    and by the header that follows it."""
     width, extents = usual_width(rows), [_extent(row) for row in rows]
     full = [
         index
@@ -89,9 +90,11 @@ def _first_full_row(rows: list[list[str]]) -> int:
     ]
     if not full:
         return next((index for index, extent in enumerate(extents) if extent), 0)
-    usual = Counter(filter(None, extents)).most_common(1)[0][0]
-    fuller = next((index for index in full if extents[index] >= usual), full[0])
-    return fuller if fuller > full[0] and is_header(rows[fuller:], []) else full[0]
+    n_filled = [sum(map(bool, map(str.strip, row))) for row in rows]
+    usual = Counter(filter(None, n_filled)).most_common(1)[0][0]
+    first, fuller = full[0], next((index for index in full if n_filled[index] >= usual), full[0])
+    has_gaps = not all(map(str.strip, rows[first][1:]))  # the heading of pandas' index is always empty
+    return fuller if has_gaps and is_header(rows[fuller:], []) else first
 
 
 def header_with(columns: list[str], rows: list[list[str]]) -> int | None:
@@ -106,7 +109,9 @@ def header_with(columns: list[str], rows: list[list[str]]) -> int | None:
         if has_names and (index == first or (is_note and is_header(rows[index:], []) is not False)):
             return index
         if index == first:
-            is_note = _extent(row) != usual_width(rows) or any(map(NUMBER_OR_DATE.search, row))
+            is_note = (
+                len(row) != usual_width(rows) or "" in row[1:] or any(map(NUMBER_OR_DATE.fullmatch, row))
+            )
         is_note = is_note or not is_filled(row)
     return None
 

@@ -18,7 +18,17 @@ from ngram2vec.text.sources.tables import layout_of, table_records
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # openpyxl has no error of its own for a damaged file. XML's errors are SyntaxErrors.
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, KeyError, IndexError, TypeError, ValueError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 
 
 def read_workbook(file: SourceFile) -> Iterator[Block]:

@@ -35,6 +35,7 @@ def table(texts, delimiter=",", line_end="\n"):
         ("a.csv", "sep=|\n" + table(REVIEWS, "|")),
         ("a.csv", "Review,,\n,,\n" + table(REVIEWS) + "\n"),
         ("a.csv", "Exported,2024-05-01\n# made by hand\n\n" + table(REVIEWS) + "\n4 rows\n"),
+        ("a.csv", "Who,,How good\n" + table(REVIEWS)),
         ("a.csv", table(REVIEWS[:2]) + table(REVIEWS[2:])),
         ("a.csv.bz2", bz2.compress(table(REVIEWS).encode())),
     ],
@@ -153,7 +154,14 @@ def test_a_table_under_another_name_is_never_prose(row):
 
 
 @pytest.mark.parametrize(
-    "line", ["Well, that was day {}.", "It cost {},000 dollars", "\tAn indent, on day {}", "a|DET dog{}|NOUN"]
+    "line",
+    [
+        "Well, that was day {}.",
+        "It cost {},000 dollars",
+        "\tAn indent, on day {}",
+        "{}.\tA numbered paragraph",
+        "a|DET dog{}|NOUN",
+    ],
 )
 def test_prose_with_a_delimiter_on_each_line_is_no_table(line):
     lines = [line.format(number) for number in range(1, 30)]
