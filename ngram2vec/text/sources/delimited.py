@@ -1,9 +1,17 @@
 """CSV and TSV, under any name."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from ngram2vec.text.sources.cells import Dialect, DialectSample, is_filled, samples_of, usual_width
+from ngram2vec.text.sources.cells import (
+    DELIMITERS,
+    Dialect,
+    DialectSample,
+    is_filled,
+    samples_of,
+    usual_width,
+)
 from ngram2vec.text.sources.reading import Block, NoTextColumn, SourceFile
 from ngram2vec.text.sources.tables import TableLayout, has_typed_column, header_with, layout_of, table_records
 
@@ -11,6 +19,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 SNIFFED_SIZE = 1 << 14
 NO_DELIMITER = "\x1f"  # a control character, since the csv module needs some delimiter
 LIST_MARK = re.compile(r"\(?(\d+(:\d+)?|[a-z]|[ivx]+)[.)]|\d+:\d+|[•*–-]")
+QUOTED = re.compile('"[^"]*"')
 NAME = re.compile(r" ?(|[^\W\d][\w./()-]*( [\w./()-]+){0,2}(?<!\.))")
 
 
@@ -60,12 +69,15 @@ def _lone_column(file: SourceFile, samples: list[DialectSample]) -> TableLayout 
 def looks_delimited(head: str) -> bool:
     """Says whether a file whose name does not tell is a table with text in it."""
     head = head[: head.find("\n", SNIFFED_SIZE) + 1] or head
-    lines = head.split("\n", 40)[:40]
-    if not any(
-        2 * sum(mark in line for line in lines) >= len(lines) or f'{mark}"' in head for mark in "\t,;|"
-    ):
-        return False
-    return any(_is_even(sample) and _has_text(sample) for sample in samples_of(head))
+    versions = [list(filter(str.strip, text.split("\n")))[:40] for text in (head, QUOTED.sub("", head))]
+    marks = [mark for mark in DELIMITERS if any(_recurs_evenly(mark, lines) for lines in versions)]
+    return any(_is_even(sample) and _has_text(sample) for mark in marks for sample in samples_of(head, mark))
+
+
+def _recurs_evenly(mark: str, lines: list[str]) -> bool:
+    """A quick test that spares most prose the parsing: half of the lines have the mark equally often."""
+    counts = Counter(line.count(mark) for line in lines)
+    return any(count and 2 * n_lines >= len(lines) for count, n_lines in counts.items())
 
 
 def _is_even(sample: DialectSample) -> bool:

@@ -14,7 +14,9 @@ Piece = tuple[int, str]  # the number of its first line, and whole lines
 
 PARAGRAPH_BREAK = re.compile(r"(\n(?:[^\S\n]*+\n)+)")
 SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’»«“」』)_]{0,3}$")
-INNER_SENTENCE_END = re.compile(r"[^\W\d_][.!?][\"'”’»«“]? +[\"'“‘„«»]?([^\W\d_])|[。！？।؟](.)")
+INNER_SENTENCE_END = re.compile(
+    r"[.!?。！？।؟](?:(?<=[^\W\d_][.!?])[\"'”’»«“]? +[\"'“‘„«»]?|(?<![.!?]))([^\W\d_])"
+)
 GUTENBERG_START = re.compile(
     r"^ *(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG(?:[^*]{0,300}\*{3})?|\*END\*? ?THE SMALL PRINT).*\n",
     re.MULTILINE | re.IGNORECASE,
@@ -92,24 +94,26 @@ def wrapping_width(lines: list[str]) -> int:
     run_on = [
         following
         for line, following in breaks
-        if 0.75 * width <= len(line) <= 1.1 * width and not SENTENCE_END.search(line)
+        if 0.75 * width <= len(line) <= 1.1 * width and not _ends_sentence(line)
     ]
     if len(run_on) < max(FEWEST_LINES - 1, 0.5 * len(breaks), 0.15 * len(lengths)):
         return 0
     if 3 * sum(not following[0].isupper() for following in run_on) < len(run_on):
         return 0
-    starts = [found[1] or found[2] for line in lines for found in INNER_SENTENCE_END.finditer(line)]
-    n_inner_ends = sum(not start.islower() for start in starts)
-    n_paragraph_ends = sum(bool(SENTENCE_END.search(a)) for a, b in pairwise([*lines, ""]) if not b)
-    is_punctuated = 10 * n_inner_ends >= len(run_on) or LONGEST_USUAL_PARAGRAPH * n_paragraph_ends >= len(
-        lines
-    )
-    has_many_paragraphs = lines.count("") > 2 and _has_paragraphs(lines)
-    return width if is_punctuated or has_many_paragraphs else 0
+    if lines.count("") > 2 and LONGEST_USUAL_PARAGRAPH * lines.count("") >= len(lines):
+        return width
+    n_inner_ends = sum(not start.islower() for start in INNER_SENTENCE_END.findall("\n".join(lines)))
+    return width if 10 * n_inner_ends >= len(run_on) or _has_paragraphs(lines) else 0
 
 
 def _has_paragraphs(lines: list[str]) -> bool:
-    return lines.count("") * LONGEST_USUAL_PARAGRAPH >= len(lines)
+    """Says whether empty lines often follow the end of a sentence, and do not merely part pages."""
+    n_ends = sum(_ends_sentence(line) for line, following in pairwise([*lines, ""]) if not following)
+    return LONGEST_USUAL_PARAGRAPH * n_ends >= len(lines)
+
+
+def _ends_sentence(line: str) -> bool:
+    return bool(SENTENCE_END.search(line.rstrip()[-4:]))
 
 
 def _paragraphs(pieces: Iterable[Piece], spellings: Spellings) -> Iterator[Record]:
@@ -141,7 +145,7 @@ def _unspaced_paragraphs(pieces: Iterable[Piece], width: int, spellings: Spellin
         lines.append(line)
         is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
         is_cut = next_number != number + 1 or len(lines) * width > BLOCK_SIZE
-        if is_cut or not following.strip() or (is_last and SENTENCE_END.search(line.rstrip())):
+        if is_cut or not following.strip() or (is_last and _ends_sentence(line)):
             yield from _paragraph(number + 1 - len(lines), "\n".join(lines), spellings)
             lines = []
 
