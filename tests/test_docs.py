@@ -64,6 +64,7 @@ def run_in_shell(script):
     [
         ("README.md", [0, 1, 2], "vectors.txt"),
         ("docs/train.md", [0], "map.svg"),
+        ("docs/documents.md", [0], "books.txt"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
         ("docs/change.md", [0, 2], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
