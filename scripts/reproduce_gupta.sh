@@ -5,13 +5,14 @@
 #
 # Table N is printed, and saved as OUTPUT_DIR/tableN.md. Run again, the script carries on where it stopped.
 # The paper's settings are meant for 1.7 billion tokens. So on less text the epochs of all rows grow by one factor,
-# and the thresholds of Sent2Vec and Ngram2vec by another. The threshold of CBOW and skip-gram, the minimum counts and
-# GloVe's x_max are the stages' defaults for that size. --published takes the paper's own values instead, and
-# --dry_run prints the commands without running them. These environment variables override either:
+# and the thresholds of Sent2Vec and Ngram2vec by another. The minimum counts, GloVe's x_max, the threshold of CBOW
+# and skip-gram, and the rates of those two and of Ngram2vec are the stages' defaults for that size. --published takes
+# the paper's own values instead, and --dry_run prints the commands without running them. These environment variables
+# override either:
 #
 #   SUB_SCALE       Multiplies all of the paper's thresholds of subsampling.
 #   WINDOW_SUB      The threshold of CBOW and skip-gram. The paper has 1e-4.
-#   SEEDS=5         The runs of each row. A difference is tested only with several runs.
+#   SEEDS=5         The runs of each row. A difference is tested only with three or more.
 #   MIN_COUNT, ITER and BUCKETS, each for all rows alike
 #   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
 set -euo pipefail
@@ -23,7 +24,8 @@ read_arguments "$@"
 [[ -z $SUB_SCALE ]] || window_sub=$(threshold 1e-4 "$SUB_SCALE")
 : "${SUB_SCALE:=$sub_scale}" "${WINDOW_SUB:=$window_sub}"
 settings="SUB_SCALE=$SUB_SCALE WINDOW_SUB=$WINDOW_SUB MIN_COUNT=${MIN_COUNT:-$subword_min_count}"
-settings+=" ITER=${ITER:-${subword_iter_scale}×published}"
+settings+=" ITER=${ITER:-${subword_iter_scale}×published} cbow_lr=$cbow_lr skipgram_lr=$skipgram_lr"
+settings+=" sgns_lr=$sgns_lr x_max=$x_max"
 tests=(ws353 ws353_relatedness ws353_similarity sim999 bruni_men luong_rare radinsky_mturk syntactic semantic msr)
 protocol=(--protocol gupta)
 
@@ -51,6 +53,8 @@ train() {
                 --input_vector_file "$vectors" ;;
         *) # The row's name is that of its preset.
             case $1 in
+                cbow*) flags+=(--lr "$cbow_lr") ;;
+                skipgram*) flags+=(--lr "$skipgram_lr") ;;
                 sent2vec-uni) sub=$(threshold 1e-5 "$SUB_SCALE") ;;
                 sent2vec-bi) sub=$(threshold 5e-5 "$SUB_SCALE") ;;
                 sent2vec-tri) sub=$(threshold 5e-6 "$SUB_SCALE") ;;

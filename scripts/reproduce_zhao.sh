@@ -12,7 +12,7 @@
 #   SUB_SCALE       Multiplies SUB, or else the paper's threshold.
 #   MIN_COUNT       The paper has 10.
 #   SGNS_ITER, GLOVE_ITER, or ITER for both. The paper has 3 and 25 epochs.
-#   SEEDS=1         The runs of each row. A difference between seeded methods is tested only with several runs.
+#   SEEDS=1         The runs of each row. A difference between seeded methods is tested only with three or more.
 #   WINDOWS="2 5"   Table 7 uses the last window.
 #   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
 set -euo pipefail
@@ -28,7 +28,7 @@ IFS=', ' read -ra windows <<<"$WINDOWS"
 sub=$(threshold "${SUB:-1e-5}" "${SUB_SCALE:-$sub_scale}")
 : "${MIN_COUNT:=$min_count}" "${SGNS_ITER:=${ITER:-$(epochs 3 "$sgns_iter_scale")}}"
 : "${GLOVE_ITER:=${ITER:-$(epochs 25 "$glove_iter_scale")}}"
-settings="MIN_COUNT=$MIN_COUNT SUB=$sub SGNS_ITER=$SGNS_ITER --lr $sgns_lr GLOVE_ITER=$GLOVE_ITER --x_max $x_max"
+settings="MIN_COUNT=$MIN_COUNT SUB=$sub SGNS_ITER=$SGNS_ITER sgns_lr=$sgns_lr GLOVE_ITER=$GLOVE_ITER x_max=$x_max"
 analogies=(google semantic syntactic msr)
 similarities=(ws353_similarity ws353_relatedness bruni_men radinsky_mturk luong_rare sim999)
 protocol=(--own_items --protocol zhao)

@@ -47,7 +47,8 @@ read_arguments() {
 # shellcheck disable=SC2034 # the scripts use them
 follow_the_corpus() {
     local assignments
-    n_tokens='' min_count=10 subword_min_count=5 window_sub=1e-4 sgns_lr=0.025 x_max=100
+    n_tokens='' min_count=10 subword_min_count=5 window_sub=1e-4 x_max=100
+    sgns_lr=0.025 cbow_lr=0.05 skipgram_lr=0.05
     sub_scale=1 sgns_iter_scale=1 glove_iter_scale=1 subword_iter_scale=1 checked=
     ((PUBLISHED)) && return
     assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus")

@@ -28,11 +28,13 @@ def variables(n_tokens: int) -> dict[str, float]:
         "subword_min_count": value(defaults.CBOW, "min_count"),
         "window_sub": value(defaults.CBOW, "sub"),
         "sgns_lr": value(defaults.SGNS, "lr"),
+        "cbow_lr": value(defaults.CBOW, "lr"),
+        "skipgram_lr": value(defaults.SKIPGRAM, "lr"),
         "x_max": value(defaults.GLOVE, "x_max"),
         "sub_scale": scale(defaults.PAIRS, "sub"),
         "sgns_iter_scale": scale(defaults.SGNS, "iter"),
         "glove_iter_scale": scale(defaults.GLOVE, "iter"),
-        "subword_iter_scale": scale(defaults.CBOW, "iter"),
+        "subword_iter_scale": scale(defaults.SKIPGRAM, "iter"),
     }
 
 

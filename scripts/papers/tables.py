@@ -117,7 +117,7 @@ def main(paper: str, name: str, how_it_was_made: str, *results: str) -> None:
         note += (
             f" ▲ and ▼ mark a significant difference{baseline}. A method that depends on its seed gets no "
             "mark"
-            " unless it has enough runs to show how much it does; SEEDS sets their number."
+            " with fewer than three runs; SEEDS sets their number."
         )
         if paper == "gupta":
             note += " As in the paper, the Sent2Vec rows also differ in their thresholds of subsampling."

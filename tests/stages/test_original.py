@@ -49,8 +49,8 @@ def test_the_originals_files_go_into_our_stages(run, shared_data):
     assert_same_ppmi("ppmi", theirs / "vocab.output", theirs)
 
     run(f"shuffle --input_file {theirs}/counts.xz --output_file shuffled")
-    run(f"counts2glove --counts_file shuffled {vocabs} --input_vector_file glove")
-    run(f"pairs2sgns --pairs_file {theirs}/pairs.xz {vocabs} --input_vector_file sgns")
+    run(f"counts2glove --counts_file shuffled {vocabs} --input_vector_file glove --iter 2")
+    run(f"pairs2sgns --pairs_file {theirs}/pairs.xz {vocabs} --input_vector_file sgns --iter 1")
     run(f"ppmi2svd --ppmi_file {theirs}/ppmi.xz {vocabs} --svd_file svd")
     for name in ("glove", "sgns", "svd.input"):
         assert list(dense_in(name)) == list(vocabulary_in(theirs / "vocab.input"))
