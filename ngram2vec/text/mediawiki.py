@@ -18,10 +18,10 @@ class Article(NamedTuple):
 
 
 def articles(
-    path: Path, pieces: Iterable[str], skip: Callable[[str], object] = lambda reason: None
+    path: Path, pieces: Iterable[str | bytes], skip: Callable[[str], object] = lambda reason: None
 ) -> Iterator[Article]:
-    """Yields the last revision of each article in a dump, whose text comes in `pieces`. For each other
-    page, `skip` is called with the reason."""
+    """Yields the last revision of each article in a dump, which comes in `pieces` of text or of UTF-8. For
+    each other page, `skip` is called with the reason."""
     reader = _PageReader()
     try:
         for page in reader.pages(pieces):
@@ -55,11 +55,11 @@ class _PageReader:
         self._page: dict[str, str | None] = {}
         self._parts: list[str] = []
         self._length, self._key = 0, ""
-        self._parser = expat.ParserCreate()
+        self._parser = expat.ParserCreate("utf-8")  # whatever the file declares, it has been decoded
         self._parser.buffer_text, self._parser.buffer_size = True, 1 << 16
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
 
-    def pages(self, pieces: Iterable[str]) -> Iterator[dict[str, str | None]]:
+    def pages(self, pieces: Iterable[str | bytes]) -> Iterator[dict[str, str | None]]:
         for piece in pieces:
             self._parser.Parse(piece)
             yield from self._finished

@@ -5,26 +5,27 @@ with a stack, and a pattern that looks for a closing mark gives up at the next o
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
+from ngram2vec._kernels.wiki_markup import (
+    plain_lines,
+    with_pairs_replaced,
+    without_extensions,
+    without_plain_links,
+)
 from ngram2vec.text.normalising import with_entities_decoded
 from ngram2vec.text.wiki_templates import template_words
 
 MAX_DEPTH = 40  # of templates or links; what is nested deeper is dropped
-GAP = "\0"  # keeps two pieces of markup apart until the end; XML cannot contain it
+GAP = "\0"  # keeps two pieces of markup apart until plain_lines drops it
 
 # The elements that hold no prose, or whose inside is not wikitext.
 EXTENSIONS = (
     "ref|references|math|chem|ce|gallery|imagemap|timeline|score|hiero|graph|mapframe|maplink|syntaxhighlight"
     "|source|templatedata|templatestyles|inputbox|categorytree|indicator|includeonly|charinsert|nowiki|pre"
 )
-COMMENT_OR_EXTENSION = re.compile(
-    r"<(?:!--(?:[^-]++|-(?!->))*+(?:-->)?"
-    rf"|({EXTENSIONS})\b[^<>]*+>(?:(?<!/>)((?:[^<]++|<(?!/?\1\b))*+)</\1\s*+>)?)",
-    re.IGNORECASE,
-)
-ESCAPED_MARKUP = str.maketrans({sign: f"&#{ord(sign)};" for sign in "[]{}|!<>'=*#:_"})
+EXTENSION_NAMES = f" {EXTENSIONS} ".replace("|", " ").encode()
 UNCLOSED_TEMPLATE = re.compile(r"\{\{.*+")
 UNCLOSED_LINK = re.compile(r"\[\[(?:[^|\[\n]*+\|)*+")
 
@@ -35,7 +36,6 @@ TABLE_LINE = re.compile(r"\n[ \t:]*+(\|\}|\{\|.*+|(?:[|!]|(?:class|style|border|
 VARIANTS = re.compile(r"-\{(?:([^{}|]{0,40}+)\|)?([^{}]*+)\}-")
 VARIANT = re.compile(r"(?:^|;|=>)\s*+([a-z]{2,3}(?:-[a-zA-Z]++)*+)\s*+:([^;]*+)")
 
-PLAIN_LINK = re.compile(r"\[\[(?:[^\[\]|:]*+\|([^\[\]]*+)|([^\[\]|:]*+))\]\]")
 EXTERNAL_LINK = re.compile(r"\[(?:(?:https?:|ftp:)?//|mailto:)[^\s\[\]]*+([^\[\]\n]*+)\]")
 # Dumps do not list the other names of a namespace, so categories and pictures are also told by their form.
 LINE_OF_PREFIXED_LINKS = re.compile(r"\n(?:[ \t]*+\[\[[^\s\[\]|:]++:[^\s\[\]][^\[\]]*+\]\])++[ \t]*+(?=\n)")
@@ -44,7 +44,6 @@ HIDDEN_PREFIXES = {"file", "image", "category", "分类", "分類", "カテゴ�
 HIDDEN_NAMESPACE_KEYS = {"6", "14"}  # files and categories
 OTHER_WIKI = re.compile(r"[a-z]++(?:-[a-z]++)*+|[A-Z][a-z]")
 
-APOSTROPHES = re.compile(r"(''+)")
 POWER = re.compile(r"<sup>(\d++)</sup>")
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 INLINE_TAG = re.compile(
@@ -63,48 +62,24 @@ SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++){0,4}__")  # such as __NO
 def plain_text(wikitext: str, namespaces: Mapping[str, str]) -> str:
     """Returns a page's headings, paragraphs and items of lists, each on a line. `namespaces` has the key of
     each of the wiki's namespaces, by its name in lower case."""
-    text = COMMENT_OR_EXTENSION.sub(_extension_text, f"\n{wikitext}\n")
-    text = UNCLOSED_TEMPLATE.sub(" ", _resolved(text, "{{", "}}", template_words))
-    text = _without_tables(text)
-    if "-{" in text:
+    text = without_extensions(f"\n{wikitext}\n", EXTENSION_NAMES)
+    text = with_pairs_replaced(text, "{}", template_words, MAX_DEPTH)
+    # Most steps are spared by a search for one character, which is many times as fast as a pattern's.
+    text = _without_tables(UNCLOSED_TEMPLATE.sub(" ", text) if "{" in text else text)
+    if "{" in text:
         text = VARIANTS.sub(_one_variant, VARIANTS.sub(_one_variant, text))
-    text = "".join(filter(None, PLAIN_LINK.split(text)))
+    text = without_plain_links(text)
     text = LINE_OF_PREFIXED_LINKS.sub("", "".join(EXTERNAL_LINK.split(text)))
-    text = UNCLOSED_LINK.sub(" ", _resolved(text, "[[", "]]", partial(_link_text, namespaces)))
+    text = with_pairs_replaced(text, "[]", partial(_link_text, namespaces), MAX_DEPTH)
+    if "[" in text:
+        text = UNCLOSED_LINK.sub(" ", text)
     if "<" in text:
         text = POWER.sub(lambda power: power[1].translate(RAISED), text)
         text = OTHER_TAG.sub(" ", INLINE_TAG.sub(GAP, text))
-    if "__" in text:
+    if "_" in text:
         text = SWITCH.sub("", text)
-    lines = (_without_emphasis(line).lstrip("*#:;= \t").rstrip("= \t") for line in text.split("\n"))
-    text = "\n".join(line for line in lines if line.strip("-")).replace(GAP, "")
+    text = plain_lines(text)
     return with_entities_decoded(text.replace("&nbsp;", " ")) if "&" in text else text
-
-
-def _extension_text(found: re.Match[str]) -> str:
-    name, inside = found.groups("")
-    if name.lower() in ("nowiki", "pre"):
-        return GAP + inside.translate(ESCAPED_MARKUP) + GAP
-    return " " if name else ""
-
-
-def _resolved(text: str, opening: str, closing: str, words: Callable[[str, bool], str]) -> str:
-    """Returns the text with each pair of brackets replaced, from the inside out, by words(inside, whether it
-    stands within a sentence). Opening brackets that are never closed stay."""
-    first, *pieces = text.split(opening)
-    kept, starts = [first], []
-    for piece in pieces:
-        starts.append(len(kept))
-        head, *tails = piece.split(closing)
-        kept += (opening, head)
-        for tail in tails:
-            if starts:
-                start = starts.pop()
-                inside, before = "".join(kept[start + 1 :]), kept[start - 1]
-                is_in_sentence = before[-1:] == " " and before[-2:-1].isalnum() and tail[:1] not in "\n"
-                kept[start:] = [words(inside, is_in_sentence) if len(starts) < MAX_DEPTH else " "]
-            kept.append(tail)
-    return "".join(kept)
 
 
 def _without_tables(text: str) -> str:
@@ -152,20 +127,3 @@ def _link_text(namespaces: Mapping[str, str], link: str, _is_in_sentence: bool) 
         return label or target
     is_language = 2 <= len(prefix.partition("-")[0]) <= 3 or prefix == "simple"
     return " " if is_language else title
-
-
-def _without_emphasis(line: str) -> str:
-    """Two apostrophes mark italics, three bold type, and five both. Inside a word, three may also be an
-    apostrophe and the start or the end of italics."""
-    if "'''" not in line:
-        return line.replace("''", "")
-    parts = APOSTROPHES.split(line)
-    is_italic = is_bold = False
-    for i in range(1, len(parts), 2):
-        length, is_in_word = len(parts[i]), parts[i - 1][-1:].isalpha() and parts[i + 1][:1].isalnum()
-        has_italics = is_italic or parts[i + 2 : i + 3] == ["''"]
-        is_apostrophe = length == 3 and is_in_word and has_italics and not is_bold
-        is_italic ^= is_apostrophe or length == 2 or length >= 5
-        is_bold ^= length >= 3 and not is_apostrophe
-        parts[i] = "'" if is_apostrophe or length == 4 else ""
-    return "".join(parts)

@@ -1,4 +1,5 @@
 import bz2
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,8 +9,10 @@ import pytest
 from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import wiki_markup as twin
 from reference import wikitext as reference
 
+from ngram2vec._kernels import wiki_markup
 from ngram2vec.text import wikitext
 from ngram2vec.text.tokenizer import Tokenizer
 
@@ -102,6 +105,21 @@ def test_no_markup_crashes_or_touches_the_text_before_it(markup):
     text = wikitext.plain_text(f"before\n{markup}", NAMESPACES)
     assert text.startswith("before")
     assert "\0" not in text
+
+
+def test_the_kernels_passes_match_their_twins():
+    pieces = [*PIECES, *"'-/<>{}*a1é中😀\0", "-->", "</REF >", "<refs>", "<pre/>"]
+    arguments = {
+        "without_extensions": [b" ref nowiki pre "],
+        "with_pairs_replaced": ["{}", lambda inside, is_in_sentence: f"({inside},{is_in_sentence})", 2],
+        "without_plain_links": [],
+        "plain_lines": [],
+    }
+    draws = random.Random(1)
+    for _ in range(3000):
+        text = "".join(draws.choices(draws.sample(pieces, 12), k=draws.randrange(30)))
+        for name, others in arguments.items():
+            assert getattr(wiki_markup, name)(text, *others) == getattr(twin, name)(text, *others), text
 
 
 @pytest.mark.parametrize(("start", "end"), [("", ""), ("a {{convert|", "}} b"), ("[[", "]]"), ("-{", "}-")])
