@@ -133,18 +133,18 @@ class Flag:
     def repeats(self) -> bool:
         return self._mentions(Sequence) or self._mentions(Iterable)
 
-    @property
+    @functools.cached_property
     def takes_wildcards(self) -> bool:
         """Whether several values may follow the flag, as a shell's wildcard gives them."""
         return self.repeats and self._mentions(os.PathLike)
 
-    @property
+    @functools.cached_property
     def type(self) -> type:
         if self.role:
             return Path
         return next(part for part in _parts(self.annotation) if part in TYPE_NAMES)
 
-    @property
+    @functools.cached_property
     def words(self) -> tuple[str, ...]:
         """The words that it takes in place of a number, as --sub takes auto."""
         return tuple(

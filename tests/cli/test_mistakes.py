@@ -60,7 +60,7 @@ def test_vectors_that_do_not_know_the_text_get_a_warning(run):
     run(line)
     Path("lines").write_text("zzz\n\nreda\n")
     assert "2 lines have no" in run("embed --model_file vectors --corpus_file lines --vector_file o.npy").err
-    assert "--input_order 2" in run("distance --vector_file vectors --query 'reda redb'").err
+    assert "--compose" in run("distance --vector_file vectors --query 'reda redb'").err
 
 
 def test_a_peers_flag_and_a_sentence_with_no_pairs(refused):
