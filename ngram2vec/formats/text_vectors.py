@@ -154,3 +154,9 @@ def dense_lines(tokens: Tokens | None, first: int, matrix: Array) -> Array:
     indptr = np.arange(len(matrix) + 1) * matrix.shape[1]
     text, starts = (None, None) if tokens is None else (tokens.text, tokens.starts[first:])
     return format_rows(text, starts, indptr, matrix.ravel())
+
+
+def delimited_lines(matrix: Array, delimiter: bytes) -> Array:
+    """Returns the rows as lines of numbers alone, with the delimiter between them."""
+    text = dense_lines(None, 0, matrix)
+    return text if delimiter == b" " else np.where(text == ord(" "), np.uint8(ord(delimiter)), text)

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from ngram2vec.core.command import command
+from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.flags import Option, Read, Written
 from ngram2vec.core.folders import is_native
 from ngram2vec.core.job import Job
@@ -16,6 +17,7 @@ from ngram2vec.core.provenance import anonymous
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
+from ngram2vec.formats.projector import metadata_path, write_projector
 from ngram2vec.text.sources.reading import NO_HEADER
 from ngram2vec.text.tokens import check_joiner
 from ngram2vec.vectors.aligning import aligned_with
@@ -58,12 +60,15 @@ class ConvertFlags(EnsembleFlags, ReuseFlags):
 @command(ConvertFlags)
 def convert(flags: ConvertFlags, job: Job) -> None:
     """Converts vectors or a model. The output's name picks its format: *.n2v is native; *.bin is fastText's
-    for a model and word2vec's for vectors; anything else is text, which holds a model's word vectors.
-    --max_vocab and --dtype make a small model to share. --align_to rotates it onto another.
+    for a model and word2vec's for vectors; *.tsv is for TensorBoard's projector, and its labels go to
+    *_metadata.tsv; anything else is text, which holds a model's word vectors. --max_vocab and --dtype
+    make a small model to share. --align_to rotates it onto another.
 
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
-    output, workspace = job.output(flags.output_file), job.workspace
+    output, workspace = job.output(flags.output_file, own_formats=[".tsv"]), job.workspace
+    is_tsv = format_suffix(output.path) == ".tsv"
+    metadata = job.output(metadata_path(output.path), own_formats=[".tsv"]) if is_tsv else None
     vectors = read_vectors(Path(flags.input_file), workspace)
     vectors.origin.verify()
     if flags.no_header and (output.is_native or output.is_binary or vectors.is_sparse):
@@ -77,6 +82,9 @@ def convert(flags: ConvertFlags, job: Job) -> None:
         vectors = _changed(vectors, flags, output.is_native, workspace)
     if flags.joiner is not None:
         vectors = _rejoined(vectors, flags.joiner)
+    if metadata:
+        write_projector(output, metadata, vectors.index, vectors.dense, workspace.threads)
+        return
     # A converted model is often one to share, so it does not say what the corpus's files were called.
     output = replace(output, provenance=output.provenance and anonymous(output.provenance))
     write_vectors(output, vectors, workspace, header=not flags.no_header, dtype=flags.dtype)

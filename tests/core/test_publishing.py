@@ -212,7 +212,7 @@ def test_the_order_of_an_output_does_not_depend_on_threads(run, line):
     [
         *(
             f"convert --input_file vectors --output_file x.{name}"
-            for name in ("ftz", "TSV", "feather", "csv.gz")
+            for name in ("ftz", "CSV", "feather", "csv.gz")
         ),
         *(
             f"embed --model_file vectors --corpus_file corpus --vector_file e.{name}"

@@ -1,0 +1,28 @@
+"""The two files that TensorBoard's embedding projector opens: the vectors, and a label for each."""
+
+import re
+from pathlib import Path
+
+from ngram2vec.core.dense import DenseMatrix
+from ngram2vec.core.outputs import Output
+from ngram2vec.formats.text_vectors import delimited_lines
+from ngram2vec.text.escaping import printable
+from ngram2vec.text.tokens import Tokens, with_blanks
+
+# The projector skips a line that JavaScript takes for blank, which would shift all the labels after it.
+BLANK = re.compile("[\\s\ufeff]+")
+
+
+def metadata_path(path: Path) -> Path:
+    """Returns words_metadata.tsv for words.tsv."""
+    return path.with_name(re.sub(r"(?i)(?=\.tsv(\.\w+)?$)", "_metadata", path.name, count=1))
+
+
+def write_projector(
+    output: Output, metadata: Output, tokens: Tokens, matrix: DenseMatrix, threads: int
+) -> None:
+    """Writes the numbers with tabs between them, and the tokens on the same lines of `metadata`. The
+    projector expects no header in either, since the metadata have one column."""
+    output.write(matrix.blocks(lambda _, rows: delimited_lines(rows, b"\t"), threads))
+    labels = (printable(with_blanks(token)) for token in tokens.tolist())
+    metadata.write(f"{ascii(label) if BLANK.fullmatch(label) else label}\n".encode() for label in labels)
