@@ -23,7 +23,8 @@ Texts = Iterable[str | Sequence[str]]
 
 class TextEmbedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts into rows of vectors. `model` is a path, or what `load` or `train` returned. Without one,
-    `fit` trains a model on its texts, with `size`, `min_count` and `seed`."""
+    `fit` trains a model on its texts, with `size`, `min_count` and `seed`. The texts are a list, a column, or
+    a frame or array of one column. A number counts as its digits, and a missing value gets zeros."""
 
     def __init__(
         self,

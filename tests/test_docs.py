@@ -66,6 +66,7 @@ def run_in_shell(script):
         ("docs/train.md", [0], "map.svg"),
         ("docs/documents.md", [0], "books.txt"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
+        ("docs/search.md", [0, 1], "reviews.npy"),
         ("docs/change.md", [0, 2], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
@@ -101,6 +102,12 @@ def test_python_examples():
 def test_the_example_for_change():
     exec(examples("docs/change.md", "python")[0], names := {})
     assert (len(names["table"]), len(names["table"].pairs)) == (32, 1)
+
+
+def test_the_example_for_search():
+    run_in_shell(examples("docs/search.md", "sh")[0].splitlines()[0])
+    exec(examples("docs/search.md", "python")[0], names := {})
+    assert names["result"].lines[0].line == 2
 
 
 def test_the_example_for_scikit_learn():

@@ -1,6 +1,6 @@
 """Writes a vector for each line of a text, or for each row of a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +22,7 @@ from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.core.threads import in_order
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.formats.text_vectors import dense_lines
+from ngram2vec.formats.text_vectors import delimited_lines
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.sources.reading import ColumnFlags
@@ -32,19 +32,22 @@ from ngram2vec.vectors.embedding import count_zero_rows, line_batches, warn_of_z
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import read_dense
 
-WORDS = Option("Each line is one word. An unknown one gets the mean of its character n-grams.")
+DELIMITERS = {".csv": b",", ".tsv": b"\t"}
+WORDS = Option("Take each line as one word. An unknown word gets the mean of its character n-grams.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinesFlags(ColumnFlags, ResourceFlags):
+class PoolingFlags(ResourceFlags):
+    """The model, and how it makes a vector of a text."""
+
     model_file: Annotated[Read, MODEL_FILE]
-    corpus_file: Annotated[ReadMany, CORPUS_FILE]
     pooling: Annotated[str | None, POOLING] = None
     case: Annotated[str | None, CASE] = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class EmbedFlags(LinesFlags):
+class EmbedFlags(ColumnFlags, PoolingFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vector_file: Annotated[Written, VECTOR_FILE]
     words: Annotated[bool, WORDS] = False
 
@@ -55,15 +58,15 @@ class EmbedFlags(LinesFlags):
 
 @command(EmbedFlags)
 def embed(flags: EmbedFlags, job: Job) -> None:
-    """Writes one vector for each line, empty lines too: as a matrix if the output is named *.npy, and
-    otherwise as a line of numbers. The text may be raw, and a table needs --text_column. The model may be
-    any file of dense vectors.
+    """Writes one vector for each line or row, even for an empty one. An output that is named *.npy gets a
+    matrix. Any other gets lines of numbers, with commas between them in *.csv, tabs in *.tsv, and otherwise
+    blanks. The text may be raw, and a table needs --text_column. The model may be any file of dense vectors.
 
     Example: ngram2vec embed --model_file sent2vec.n2v --corpus_file sentences.txt --vector_file sentences.npy
     """
-    output = job.output(flags.vector_file, own_formats=[".npy"])
-    as_npy = output.path.suffix.lower() == ".npy"
-    if format_suffix(output.path) in (".n2v", ".bin", ".npy") and not as_npy:
+    output = job.output(flags.vector_file, own_formats=[".npy", *DELIMITERS])
+    as_npy, suffix = output.path.suffix.lower() == ".npy", format_suffix(output.path)
+    if suffix in (".n2v", ".bin", ".npy") and not as_npy:
         raise UsageError(f"{output.path}: embed writes *.npy or text")
     workspace, n_zero_rows = job.workspace, list[int]()
     model = read_dense(Path(flags.model_file), workspace, flags.case)
@@ -72,11 +75,18 @@ def embed(flags: EmbedFlags, job: Job) -> None:
     def block(chunk: Chunk) -> Array:
         vectors = _word_rows(model, chunk) if flags.words else pooler(chunk.text)
         n_zero_rows.append(count_zero_rows(vectors))
-        return vectors if as_npy else dense_lines(None, 0, vectors)
+        return vectors if as_npy else delimited_lines(vectors, DELIMITERS.get(suffix, b" "))
+
+    def batches() -> Iterator[Chunk]:
+        for chunk in Documents.of_files(paths_in(flags.corpus_file), flags, workspace).chunks():
+            sources.add(chunk.text)
+            first_line = chunk.first_line
+            for text in line_batches(chunk.text, model.size):
+                yield Chunk(chunk.path, first_line, text)
+                first_line += count_lines(text)
 
     sources = SourceDigest(flags)
-    chunks = sources.of(Documents.of_files(paths_in(flags.corpus_file), flags, workspace).chunks())
-    blocks = in_order(block, in_batches(chunks, model.size), workspace.threads, "embedding")
+    blocks = in_order(block, batches(), workspace.threads, "embedding")
     if as_npy:
         with growing_npy(
             output.staged, np.float32, (model.size,), note=None if flags.words else sources.hex
@@ -92,32 +102,22 @@ class SourceDigest:
     """A digest of all that decides the vectors of some lines: the model, the flags and the text. A *.npy has
     it in its header, so that `search` can tell whether those vectors are current."""
 
-    def __init__(self, flags: LinesFlags) -> None:
+    def __init__(self, flags: PoolingFlags) -> None:
         path = Path(flags.model_file)
         model = read_meta(path).get("checksums") or describe_input(path, {})["fingerprint"] or uuid4().hex
         self.hashed = xxh3_64(
             digest([__version__, model, read_meta(path).get("settings"), flags.pooling, flags.case]).encode()
         )
 
-    def of(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        """Yields the chunks, and takes each into the digest."""
-        for chunk in chunks:
-            self.hashed.update(chunk.text)
-            yield chunk
+    def add(self, lines: bytes) -> None:
+        self.hashed.update(lines)
 
     def hex(self) -> str:
         return self.hashed.hexdigest()
 
 
-def in_batches(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    for chunk in chunks:
-        first_line = chunk.first_line
-        for text in line_batches(chunk.text, size):
-            yield Chunk(chunk.path, first_line, text)
-            first_line += count_lines(text)
-
-
 def _word_rows(model: Vectors, chunk: Chunk) -> Array:
+    """Returns the vector of each line's one word, or zeros for an empty line."""
     lines = SplitLines.of(chunk.text)
     sizes = np.diff(lines.indptr)
     if sizes.max() > 1:

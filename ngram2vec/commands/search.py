@@ -1,52 +1,78 @@
-"""Queries to the nearest lines of a file."""
+"""Finds the rows and passages of a text that best answer a query."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 
-from ngram2vec.commands.embed import LinesFlags, SourceDigest, in_batches
-from ngram2vec.core.arrays import Array, DiskArray, inverse, offsets_of, ranges, unit_rows
+from ngram2vec.analysis.passages import Passages
+from ngram2vec.analysis.ranking import Hit, Ranker
+from ngram2vec.commands.embed import PoolingFlags, SourceDigest
+from ngram2vec.core.arrays import Array, DiskArray
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Read, paths_in
+from ngram2vec.core.flags import Option, Read, ReadMany, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.npy_files import npy_array, npy_note
-from ngram2vec.core.option_specs import QUERY, TOP_NUM, VECTOR_FILE
-from ngram2vec.core.threads import for_each, in_order
-from ngram2vec.errors import InputError, shown
-from ngram2vec.text.decoding import Chunk
-from ngram2vec.text.documents import Documents
+from ngram2vec.core.option_specs import CORPUS_FILE
+from ngram2vec.core.threads import in_order
+from ngram2vec.errors import InputError, UsageError
+from ngram2vec.text.documents import Documents, Source
 from ngram2vec.text.escaping import printable
-from ngram2vec.text.tokenizer import SOFT_BREAK
-from ngram2vec.text.tokens import Tokens, count_lines
-from ngram2vec.vectors.embedding import LinePooler
-from ngram2vec.vectors.neighbours import highest
+from ngram2vec.text.sources.reading import Block, ReadingFlags
+from ngram2vec.vectors.embedding import LinePooler, line_batches
 from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
-SCORED_VALUES = 1 << 23  # in a block
+WIDEST_CELL = 60  # characters on the terminal
+TEXTS = Option(
+    "In place of corpus_file: any iterable of strings, or a data frame with text_column.",
+    changes_result=False,
+    is_python_only=True,
+)
+QUERY = Option("A question, a sentence or a few words to search for. May be repeated.")
+STORED = Option("the *.npy that `embed` wrote for this text and model, which saves embedding the text again.")
+TOP_NUM = Option("How many passages to list for each query.", (1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchFlags(LinesFlags):
+class SearchFlags(ReadingFlags, PoolingFlags):
+    corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
+    texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
     query: Annotated[str | Iterable[str], QUERY] = ()
-    vector_file: Annotated[Read | None, VECTOR_FILE] = None
+    vector_file: Annotated[Read | None, STORED] = None
     top_num: Annotated[int, TOP_NUM] = 10
+
+    def check(self) -> None:
+        if bool(self.corpus_file) == (self.texts is not None):
+            raise UsageError("search needs --corpus_file, or else in Python `texts`")
+        if isinstance(self.texts, str | bytes | os.PathLike):
+            raise UsageError("`texts` is a list of texts, a column or a data frame; a file is `corpus_file`")
 
 
 @dataclass(frozen=True)
 class Match:
-    """`line` counts from 1, on through all files. In a table it counts the rows of data."""
+    """A row or a passage that was found. `line` counts from 1 in its `file`, and `unit` says what it counts,
+    such as lines or rows of data. A long `text` is cut down to its best excerpt. `columns` has the row's
+    other cells."""
 
     line: int
     score: float
     text: str
+    file: str | None
+    unit: str
+    columns: dict[str, str]
+
+    def __str__(self) -> str:
+        source = Source(Path(self.file) if self.file else None, self.unit, self.line)
+        cells = [f"{name}: {_shortened(cell)}" for name, cell in self.columns.items() if cell]
+        heading = " | ".join([f"{self.score:7.3f}  {source}", *cells])
+        return f"{printable(heading)}\n{'':9}{printable(self.text)}"
 
 
 @dataclass(frozen=True)
@@ -55,99 +81,94 @@ class Matches:
     lines: list[Match]
 
     def __str__(self) -> str:
-        rows = [f"{match.line:>9}  {match.score:6.3f}  {match.text}" for match in self.lines]
-        return "\n".join(map(printable, [f"{self.query}:", *rows]))
+        return "\n".join([f"{printable(self.query)}:", *map(str, self.lines)])
 
 
 @command(SearchFlags)
 def search(flags: SearchFlags, job: Job) -> Iterator[Matches]:
-    """Lists the lines that are nearest in meaning to each query, with their numbers and cosines. Without
-    --query it prompts until EXIT. With the *.npy that `embed` wrote for these lines as --vector_file, it
-    does not embed them again.
+    """Lists the rows or passages that best answer each query, by their meaning and by the words that they
+    share with it. Each comes with its file, its line or row, and the row's other columns. A long one is shown
+    by its best few sentences. Without --query it prompts until EXIT.
 
     Example: ngram2vec search --model_file m.n2v --corpus_file reviews.csv --text_column review --query "slow
     delivery"
     """
     workspace = job.workspace
-    model, sources = read_dense(Path(flags.model_file), workspace, flags.case), SourceDigest(flags)
+    if flags.texts is None:
+        documents: Documents = Documents.of_files(paths_in(flags.corpus_file), flags, workspace)
+    else:
+        documents = Documents.of_texts(flags.texts, flags.text_column)
+    model = read_dense(Path(flags.model_file), workspace, flags.case)
     with ThreadPoolExecutor(1) as pool:
         preparing = pool.submit(model.pooler, flags.pooling)
-        lines = HeldLines(
-            sources.of(Documents.of_files(paths_in(flags.corpus_file), flags, workspace).chunks())
-        )
+        passages = Passages(documents.blocks(with_columns=True))
     pooler = preparing.result()
-    if flags.vector_file:
-        matrix = _stored(Path(flags.vector_file), lines, pooler, sources.hex(), job)
-    else:
+    matrix = (
+        _stored(Path(flags.vector_file), documents, passages, pooler, flags, job)
+        if flags.vector_file
+        else None
+    )
+    if matrix is None:
         matrix = workspace.array(np.float32, (pooler.size,))
-        for rows in _embedded(lines, pooler, workspace.threads):
+        for rows in _embedded(passages.blocks, pooler, workspace.threads):
             matrix.append(rows)
+    ranker = Ranker(passages, matrix, pooler, workspace.threads)
     for query in flags.query:
-        (vector,) = unit_rows(pooler.embed([query]))
-        if not vector.any():
-            log.warning("the model knows no word of %s", shown(query))
-        scores = _cosines(matrix, vector, pooler.is_weighted, workspace.threads)
-        best = highest(scores, flags.top_num).tolist()
-        yield Matches(query, [Match(row + 1, float(scores[row]), lines[row]) for row in best])
+        yield Matches(query, [_match(hit, passages) for hit in ranker.best(query, flags.top_num)])
 
 
-class HeldLines:
-    def __init__(self, chunks: Iterable[Chunk]) -> None:
-        self.chunks = list(chunks)
-        self.first_rows = offsets_of([count_lines(chunk.text) for chunk in self.chunks])
-        self._indexed = cache(lambda number: Tokens(self.chunks[number].text))
-
-    def __len__(self) -> int:
-        return int(self.first_rows[-1])
-
-    def __getitem__(self, row: int) -> str:
-        number = int(np.searchsorted(self.first_rows, row, "right")) - 1
-        return self._indexed(number)[row - self.first_rows[number]].replace(SOFT_BREAK, " ")
+def _match(hit: Hit, passages: Passages) -> Match:
+    source, columns = passages.origin(hit.passage)
+    file = str(source.path) if source.path else None
+    return Match(source.number, hit.score, hit.text, file, source.unit, dict(columns))
 
 
-def _embedded(lines: HeldLines, pooler: LinePooler, threads: int) -> Iterator[Array]:
-    batches = (chunk.text for chunk in in_batches(lines.chunks, pooler.size))
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= WIDEST_CELL else cell[: WIDEST_CELL - 1] + "…"
+
+
+def _embedded(blocks: list[Block], pooler: LinePooler, threads: int) -> Iterator[Array]:
+    batches = (batch for block in blocks for batch in line_batches(block.data, pooler.size))
     return in_order(pooler, batches, threads, "embedding")
 
 
-def _stored(path: Path, lines: HeldLines, pooler: LinePooler, digest: str, job: Job) -> DiskArray:
-    """Returns the vectors that `embed` stored. Unless their digest is that of these lines and this model,
-    every row is computed again and compared."""
+def _digest(blocks: list[Block], flags: SearchFlags) -> str:
+    digest = SourceDigest(flags)
+    for block in blocks:
+        digest.add(block.data)
+    return digest.hex()
+
+
+def _stored(
+    path: Path, documents: Documents, passages: Passages, pooler: LinePooler, flags: SearchFlags, job: Job
+) -> DiskArray | None:
+    """Returns the vectors that `embed` stored, or None if they are current but are not the passages', as the
+    lines of wrapped text are not. Unless their digest is that of this text and model, every row is computed
+    again and compared."""
     file = job.workspace.enter_context(path.open("rb"))
-    matrix = npy_array(file, [np.float32], (len(lines), pooler.size))
+    matrix, blocks = npy_array(file, [np.float32], (None, pooler.size)), passages.blocks
     stale = InputError(
         f"{path}: does not hold these lines' vectors by this model and --pooling; make it again as *.npy "
         "with `ngram2vec embed`"
     )
     if matrix is None:
         raise stale
-    if npy_note(file) != digest:
+    digest = passages_digest = _digest(blocks, flags)
+    if digest != npy_note(file) and flags.texts is None and not job.reads_a_stream():
+        blocks = list(documents.blocks(keep_lines=True))
+        digest = _digest(blocks, flags)
+    if len(matrix) != sum(len(block.numbers) for block in blocks):
+        raise stale
+    if digest != npy_note(file):
         log.info(
             "%s was made from another text or model, or by another program, so all its rows are checked", path
         )
         start = 0
-        for rows in _embedded(lines, pooler, job.workspace.threads):
+        for rows in _embedded(blocks, pooler, job.workspace.threads):
             if not np.allclose(rows, matrix.view(start, start + len(rows)), atol=1e-4):
                 raise stale
             start += len(rows)
-    return matrix
-
-
-def _cosines(matrix: DiskArray, vector: Array, are_units: bool, threads: int) -> Array:
-    """NaN for a line that has no vector."""
-
-    def block(lo: int, hi: int) -> Array:
-        rows = matrix.view(lo, hi)
-        products = rows @ vector
-        if not are_units:
-            products *= inverse(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
-        zeros = np.flatnonzero(products == 0)
-        products[zeros[~rows[zeros].any(axis=1) | ~vector.any()]] = np.nan
-        return products
-
-    return np.concatenate(
-        [
-            np.empty(0, np.float32),
-            *for_each(block, ranges(len(matrix), SCORED_VALUES // len(vector)), threads),
-        ]
-    )
+    if digest == passages_digest:
+        return matrix
+    log.info("%s has a vector for each line, and the passages are not lines, so they are embedded anew", path)
+    return None

@@ -1,0 +1,169 @@
+"""Ranks passages by meaning and by the query's own words together. docs/search.md describes the method."""
+
+import logging
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+
+from ngram2vec.analysis.passages import LONGEST_EXCERPT, Passages, excerpts
+from ngram2vec.analysis.query_words import QueryWords
+from ngram2vec.core.arrays import Array, DiskArray, inverse, offsets_of, ranges, unit_rows
+from ngram2vec.core.threads import for_each
+from ngram2vec.errors import shown
+from ngram2vec.text.tokens import Tokens
+from ngram2vec.vectors.embedding import LinePooler
+from ngram2vec.vectors.neighbours import highest
+
+log = logging.getLogger(__name__)
+
+K1, B = 1.2, 0.75  # BM25's usual constants
+IDF_POWER = 1.5
+WORDS_SHARE = 0.55  # of a score; the rest is the cosine
+N_CANDIDATES = 100  # the best passages, which are scored again
+N_FEEDBACK, FEEDBACK_WEIGHT = 10, 2
+NEIGHBOURS_SHARE, NEIGHBOURS_POWER = 1 / 3, 5
+SCORED_VALUES = 1 << 23  # in a block of vectors
+DECIMALS = 5  # of a score, so that rounding errors do not order equal passages
+
+Counts = list[tuple[Array, Array]]  # for each word of a query, the passages that have it, and how often
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage's number, its score, and its text or the best excerpt of that."""
+
+    passage: int
+    score: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Answers queries about passages. `matrix` has the vector that `pooler` gives each of them."""
+
+    passages: Passages
+    matrix: DiskArray
+    pooler: LinePooler
+    threads: int
+
+    def best(self, query: str, top: int) -> list[Hit]:
+        """Returns the best passages in order. One that has neither a cosine nor a word of the query is never
+        among them."""
+        words, vector = QueryWords(query), self._vector(query)
+        counts = word_counts(words, self.passages, self.threads)
+        weights = word_weights(counts, len(self.passages))
+        by_words = bm25(counts, weights, self.passages.sizes)
+        scores = _mixed(self._cosines(vector), by_words).round(DECIMALS)
+        candidates = highest(scores, max(top, N_CANDIDATES))
+        if not len(candidates):
+            log.warning("neither the model nor the text has a word of %s", shown(query))
+            return []
+        texts = [self.passages.text(number) for number in candidates]
+        vectors = unit_rows(np.concatenate([self.matrix.read(row, row + 1) for row in candidates.tolist()]))
+        scores = _mixed(vectors @ with_feedback(vector, vectors), by_words[candidates])
+        if max(map(len, texts)) > LONGEST_EXCERPT:
+            texts, of_excerpts = self._best_excerpts(texts, words, weights, vector)
+            scores = (scores + of_excerpts) / 2
+        final = smoothed(scores, vectors).round(DECIMALS)
+        return [Hit(int(candidates[at]), float(final[at]), texts[at]) for at in highest(final, top)]
+
+    def _vector(self, query: str) -> Array:
+        """Returns the unit vector of the query's known words. The characters of an unknown word would only
+        find words that are spelt like it."""
+        tokens = Tokens.of(self.pooler.lookup.tokenize(query))
+        known = tokens.take(np.flatnonzero(self.pooler.lookup.find_tokens(tokens) >= 0))
+        return unit_rows(self.pooler.embed([" ".join(known.tolist())]))[0]
+
+    def _cosines(self, vector: Array) -> Array:
+        def of_rows(lo: int, hi: int) -> Array:
+            return _cosines(self.matrix.view(lo, hi), vector, self.pooler.is_weighted)
+
+        spans = ranges(len(self.matrix), SCORED_VALUES // len(vector))
+        return np.concatenate([np.empty(0, np.float32), *for_each(of_rows, spans, self.threads)])
+
+    def _best_excerpts(
+        self, candidates: list[str], words: QueryWords, weights: Array, vector: Array
+    ) -> tuple[list[str], Array]:
+        """Returns each candidate's best excerpt, and the scores of those."""
+        groups = [list(excerpts(text)) for text in candidates]
+        texts = list(chain.from_iterable(groups))
+        parts = Passages.of_texts(texts)
+        cosines = _cosines(self.pooler(parts.lines[0].text), vector, self.pooler.is_weighted)
+        scores = np.nan_to_num(_mixed(cosines, bm25(word_counts(words, parts, 1), weights, parts.sizes)))
+        spans = pairwise(offsets_of(list(map(len, groups))))
+        best = [lo + int(scores[lo:hi].argmax()) for lo, hi in spans]
+        return [texts[at] for at in best], scores[best]
+
+
+def word_counts(words: QueryWords, passages: Passages, threads: int) -> Counts:
+    """Returns, for each word, the passages that have it, and its weighted count in each."""
+
+    def in_block(block: int, _: int) -> Counts:
+        counts = []
+        for lines, weights in words.occurrences(passages.lines[block]):
+            starts = np.flatnonzero(np.diff(lines, prepend=-1))
+            counts.append((passages.firsts[block] + lines[starts], np.add.reduceat(weights, starts)))
+        return counts
+
+    blocks = for_each(in_block, ranges(len(passages.lines), 1), threads)
+    return [
+        (np.concatenate([rows for rows, _ in parts]), np.concatenate([counts for _, counts in parts]))
+        for parts in zip(*blocks, strict=True)
+    ]
+
+
+def word_weights(counts: Counts, n_passages: int) -> Array:
+    """Returns a power of each word's IDF, times its mean count in the passages that have it. A word that
+    names a topic tends to recur and a function word does not, so this takes the place of
+    a stop list (Amati and van Rijsbergen, 2002)."""
+    totals = np.array([of_word.sum() for _, of_word in counts], float)
+    frequencies = np.array([np.minimum(of_word, 1).sum() for _, of_word in counts], float)
+    return np.log((n_passages + 1) / (frequencies + 0.5)) ** IDF_POWER * (totals + 1) / (frequencies + 1)
+
+
+def bm25(counts: Counts, weights: Array, sizes: Array) -> Array:
+    """Returns each passage's BM25 score as a share of the highest. Its length is its size in bytes."""
+    scores, mean_size = np.zeros(len(sizes)), sizes.sum() / max(1, np.count_nonzero(sizes > 1))
+    for (rows, of_word), weight in zip(counts, weights, strict=True):
+        scores[rows] += weight * of_word / (of_word + K1 * (1 - B + B * sizes[rows] / mean_size))
+    return scores / (scores.max(initial=0) or 1)
+
+
+def with_feedback(vector: Array, ranked: Array) -> Array:
+    """Returns the query's unit vector, moved towards those of the first hits (Rocchio, 1971). The hit of rank
+    r has a weight in proportion to 1 / r."""
+    first = ranked[:N_FEEDBACK]
+    mean = np.average(first, axis=0, weights=1 / np.arange(1, len(first) + 1))
+    return unit_rows((vector + FEEDBACK_WEIGHT * mean)[None])[0]
+
+
+def smoothed(scores: Array, vectors: Array) -> Array:
+    """Draws each of the best scores towards those of the most similar passages, since passages on one topic
+    tend to be relevant together (Diaz, 2005)."""
+    best = highest(scores, N_CANDIDATES)
+    affinities = np.maximum(vectors[best] @ vectors[best].T, 0).astype(float) ** NEIGHBOURS_POWER
+    np.fill_diagonal(affinities, 0)
+    totals, result = affinities.sum(axis=1), scores.copy()
+    result[best] += (
+        NEIGHBOURS_SHARE * (affinities @ scores[best] * inverse(totals) - scores[best]) * (totals > 0)
+    )
+    return result
+
+
+def _mixed(cosines: Array, by_words: Array) -> Array:
+    """Returns the scores, with NaN for a passage that has neither a cosine nor a word of the query."""
+    cosines = np.where(np.isnan(cosines) & (by_words > 0), 0, cosines)
+    return (1 - WORDS_SHARE) * cosines + WORDS_SHARE * by_words
+
+
+def _cosines(rows: Array, vector: Array, are_units: bool) -> Array:
+    """Returns the rows' cosines with a unit vector, or NaN where either is zero."""
+    if not vector.any():
+        return np.full(len(rows), np.nan, np.float32)
+    products = rows @ vector
+    if not are_units:
+        products *= inverse(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
+    zeros = np.flatnonzero(products == 0)
+    products[zeros[~rows[zeros].any(axis=1)]] = np.nan
+    return products
