@@ -1,57 +1,75 @@
-"""Anyone's raw text to good vectors. It chooses settings and calls the stages, and has no algorithm of its
-own."""
+"""Makes a model from raw text. It chooses a recipe and calls the stages, and has no algorithm of its own."""
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
+from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
-from ngram2vec.core.folders import is_native
+from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
+from ngram2vec.core.folders import files_in, is_native
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, MODEL_FILE, REPEATABLE, SIZE
+from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, MODEL_FILE, SIZE, SeedFlags
 from ngram2vec.core.outputs import staging
+from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import Error, InputError, UsageError
+from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.recipes.plan import Plan, Planner
-from ngram2vec.recipes.recipe import Recipe, recipe_for
-from ngram2vec.recipes.text_sources import FEWEST_TOKENS, RawText, RawTextFlags, quiet_stages
+from ngram2vec.recipes.estimate import LONG_LINE, estimate_for
+from ngram2vec.recipes.plan import CORPUS, VOCABULARY, Plan, Planner, Step
+from ngram2vec.recipes.recipe import Recipe, min_count_for, recipe_for
 from ngram2vec.recipes.work_folder import WorkFolder, work_folder_for
+from ngram2vec.stages.clean import CleanFlags, clean
+from ngram2vec.stages.combine import PRETRAINED
 from ngram2vec.text.documents import Documents
-from ngram2vec.text.tokenizer import Tokenizer
+from ngram2vec.text.sources.reading import ReadingFlags
+from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags
+from ngram2vec.text.tokens import LINE_START
 from ngram2vec.vectors.model import Vectors
-from ngram2vec.vectors.reading import load
+from ngram2vec.vectors.reading import load, read_vectors
 
 log = logging.getLogger(__name__)
 
-FEW_TOKENS, FEWEST_WORDS = 100_000, 20
+FEWEST_TOKENS, FEWEST_WITH_PRETRAINED, FEW_TOKENS = 10_000, 500, 100_000
+FEWEST_WORDS, FEWEST_WORDS_WITH_PRETRAINED = 20, 8
+FEWEST_IN_A_LINE = 1.2  # words, on average
+
 TEXTS = Option(
     "In place of corpus_file: any iterable of strings or of lists of tokens, or a data frame with "
     "text_column.",
     changes_result=False,
     is_python_only=True,
 )
+LIKE = Option("a model from `train`. Its recipe and its cleaning are used exactly, so that the two compare.")
+REPEATABLE = Option(
+    "The result is the same on any number of threads, with or without this.", changes_result=False
+)
 DRY_RUN = Option(
-    "Count the text, and print the stage commands with the time, memory and disk to expect.",
+    "Count the text, and print the stages as a shell script, with the time, memory and disk to expect.",
     changes_result=False,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainFlags(RawTextFlags):
+class TrainFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
     texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
     model_file: Annotated[Written | None, MODEL_FILE] = None
+    pretrained: Annotated[Read | None, PRETRAINED] = None
+    like: Annotated[Read | None, LIKE] = None
     min_count: Annotated[int | None, MIN_COUNT] = None
     size: Annotated[int | None, SIZE] = None
     repeatable: Annotated[bool, REPEATABLE] = False
     dry_run: Annotated[bool, DRY_RUN] = False
+
+    revision: ClassVar[int] = 2
 
     def check(self) -> None:
         if bool(self.corpus_file) == (self.texts is not None):
@@ -62,122 +80,162 @@ class TrainFlags(RawTextFlags):
             raise UsageError(
                 f"{self.model_file}: name the model *.n2v; `ngram2vec convert` then makes other formats"
             )
+        if self.like and (self.size or self.min_count is not None or self.tokenizer != Tokenizer()):
+            raise UsageError(
+                "--like brings its own --size, --min_count and flags of cleaning; leave those out"
+            )
+        if self.pretrained and self.size:
+            raise UsageError("the model has as many dimensions as --pretrained; leave out --size")
 
 
 @command(TrainFlags)
 def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
-    """Makes good word vectors from raw text: files and folders of prose, tables with --text_column, and
-    all else that `clean` reads. It cleans the text, chooses a recipe for its size, and calls the
-    stages. Run again after a kill, it goes on from what was finished.
+    """Makes good word and phrase vectors from raw text: files and folders of prose, tables with
+    --text_column, and all else that `clean` reads. It cleans the text, counts each repeated sentence once,
+    chooses a recipe for the size, and calls the stages. With little text, add published vectors by
+    --pretrained. If it is killed, the same command goes on from what was finished.
 
     Example: ngram2vec train --corpus_file reviews.csv --text_column review --model_file reviews.n2v
     """
+    workspace = job.workspace
     if flags.model_file:
         model = Path(flags.model_file)
         job.check_is_no_input(model)
         with staging(model):  # which checks that it can be written
-            job.workspace.temp_dir = Path(flags.temp_dir or model.resolve().parent)
+            workspace.temp_dir = Path(flags.temp_dir or model.resolve().parent)
     else:
-        model = Path("model.n2v") if flags.dry_run else job.workspace.folder / "model.n2v"
-    folder = work_folder_for(model, flags.temp_dir if flags.model_file else None)
-    if flags.dry_run:
-        with quiet_stages():
-            return _dry_run(flags, job, folder, model)
+        model = Path("model.n2v") if flags.dry_run else workspace.folder / "model.n2v"
+    recipe, tokenizer = _recipe_of(Path(flags.like), workspace) if flags.like else (None, flags.tokenizer)
+    cleaning, tokenizer = _cleaning(flags, tokenizer, workspace)
+    planner = Planner(workspace.folder, tokenizer, flags.seed, flags.threads_num, flags.memory_size)
+    temp_dir = flags.temp_dir if flags.model_file else None
 
-    work = WorkFolder(folder, job)
-    with quiet_stages():
-        try:
-            plan = _prepared(flags, job, work, model)
-        except Error:
-            if not work.holds_this_corpus() or not (folder / "counts.n2v").exists():
-                work.remove()
-            raise
-        for line in plan.summary():
-            log.info("%s", line)
-        for number, call in enumerate(plan.calls, 1):
-            log.info("step %d of %d: %s", number, len(plan.calls), call.name)
-            call.run()
+    if flags.dry_run:
+        # The text is counted in a temporary folder. The script gets a new one, which can hold nobody's files.
+        _cleaning_step(cleaning, planner.folder).run()
+        folder = work_folder_for(model, temp_dir, f"steps-{secrets.token_hex(4)}")
+        plan = _plan(flags, recipe, planner, replace(planner, folder=folder), model, Step.run, workspace)
+        return replace(plan, steps=[_cleaning_step(cleaning, folder), *plan.steps])
+
+    work = WorkFolder(work_folder_for(model, temp_dir), job)
+    planner = replace(planner, folder=work.path)
+    try:
+        if flags.texts is not None or not work.has_the_corpus():
+            log.info("cleaning the text")
+            work.clean(_cleaning_step(cleaning, work.path))
+        plan = _plan(flags, recipe, planner, planner, model, work.run, workspace)
+    except Exception:
+        if len(work.stamps) <= 2:  # it has only the corpus and the vocabulary, which are quick to make
+            work.remove()
+        raise
+    for line in plan.summary():
+        log.info("%s", line)
+    for number, step in enumerate(plan.steps[1:], 1):
+        log.info("step %d of %d: %s", number, len(plan.steps) - 1, step.stage.name)
+        work.run(step)
     work.remove()
     return load(model, threads_num=flags.threads_num)
 
 
-def _dry_run(flags: TrainFlags, job: Job, folder: Path, model: Path) -> Plan:
-    """The text is cleaned and counted in a temporary folder, and the commands name the real one."""
-    trial = _planner(flags, job.workspace.folder)
-    source = _source(flags, trial.folder, job.workspace)
-    if source.cleaning:
-        source.cleaning_call(trial).run()
-    recipe, n_tokens, n_words = _measured(flags, source, trial, job.workspace)
-    planner = _planner(flags, folder)
-    plan = _plan(planner, source, recipe, n_tokens, n_words, model, job.workspace.threads)
-    first_calls = [source.cleaning_call(planner)] if source.cleaning else []
-    return replace(
-        plan, calls=[*first_calls, planner.vocabulary(source.corpus(planner), recipe), *plan.calls]
-    )
+def _recipe_of(path: Path, workspace: Workspace) -> tuple[Recipe, Tokenizer]:
+    other = read_vectors(path, workspace)
+    if not (other.tokenizer and (recipe := Recipe.from_json(other.recipe or ""))):
+        raise InputError(
+            f"{path}: holds no recipe; make it with `train`, and give --like the *.n2v that it wrote"
+        )
+    return recipe, other.tokenizer
 
 
-def _prepared(flags: TrainFlags, job: Job, work: WorkFolder, model: Path) -> Plan:
-    """Cleans and counts the text, and plans the rest."""
-    planner = _planner(flags, work.path)
-    source = _source(flags, work.path, job.workspace)
-    if not (work.holds_this_corpus() and (not source.cleaning or (work.path / "corpus.txt").exists())):
-        work.forget_corpus()
-        if source.cleaning:
-            log.info("cleaning the text")
-            source.cleaning_call(planner).run()
-        work.remember_corpus()
-    recipe, n_tokens, n_words = _measured(flags, source, planner, job.workspace)
-    return _plan(planner, source, recipe, n_tokens, n_words, model, job.workspace.threads)
-
-
-def _planner(flags: TrainFlags, folder: Path) -> Planner:
-    return flags.planner(folder, reuse=True, repeatable=flags.repeatable)
-
-
-def _source(flags: TrainFlags, folder: Path, workspace: Workspace) -> RawText:
+def _cleaning(flags: TrainFlags, tokenizer: Tokenizer, workspace: Workspace) -> tuple[CleanFlags, Tokenizer]:
+    """Returns the flags of `clean`, but for its output, and the rules that the model is to store."""
     if flags.texts is None:
-        return RawText.of_files(paths_in(flags.corpus_file), flags, workspace)
-    path = folder / "texts.txt"
-    documents = Documents.of_texts(flags.texts, flags.text_column)
-    documents.save(path)
-    rules = Tokenizer(tokenized=True) if documents.are_tokens else flags.tokenizer
-    return RawText(
-        [path], rules, {}, {**rules.flag_values(), "text_column": "text", "paragraphs": flags.paragraphs}
-    )
+        reading = {one.name: getattr(flags, one.name) for one in fields(ReadingFlags)}
+        source = CleanFlags(
+            input_file=paths_in(flags.corpus_file), output_file=CORPUS, encoding=flags.encoding,
+            errors=flags.errors, **reading,
+        )  # fmt: skip
+    else:
+        documents, path = Documents.of_texts(flags.texts, flags.text_column), workspace.folder / "texts.jsonl"
+        documents.save(path)
+        source = CleanFlags(input_file=path, output_file=CORPUS, paragraphs=flags.paragraphs)
+        if documents.are_tokens and not flags.like:
+            tokenizer = Tokenizer(tokenized=True)
+    return replace(source, unique=True, threads_num=flags.threads_num, **tokenizer.flag_values()), tokenizer
 
 
-def _measured(
-    flags: TrainFlags, source: RawText, planner: Planner, workspace: Workspace
-) -> tuple[Recipe, int, int]:
-    """The recipe, and the numbers of tokens and of words. It makes the vocabulary."""
-    corpus, n_tokens = source.corpus(planner), source.count_tokens(planner, workspace)
-    if n_tokens < FEWEST_TOKENS:
-        raise InputError(
-            f"the text has {n_tokens:,} words, which is too little to learn from; it takes "
-            f"{FEWEST_TOKENS:,} at the least, and good vectors take a million"
-        )
-    if n_tokens < FEW_TOKENS:
-        log.warning(
-            "%s words are little text: only the frequent ones will get sensible neighbours", f"{n_tokens:,}"
-        )
-    recipe = recipe_for(n_tokens)
-    recipe = replace(recipe, min_count=recipe.min_count if flags.min_count is None else flags.min_count)
-    planner.vocabulary(corpus, recipe).run()
-    words = read_vocabulary(planner.folder / "vocab.n2v", workspace).tokens
-    n_words = int(np.count_nonzero(words.are_words))
-    if n_words < FEWEST_WORDS:
-        raise InputError(
-            f"only {n_words} different words occur {recipe.min_count} times or more, which is too few to "
-            "learn from; add more text, or lower --min_count"
-        )
-    if flags.size and flags.size > n_words // 2:
-        raise InputError(f"{n_words:,} words can fill {n_words // 2} dimensions at the most; lower --size")
-    size = flags.size or min(recipe.size, n_words // 4)
-    return replace(recipe, size=size, order=int(words.orders.max())), n_tokens, n_words
+def _cleaning_step(cleaning: CleanFlags, folder: Path) -> Step:
+    return Step(clean.stage, replace(cleaning, output_file=folder / CORPUS), [folder / CORPUS])
 
 
 def _plan(
-    planner: Planner, source: RawText, recipe: Recipe, n_tokens: int, n_words: int, model: Path, threads: int
+    flags: TrainFlags,
+    recipe: Recipe | None,
+    counter: Planner,
+    planner: Planner,
+    model: Path,
+    run: Callable[[Step], None],
+    workspace: Workspace,
 ) -> Plan:
-    calls = planner.training(source.corpus(planner), recipe, n_tokens, source.rules, model)
-    return Plan(recipe, n_tokens, n_words, threads, planner.folder, calls)
+    """Counts the corpus in the folder of `counter`, and returns the steps of `planner` from the vocabulary
+    on. The recipe follows the corpus unless one is given."""
+    n_tokens, line_lengths = _measured(counter.folder / CORPUS, flags, workspace)
+    min_count = (
+        recipe.min_count
+        if recipe
+        else min_count_for(n_tokens)
+        if flags.min_count is None
+        else flags.min_count
+    )
+    run(counter.vocabulary(min_count))
+    vocabulary = read_vocabulary(counter.folder / VOCABULARY, workspace)
+    n_words = int(np.count_nonzero(vocabulary.tokens.are_words))
+    if n_words < (FEWEST_WORDS_WITH_PRETRAINED if flags.pretrained else FEWEST_WORDS):
+        raise InputError(
+            f"only {n_words} different words occur {min_count} times or more, which is too few to learn "
+            "from; "
+            "add more text, or lower --min_count"
+        )
+    recipe = recipe or recipe_for(n_tokens, n_words, min_count, flags.size)
+    if max(recipe.size, recipe.svd_size) > n_words // 2:
+        remedy = (
+            "make the smaller corpus's model first, and give --like that" if flags.like else "lower --size"
+        )
+        raise InputError(f"{n_words:,} words can fill {n_words // 2} dimensions at the most; {remedy}")
+    pretrained = Path(flags.pretrained) if flags.pretrained else None
+    steps = planner.training(recipe, n_tokens, int(vocabulary.tokens.orders.max()), model, pretrained)
+    pretrained_bytes = sum(file.stat().st_size for file in files_in(pretrained)) if pretrained else 0
+    estimate = estimate_for(recipe, vocabulary, line_lengths, workspace.threads, pretrained_bytes)
+    return Plan(recipe, n_tokens, n_words, estimate, planner.folder, [planner.vocabulary(min_count), *steps])
+
+
+def _measured(corpus: Path, flags: TrainFlags, workspace: Workspace) -> tuple[int, Array]:
+    """Returns the number of tokens, and the lines' lengths as `estimate_for` takes them. It refuses a text
+    that is too short, or that is a list of words."""
+    n_tokens, line_lengths = 0, np.zeros(LONG_LINE + 1)
+    for batch in read_corpus(Corpus.of([corpus]), workspace):
+        n_tokens += len(batch.tokens)
+        lengths = np.diff(
+            np.flatnonzero(batch.tokens[1:] >= LINE_START) + 1, prepend=0, append=len(batch.tokens)
+        )
+        line_lengths += np.bincount(
+            np.minimum(lengths, LONG_LINE), np.where(lengths < LONG_LINE, 1, lengths), LONG_LINE + 1
+        )
+    if n_tokens < FEWEST_IN_A_LINE * line_lengths[:-1].sum():
+        raise InputError(
+            "most lines of the text have one word, and so no context; if the lines form sentences, pass "
+            "--paragraphs"
+        )
+    if n_tokens < (fewest := FEWEST_WITH_PRETRAINED if flags.pretrained else FEWEST_TOKENS):
+        remedy = "" if flags.pretrained else ", or published vectors to build on with --pretrained"
+        raise InputError(
+            f"the text has {n_tokens:,} words, which is too little to learn from, with each repeated "
+            "sentence "
+            f"counted once; it takes {fewest:,} at the least{remedy}"
+        )
+    if n_tokens < FEW_TOKENS and not flags.pretrained:
+        log.warning(
+            "%s words are little text, and only the frequent ones will get sensible neighbours; --pretrained "
+            "adds what published vectors know",
+            f"{n_tokens:,}",
+        )
+    return n_tokens, line_lengths

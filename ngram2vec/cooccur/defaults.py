@@ -48,6 +48,20 @@ CBOW: Rule = {
 }
 SKIPGRAM: Rule = {**_SUBWORDS, "iter": {1e5: 25, 1e6: 12, 16e6: 5}, "lr": {1e6: 0.075, 16e6: 0.05}}
 SENT2VEC: Rule = {**_SUBWORDS, "iter": {1e5: 30, 1e6: 15, 16e6: 5}, "lr": {16e6: 0.2, FULL_SIZE: 0.05}}
+# `train` merges several models, and recipes/recipe.py says what each is for. It takes the threshold of
+# subsampling from PAIRS and the schedule from SGNS. It keeps rarer words than the stages do, since it
+# steadies them by their characters.
+TRAIN: Rule = {
+    "min_count": {2e5: 3, 1.4e6: 5, 16e6: 10},
+    "win": {1e6: 25, 16e6: 10},
+    "neg": {1e6: 1, 16e6: 0.5},
+    "svd_size": {1e5: 150, 1.4e6: 200, 16e6: 500},
+    "position_size": {2e5: 64, 1.4e6: 128},
+    "position_weight": {16e6: 0.5},
+    "sgns_size": {1.4e6: 100, 16e6: 300},
+    "sgns_weight": {3e4: 0.05, 2e5: 0.8},
+    "morphology": {16e6: 1.1},
+}
 
 # The size of the corpus that gives so many pairs of words, under the rules above.
 _TOKENS_BY_PAIRS: Curve = {6: 1, 6e5: 1e5, 5e6: 1e6, 4e7: 16e6, 3.6e8: FULL_SIZE}

@@ -1,185 +1,197 @@
-"""A recipe as the stage commands that carry it out, and what those will cost."""
+"""Turns a recipe into the stages that carry it out, each with its own flags."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-import ngram2vec
-from ngram2vec.cooccur.defaults import suitable_threshold
 from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
-from ngram2vec.core.compression import STANDARD_INPUT
-from ngram2vec.core.machine import available_cores
+from ngram2vec.core.command import Stage, command_line
+from ngram2vec.core.flags import FlagGroup
+from ngram2vec.recipes.estimate import Estimate
 from ngram2vec.recipes.recipe import Recipe
+from ngram2vec.stages.combine import CombineFlags, combine
+from ngram2vec.stages.convert import ConvertFlags, convert
+from ngram2vec.stages.corpus2counts import Corpus2countsFlags, corpus2counts
+from ngram2vec.stages.corpus2sgns import Corpus2sgnsFlags, corpus2sgns
+from ngram2vec.stages.corpus2vocab import Corpus2vocabFlags, corpus2vocab
+from ngram2vec.stages.counts2ppmi import Counts2ppmiFlags, counts2ppmi
+from ngram2vec.stages.ppmi2svd import Ppmi2svdFlags, ppmi2svd
 from ngram2vec.text.tokenizer import Tokenizer
 
-LONG_TRAINING = 200_000_000  # tokens, from which a trainer keeps checkpoints
+LONGEST_PHRASE = 4  # words
+LONG_TRAINING = 200_000_000  # tokens, from which SGNS keeps checkpoints
+CORPUS, VOCABULARY = "corpus.txt", "vocab.n2v"
 
 
 @dataclass(frozen=True)
-class StageCall:
-    name: str
-    flags: dict[str, Any]
+class Step:
+    """One call of a stage. `files` are those that it writes into the work folder."""
+
+    stage: Stage
+    flags: FlagGroup
+    files: list[Path] = field(default_factory=list)
 
     def run(self) -> None:
-        getattr(ngram2vec, self.name)(**self.flags)
+        self.stage.run(self.flags)
 
     def __str__(self) -> str:
-        """As a shell takes it."""
-        table, words = getattr(ngram2vec, self.name).stage.table, ["ngram2vec", self.name]
-        for name, given in self.flags.items():
-            if given is None or given == table[name].default:
-                continue
-            for value in given if isinstance(given, list | tuple) else [given]:
-                if not table[name].about.is_positional:
-                    words.append(f"--{name}")
-                if value is not True:
-                    words.append(_spelt(value))
-        return shlex.join(words)
+        return shlex.join(command_line(self.stage, self.flags))
 
 
-def _spelt(value: object) -> str:
-    looks_like_flag = isinstance(value, Path) and value != STANDARD_INPUT and str(value).startswith("-")
-    return f"./{value}" if looks_like_flag else str(value)
+class _StageFlags(TypedDict):
+    threads_num: int | None
+    reuse: bool
+
+
+class _CorpusFlags(_StageFlags):
+    corpus_file: Path
+    tokenized: bool
 
 
 @dataclass(frozen=True)
 class Planner:
-    """`shared` are flags for every stage that has them. The stages' files go into `folder`."""
+    """Makes the steps from the cleaned corpus in `folder` to a model. Their files go into that folder."""
 
     folder: Path
-    shared: dict[str, Any]
+    tokenizer: Tokenizer
+    seed: int = 7
+    threads_num: int | None = None
+    memory_size: float = 4
 
-    def call(self, name: str, **flags: Any) -> StageCall:
-        table = getattr(ngram2vec, name).stage.table
-        return StageCall(
-            name,
-            flags
-            | {flag: value for flag, value in self.shared.items() if flag in table and flag not in flags},
-        )
+    @property
+    def _shared(self) -> _StageFlags:
+        return {"threads_num": self.threads_num, "reuse": True}
 
-    def vocabulary(self, corpus: dict[str, Any], recipe: Recipe) -> StageCall:
-        """`corpus` has the flags that name and decode it."""
-        return self.call(
-            "corpus2vocab",
-            **corpus,
-            vocab_file=self.folder / "vocab.n2v",
-            min_count=recipe.min_count,
-            feature="ngram",
-            order=Recipe.order,
-            min_score=DEFAULT_MIN_SCORE,
-        )
+    @property
+    def _corpus(self) -> _CorpusFlags:
+        # The corpus is cleaned, so the stages need not check that it looks so.
+        return {**self._shared, "corpus_file": self.folder / CORPUS, "tokenized": True}
+
+    def vocabulary(self, min_count: int) -> Step:
+        """Returns the step that counts the words and finds the phrases."""
+        path = self.folder / VOCABULARY
+        flags = Corpus2vocabFlags(
+            **self._corpus, vocab_file=path, min_count=min_count, feature="ngram", order=LONGEST_PHRASE,
+            min_score=DEFAULT_MIN_SCORE, memory_size=self.memory_size,
+        )  # fmt: skip
+        return Step(corpus2vocab.stage, flags, [path])
 
     def training(
-        self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int, rules: Tokenizer, model: Path
-    ) -> list[StageCall]:
-        """All that follows the vocabulary."""
-        calls, weights = self._models(corpus, recipe, n_tokens)
-        return [*calls, self._merging(weights, recipe, rules, model)]
+        self, recipe: Recipe, n_tokens: int, order: int, model: Path, pretrained: Path | None = None
+    ) -> list[Step]:
+        """Returns all steps after the vocabulary, whose longest phrase has `order` words."""
+        topics = self._ppmi("topics", VOCABULARY, recipe.win, recipe.sub, recipe.neg, order=order)
+        topics += [self._svd("topics", recipe.svd_size), self._context_vectors("topics")]
+        positions = self._ppmi("positions", VOCABULARY, win=2, sub=0, neg=1, context="position")
+        positions.append(self._svd("positions", recipe.position_size))
+        steps = [*topics, *positions]
+        weights = {"topics": 1, "topics-contexts": 1, "positions": recipe.position_weight}
+        if recipe.has_sgns:
+            steps.append(self._sgns(recipe, has_checkpoints=n_tokens >= LONG_TRAINING))
+            weights |= {"sgns": recipe.sgns_weight, "sgns-contexts": recipe.sgns_weight}
+        if pretrained:
+            steps += self._all_contexts(recipe)
+        flags = CombineFlags(
+            vectors=[self._path(name) for name in weights], weight=list(weights.values()), size=recipe.size,
+            vocab_file=self.folder / VOCABULARY, compose=True, morphology=recipe.morphology, spelling=0,
+            pretrained=pretrained, ppmi_file=self._path("all-ppmi") if pretrained else None,
+            cleaned=True, **self.tokenizer.flag_values(), pooling="weighted", recipe=recipe.to_json(),
+            output_file=model, threads_num=self.threads_num,
+        )  # fmt: skip
+        return [*steps, Step(combine.stage, flags)]
 
-    def factorising(self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int) -> list[StageCall]:
-        """From the vocabulary to svd.n2v."""
-        vocabulary, counts, ppmi, svd = (
-            self.folder / f"{name}.n2v" for name in ("vocab", "counts", "ppmi", "svd")
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.n2v"
+
+    def _ppmi(
+        self,
+        name: str,
+        vocabulary: str,
+        win: int,
+        sub: float,
+        neg: float,
+        order: int = 1,
+        context: str = "window",
+    ) -> list[Step]:
+        counts, ppmi = self._path(f"{name}-counts"), self._path(f"{name}-ppmi")
+        counting = Corpus2countsFlags(
+            **self._corpus, vocab_file=self.folder / vocabulary, counts_file=counts, context=context, win=win,
+            sub=sub, dirty=context == "window", distance_weight=True, seed=self.seed, input_order=order,
+            cooccur="ngram_ngram" if order > 1 else "word_word", output_order=1 if order > 1 else None,
+            memory_size=self.memory_size,
+        )  # fmt: skip
+        weighting = Counts2ppmiFlags(
+            **self._shared,
+            counts_file=counts,
+            ppmi_file=ppmi,
+            cds=0.75,
+            neg=neg,
+            memory_size=self.memory_size,
         )
-        sub = suitable_threshold(n_tokens)
-        window: dict[str, Any] = {"win": recipe.win, "sub": sub, "dirty": True, "distance_weight": True}
-        if recipe.order > 1:
-            window |= {"cooccur": "ngram_ngram", "input_order": recipe.order, "output_order": 1}
-        solving = {"size": recipe.size, "eig": 0.5, "tolerance": 0.1, "fold_in": True}
+        return [Step(corpus2counts.stage, counting, [counts]), Step(counts2ppmi.stage, weighting, [ppmi])]
+
+    def _svd(self, name: str, size: int) -> Step:
+        flags = Ppmi2svdFlags(
+            **self._shared, ppmi_file=self._path(f"{name}-ppmi"), svd_file=self._path(name), size=size,
+            eig=0.5, tolerance=0.1, fold_in=True, seed=self.seed,
+        )  # fmt: skip
+        return Step(ppmi2svd.stage, flags, [self._path(name)])
+
+    def _context_vectors(self, name: str) -> Step:
+        path = self._path(f"{name}-contexts")
+        flags = ConvertFlags(**self._shared, input_file=self._path(name), ensemble="output", output_file=path)
+        return Step(convert.stage, flags, [path])
+
+    def _sgns(self, recipe: Recipe, *, has_checkpoints: bool) -> Step:
+        words, contexts = self._path("sgns"), self._path("sgns-contexts")
+        state = self.folder / "sgns-state" if has_checkpoints else None
+        flags = Corpus2sgnsFlags(
+            **self._corpus, vocab_file=self.folder / VOCABULARY, input_vector_file=words,
+            output_vector_file=contexts, size=recipe.sgns_size, win=recipe.win, sub=recipe.sgns_sub,
+            dirty=True, dynamic_win=True, iter=recipe.iter, lr=recipe.lr, seed=self.seed,
+            require_learning=True, checkpoint_dir=state,
+        )  # fmt: skip
+        return Step(corpus2sgns.stage, flags, [words, contexts, *([state] if state else [])])
+
+    def _all_contexts(self, recipe: Recipe) -> list[Step]:
+        """A context that is rare in the corpus still tells much if the published vectors know it."""
+        path = self._path("all-words")
+        flags = Corpus2vocabFlags(
+            **self._corpus,
+            vocab_file=path,
+            min_count=max(1, recipe.min_count // 3),
+            memory_size=self.memory_size,
+        )
         return [
-            self.call("corpus2counts", **corpus, vocab_file=vocabulary, counts_file=counts, **window),
-            self.call("counts2ppmi", counts_file=counts, ppmi_file=ppmi, cds=0.75, neg=recipe.neg),
-            self.call("ppmi2svd", ppmi_file=ppmi, svd_file=svd, **solving),
+            Step(corpus2vocab.stage, flags, [path]),
+            *self._ppmi("all", path.name, recipe.win, recipe.sub, 1),
         ]
-
-    def _models(
-        self, corpus: dict[str, Any], recipe: Recipe, n_tokens: int
-    ) -> tuple[list[StageCall], dict[Path, float]]:
-        """The calls, and the files of vectors that they make with their weights."""
-        calls, weights = self.factorising(corpus, recipe, n_tokens), {self.folder / "svd.n2v": 1.0}
-        for part in recipe.parts:
-            words, contexts = self.folder / f"{part.model}.n2v", self.folder / f"{part.model}-contexts.n2v"
-            settings = {
-                "size": recipe.size,
-                "min_count": recipe.min_count,
-                "win": part.win,
-                "sub": suitable_threshold(n_tokens) / 2,
-                "iter": part.iter,
-                "lr": part.lr,
-            }
-            if part.bigram_min_count:
-                settings |= {"order": 2, "ngram_min_count": part.bigram_min_count}
-            state = self.folder / f"{part.model}-state" if n_tokens >= LONG_TRAINING else None
-            calls.append(
-                self.call(
-                    f"corpus2{part.model}", **corpus, model_file=words, **settings, checkpoint_dir=state
-                )
-            )
-            weights[words] = part.weight
-            if part.context_weight:
-                calls.append(self.call("convert", input_file=words, ensemble="output", output_file=contexts))
-                weights[contexts] = part.context_weight
-        return calls, weights
-
-    def _merging(
-        self, weights: dict[Path, float], recipe: Recipe, rules: Tokenizer, model: Path
-    ) -> StageCall:
-        return self.call(
-            "combine",
-            vectors=list(weights),
-            weight=list(weights.values()),
-            spelling=recipe.spelling,
-            compose=True,
-            cleaned=True,
-            size=recipe.size,
-            vocab_file=self.folder / "vocab.n2v",
-            **rules.flag_values(),
-            output_file=model,
-            reuse=False,
-        )
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What `train` would do. Printing it gives a shell script."""
+    """What `train` would do. It prints as a shell script, which stops at the first stage that fails."""
 
     recipe: Recipe
     n_tokens: int
     n_words: int
-    threads: int
+    estimate: Estimate
     folder: Path
-    calls: list[StageCall]
-
-    @property
-    def seconds(self) -> float:
-        """Fitted to the times in docs/train.md."""
-        width = self.recipe.size / 300
-        epochs = sum(part.iter for part in self.recipe.parts)
-        in_threads = (
-            self.n_tokens * (1.2e-6 + 0.6e-6 * width + 2.2e-6 * width * epochs) + self.n_words * 8e-4 * width
-        )
-        return 2 + in_threads / min(self.threads, available_cores())
-
-    @property
-    def memory_bytes(self) -> float:
-        return 2e8 + max(min(3e9, 70 * self.n_tokens), 60 * self.n_words * self.recipe.size)
-
-    @property
-    def disk_bytes(self) -> float:
-        return 40 * self.n_tokens + self.n_words * self.recipe.size * (20 + 30 * len(self.recipe.parts))
+    steps: list[Step]
 
     def summary(self) -> list[str]:
-        duration = f"{self.seconds:.0f} seconds" if self.seconds < 100 else f"{self.seconds / 60:.0f} minutes"
-        return [
-            f"{self.n_tokens:,} tokens and {self.n_words:,} words get {self.recipe}",
-            f"expect roughly {duration} on {self.threads} threads, {self.memory_bytes / 1e9:.1f} GB of "
-            "memory and "
-            f"{max(0.1, self.disk_bytes / 1e9):.1f} GB of disk",
-        ]
+        return [f"{self.n_tokens:,} tokens and {self.n_words:,} words get {self.recipe}", str(self.estimate)]
 
     def __str__(self) -> str:
-        comments = [f"# {line}" for line in self.summary()]
+        files = [str(file) for step in self.steps for file in step.files]
         return "\n".join(
-            [*comments, shlex.join(["mkdir", "-p", "--", str(self.folder)]), *map(str, self.calls)]
+            [
+                *(f"# {line}" for line in self.summary()),
+                "set -e",
+                shlex.join(["mkdir", "-p", "-m", "700", "--", str(self.folder)]),
+                *map(str, self.steps),
+                shlex.join(["rm", "-r", "--", *files]),
+                shlex.join(["rmdir", "--", str(self.folder)]),
+            ]
         )

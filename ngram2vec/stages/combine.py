@@ -10,18 +10,25 @@ import numpy as np
 from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command, takes_names
+from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.flags import TINY, Option, Read, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, POOLING, SIZE, VECTORS, VOCAB_FILE
+from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, POOLING, PPMI_FILE, SIZE, VECTORS, VOCAB_FILE
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags
 from ngram2vec.text.tokens import Tokens
-from ngram2vec.vectors.combining import combined, combined_with_phrases, predicted_by_subwords
+from ngram2vec.vectors.combining import (
+    combined,
+    draw_forms_together,
+    draw_phrases_to_words,
+    predicted_by_subwords,
+)
 from ngram2vec.vectors.model import Vectors
-from ngram2vec.vectors.reading import read_dense
+from ngram2vec.vectors.pretrained import built_on
+from ngram2vec.vectors.reading import read_dense, read_vectors
 from ngram2vec.vectors.subword_fit import with_fitted_subwords
 from ngram2vec.vectors.writing import write_vectors
 
@@ -35,6 +42,16 @@ CLEANED = Option(
     "The corpus was made by `clean`, with the flags of cleaning that are given here. The result stores them. "
     "Otherwise it inherits those of the first file that has any."
 )
+MORPHOLOGY = Option(
+    "Draw each word towards what its stem, its ending and its character n-grams predict, with this weight. "
+    "That brings the forms of a word together; about 1 suits most text.",
+    (0, 100),
+)
+PRETRAINED = Option(
+    "published vectors to build on, such as GloVe's or fastText's. The model keeps their words, adds the "
+    "corpus's, and follows the corpus where it says much."
+)
+RECIPE = Option("A note of how the files were made, which a *.n2v result stores for `train --like`.")
 LEAST_SHARED = 0.01  # of the smaller vocabulary
 
 
@@ -45,10 +62,14 @@ class CombineFlags(TokenizerFlags, ReuseFlags):
     weight: Annotated[float | Sequence[float], WEIGHT] = ()
     size: Annotated[int, SIZE] = 100
     spelling: Annotated[float | None, SPELLING] = None
+    morphology: Annotated[float, MORPHOLOGY] = 0
     vocab_file: Annotated[Read | None, VOCAB_FILE] = None
     compose: Annotated[bool, COMPOSE] = False
     pooling: Annotated[str | None, POOLING] = None
     cleaned: Annotated[bool, CLEANED] = False
+    pretrained: Annotated[Read | None, PRETRAINED] = None
+    ppmi_file: Annotated[Read | None, PPMI_FILE] = None
+    recipe: Annotated[str | None, RECIPE] = None
 
     revision: ClassVar[int] = 2
 
@@ -60,6 +81,10 @@ class CombineFlags(TokenizerFlags, ReuseFlags):
     def check(self) -> None:
         if not self.vectors or len(self.weights) != len(paths_in(self.vectors)):
             raise UsageError("name one or more files of vectors, and either no --weight or one for each")
+        if bool(self.pretrained) != bool(self.ppmi_file) or (self.pretrained and not self.vocab_file):
+            raise UsageError(
+                "--pretrained needs the corpus's --vocab_file and --ppmi_file, and only it uses the last"
+            )
 
 
 @takes_names
@@ -81,8 +106,7 @@ def combine(flags: CombineFlags, job: Job) -> None:
     if flags.spelling:
         parts.append(predicted_by_subwords(first, workspace.threads))
         weights.append(flags.spelling)
-    merge = combined_with_phrases if flags.compose else combined
-    result = first.with_rows(merge(parts, weights, flags.size, workspace.threads, counts))
+    result = first.with_rows(_merged(parts, weights, counts, flags, workspace.threads))
 
     if flags.cleaned or flags.tokenizer != Tokenizer():
         result = replace(result, tokenizer=flags.tokenizer)
@@ -92,9 +116,40 @@ def combine(flags: CombineFlags, job: Job) -> None:
         # The most frequent come first, as --max_vocab and other tools expect.
         ranked = first.index.ranked(counts, np.arange(len(counts)))
         result = replace(result, counts=counts, pooling="weighted").take(ranked)
+    if flags.pretrained and flags.ppmi_file:
+        result = built_on(
+            read_dense(Path(flags.pretrained), workspace),
+            result,
+            _read_ppmi(Path(flags.ppmi_file), workspace),
+        )
     if flags.spelling is not None and output.is_native:
         result = with_fitted_subwords(result, workspace.threads)
-    write_vectors(output, replace(result, pooling=flags.pooling or result.pooling), workspace)
+    write_vectors(
+        output, replace(result, pooling=flags.pooling or result.pooling, recipe=flags.recipe), workspace
+    )
+
+
+def _merged(
+    parts: list[Vectors], weights: list[float], counts: Array | None, flags: CombineFlags, threads: int
+) -> DenseMatrix:
+    tokens, importance = parts[0].index, counts
+    if flags.compose:  # the words alone choose the components
+        if not tokens.are_words.any():
+            raise InputError("--compose needs vectors of words in the first file")
+        importance = np.where(tokens.are_words, 1 if counts is None else counts, 0)
+    matrix = combined(parts, weights, flags.size, threads, importance)
+    if flags.morphology:
+        draw_forms_together(matrix, tokens, flags.morphology, threads)
+    if flags.compose:
+        draw_phrases_to_words(matrix, tokens, counts)
+    return DenseMatrix.of(matrix)
+
+
+def _read_ppmi(path: Path, workspace: Workspace) -> Vectors:
+    ppmi = read_vectors(path, workspace)
+    if ppmi.column_names is None:
+        raise InputError(f"{path}: does not name its contexts; --ppmi_file takes a *.n2v from counts2ppmi")
+    return ppmi
 
 
 def _check_shared(first: Vectors, other: Vectors) -> None:

@@ -12,7 +12,7 @@ from ngram2vec.core.threads import in_order
 from ngram2vec.errors import InputError
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.vectors.model import Vectors
-from ngram2vec.vectors.subword_fit import fit_subwords
+from ngram2vec.vectors.subword_fit import fit_subwords, predicted_by_morphology
 from ngram2vec.vectors.whitening import N_FITTED
 
 COMPOSED_SHARE = 0.45
@@ -45,7 +45,7 @@ def predicted_by_subwords(part: Vectors, threads: int) -> Vectors:
 
 def combined(
     parts: list[Vectors], weights: list[float], size: int, threads: int, counts: Array | None
-) -> DenseMatrix:
+) -> Array:
     """Returns a row for each token of the first part.
 
     Side by side, with each part at the length √weight, two tokens' cosine is the weighted mean of their
@@ -73,24 +73,26 @@ def combined(
     spans = ranges(len(tokens), BLOCK_VALUES // width)
     scatter = sum(in_order(gram, spans, threads, "combining"), np.zeros((width, width)))
     axes = np.linalg.eigh(scatter)[1][:, ::-1][:, :size].astype(np.float32)
-    return DenseMatrix((len(tokens), size), lambda ids: joined(ids) @ axes)
+    return np.concatenate(
+        list(in_order(lambda span: joined(np.arange(*span)) @ axes, spans, threads, "combining"))
+    )
 
 
-def combined_with_phrases(
-    parts: list[Vectors], weights: list[float], size: int, threads: int, counts: Array | None
-) -> DenseMatrix:
-    """Like `combined`, but the words alone choose the components. A phrase's vector is then drawn towards the
-    sum of its words, which stands in for the parts that lack it, and steadies a rare one."""
-    tokens = parts[0].index
-    if not tokens.are_words.any():
-        raise InputError("--compose needs vectors of words in the first file")
-    importance = np.where(tokens.are_words, 1 if counts is None else counts, 0)
-    matrix = combined(parts, weights, size, threads, importance).to_array()
+def draw_forms_together(matrix: Array, tokens: Tokens, weight: float, threads: int) -> None:
+    """Adds to each word's direction what its characters predict of that, at this weight. Lengths stay."""
+    words = np.flatnonzero(tokens.are_words)
+    lengths, units = np.linalg.norm(matrix[words], axis=1, keepdims=True), unit_rows(matrix[words])
+    units += weight * predicted_by_morphology(tokens.take(words), units, threads)
+    matrix[words] = lengths * unit_rows(units)
+
+
+def draw_phrases_to_words(matrix: Array, tokens: Tokens, counts: Array | None) -> None:
+    """Draws each phrase towards the sum of its words. That stands in for the parts that lack the phrase, and
+    steadies a rare one."""
     composer = replace(Vectors.of(tokens, matrix), counts=counts, case="keep").composer
     phrases = np.flatnonzero(tokens.orders > 1)
     usual_length = np.linalg.norm(matrix[:N_FITTED][tokens.are_words[:N_FITTED]], axis=1).mean()
-    for lo, hi in ranges(len(phrases), BLOCK_VALUES // size):
+    for lo, hi in ranges(len(phrases), BLOCK_VALUES // matrix.shape[1]):
         ids = phrases[lo:hi]
         mixed = unit_rows(matrix[ids]) + COMPOSED_SHARE * composer.rows(tokens.take(ids).tolist())
         matrix[ids] = usual_length * unit_rows(mixed)
-    return DenseMatrix.of(matrix)

@@ -57,6 +57,7 @@ class Vectors:
     subwords: SubwordVectors | None = None
     pooling: str = "mean"  # how `embed` pools unless it is told: "mean", "sent2vec" or "weighted"
     word_ngrams: WordNgrams | None = None  # which Sent2Vec adds to a sentence's words
+    recipe: str | None = None  # how `train` made it
     case: str | None = None  # a key of lookup.CASE_RULES
     normalize: bool = True  # if not, dot products take the place of cosines
     origin: Origin = field(default_factory=Origin)

@@ -121,6 +121,7 @@ def _native_vectors(native: NativeFile) -> Vectors:
         tokenizer=tokenizer,
         subwords=load_subword_vectors(native, size) if "maxn" in native.settings else None,
         pooling=pooling,
+        recipe=str(native.settings.get("recipe", "")) or None,
         word_ngrams=load_word_ngrams(native, size) if "order" in native.settings else None,
     )
 

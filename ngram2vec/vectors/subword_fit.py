@@ -1,84 +1,90 @@
-"""Fits vectors of character n-grams, whose sums predict the words' vectors: ridge regression."""
+"""Predicts words' vectors from their characters: for unknown words, and to draw a word's forms together."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ngram2vec._kernels.simd import PANEL_COLUMNS
-from ngram2vec._kernels.sparse_products import times_panel
-from ngram2vec.core.arrays import Array, inverse, offsets_of, ranges, unit_rows, zero_matrix
-from ngram2vec.core.dense import DenseMatrix
-from ngram2vec.core.threads import for_each
+from ngram2vec.core.arrays import Array, unit_rows
 from ngram2vec.formats.subword_vectors import SubwordVectors, ngram_hashes
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.ridge import ridge
 
 PENALTY = 30  # on the squares of the n-grams' vectors, beside errors on words of length 1
-STEPS = 6  # of conjugate gradients; more change no score
-SOLVED = 1e-20
 LONGEST_WORD = 100  # bytes
+MOST_FITTED = 150_000  # of the most frequent tokens; more cost memory, and say little more about n-grams
+
+# A word's stem says what it means, and its last letters say which form it is. A longer ending is shared by
+# words that only rhyme, so it counts no more than any other n-gram. The values weigh the three kinds.
+STEM_LENGTHS, STEM_VALUE = range(3, 10), 5
+ENDING_LENGTHS, ENDING_VALUE = range(1, 3), 3
+NGRAM_VALUE = 1.5
+MORPHOLOGY_PENALTY = 45
+LONGEST_FORM = 32  # characters
+
+
+def _are_short(words: Tokens) -> bool:
+    """Where words are short, as in Chinese, single characters have meanings."""
+    return bool(len(words) and np.median(words.lengths()) < 4)
 
 
 def fit_subwords(words: Tokens, targets: Array, threads: int) -> SubwordVectors:
-    """`targets` has a row of length 1 for each word. An n-gram that only one word has tells nothing of
-    others, and gets no vector."""
+    """Returns vectors of character n-grams whose sums predict the `targets`, which have the length 1. An
+    n-gram that only one word has tells nothing of others, and gets no vector."""
+    from scipy.sparse import csr_array
+
     used = np.flatnonzero(words.are_words & (np.diff(words.starts) <= LONGEST_WORD))
-    words, size = words.take(used), targets.shape[1]
-    minn, maxn = _ngram_lengths(words)
+    words = words.take(used)
+    minn, maxn = (1, 3) if _are_short(words) else (3, 6)
     hashes, n_words = np.unique(ngram_hashes(words, minn, maxn)[1], return_counts=True)
-    shared = n_words > 1
-    subwords = SubwordVectors(
-        minn, maxn, hashes[shared], np.zeros((np.count_nonzero(shared), size), np.float32)
-    )
-    if not shared.any():
+    subwords = SubwordVectors(minn, maxn, hashes[n_words > 1], np.zeros((0, targets.shape[1]), np.float32))
+    if not len(subwords.hashes):
         return subwords
-    by_word = subwords.rows_of(words)
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(by_word[0]))
-    by_ngram = offsets_of(n_words[shared]), owners[np.argsort(by_word[1], kind="stable")]
-
-    def solve(lo: int, hi: int) -> None:
-        panel = zero_matrix(len(words), PANEL_COLUMNS)
-        panel[:, : hi - lo] = targets[used, lo:hi]
-        subwords.rows[:, lo:hi] = _ridge(by_word, by_ngram, panel)[:, : hi - lo]
-
-    for_each(solve, ranges(size, PANEL_COLUMNS), threads)
-    return subwords
-
-
-def _ngram_lengths(words: Tokens) -> tuple[int, int]:
-    """Where words are short, as in Chinese, single characters have meanings."""
-    return (1, 3) if len(words) and np.median(words.lengths()) < 4 else (3, 6)
-
-
-def _times(lists: tuple[Array, Array], panel: Array) -> Array:
-    """Returns for each list the sum of those rows of the panel."""
-    indptr, rows = lists
-    result = np.empty((len(indptr) - 1, PANEL_COLUMNS), np.float32)
-    times_panel(indptr, rows, np.ones(len(rows), np.float32), panel, result)
-    return result
-
-
-def _ridge(by_word: tuple[Array, Array], by_ngram: tuple[Array, Array], targets: Array) -> Array:
-    """Solves (AᵀA + PENALTY) · x = Aᵀ · targets for each column, with the diagonal as the preconditioner."""
-    scales = (1 / (np.diff(by_ngram[0]) + PENALTY)).astype(np.float32)[:, None]
-    residual = _times(by_ngram, targets)
-    solution, direction = np.zeros_like(residual), residual * scales
-    energy = np.einsum("ij,ij->j", residual, direction)
-    for _ in range(STEPS):
-        is_solved = energy < SOLVED  # a further step would divide one rounding error by another
-        direction[:, is_solved] = energy[is_solved] = 0
-        image = _times(by_ngram, _times(by_word, direction)) + PENALTY * direction
-        step = energy * inverse(np.einsum("ij,ij->j", direction, image))
-        solution += step * direction
-        residual -= step * image
-        scaled = residual * scales
-        earlier_energy, energy = energy, np.einsum("ij,ij->j", residual, scaled)
-        direction = scaled + energy * inverse(earlier_energy) * direction
-    return solution
+    indptr, rows = subwords.rows_of(words)
+    features = csr_array((np.ones(len(rows), np.float32), rows, indptr), (len(words), len(subwords.hashes)))
+    features.sum_duplicates()
+    return replace(subwords, rows=ridge(features, targets[used], PENALTY, threads))
 
 
 def with_fitted_subwords(vectors: Vectors, threads: int) -> Vectors:
     """Returns the vectors with character n-grams that give a vector for any word."""
-    matrix = vectors.dense.rows(np.arange(len(vectors)))
-    subwords = fit_subwords(vectors.index, unit_rows(matrix.copy()), threads)
-    return replace(vectors, matrix=DenseMatrix.of(matrix), weights=None, subwords=subwords)
+    ids = np.arange(min(len(vectors), MOST_FITTED))
+    subwords = fit_subwords(vectors.index.take(ids), unit_rows(vectors.dense.rows(ids)), threads)
+    return replace(vectors, weights=None, subwords=subwords)
+
+
+def predicted_by_morphology(words: Tokens, targets: Array, threads: int) -> Array:
+    """Returns what each word's stem, ending and n-grams predict of its row of `targets`, by what they stand
+    for in the other words. The prediction is short where they say little, as in most names."""
+    from scipy.sparse import csr_array, hstack
+
+    blocks = []
+    for owners, hashes, value in _parts_of(words):
+        _, columns, n_words = np.unique(hashes, return_inverse=True, return_counts=True)
+        shared = n_words[columns] > 1
+        places = owners[shared], (np.cumsum(n_words > 1) - 1)[columns[shared]]
+        values = np.full(len(places[0]), value, np.float32)
+        blocks.append(csr_array((values, places), (len(words), np.count_nonzero(n_words > 1))))
+    features = hstack(blocks, format="csr")
+    return features @ ridge(features, targets, MORPHOLOGY_PENALTY, threads)
+
+
+def _parts_of(words: Tokens) -> Iterator[tuple[Array, Array, float]]:
+    """Yields, for each kind and length of part, the word that has each one, its hash, and the kind's
+    value."""
+    letters = np.array(words.tolist(), f"U{LONGEST_FORM}").view(np.uint32).reshape(-1, LONGEST_FORM)
+    lengths, hashes = np.minimum(words.lengths(), LONGEST_FORM), np.zeros(letters.shape, np.uint64)
+    ngram_lengths = range(1, 3) if _are_short(words) else range(4, 7)
+    for n in range(1, max(STEM_LENGTHS) + 1):
+        # hashes[word, start] is that of the n letters from `start` on.
+        hashes = hashes[:, : LONGEST_FORM + 1 - n] * np.uint64(0x9E3779B97F4A7C15) + letters[:, n - 1 :]
+        if n in ngram_lengths:
+            owners, starts = np.nonzero(np.arange(hashes.shape[1]) + n <= lengths[:, None])
+            yield owners, hashes[owners, starts], NGRAM_VALUE
+        if n in STEM_LENGTHS:
+            owners = np.flatnonzero(lengths >= n)
+            yield owners, hashes[owners, 0], STEM_VALUE
+        if n in ENDING_LENGTHS:
+            owners = np.flatnonzero(lengths > n + 1)
+            yield owners, hashes[owners, lengths[owners] - n], ENDING_VALUE

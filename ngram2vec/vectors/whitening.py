@@ -17,7 +17,11 @@ def shares_of(vectors: "Vectors") -> Array:
     """Returns each word's share of the corpus, and 0 for other tokens. Without counts, the shares follow from
     the order of its rows by Zipf's law."""
     are_words = vectors.index.are_words
-    counts = 1 / (2.7 + np.cumsum(are_words)) if vectors.counts is None else np.maximum(vectors.counts, 1)
+    # A model that is built on published vectors has words that its small corpus never used.
+    if vectors.counts is None or (vectors.recipe and not vectors.counts.all()):
+        counts = 1 / (2.7 + np.cumsum(are_words))
+    else:
+        counts = np.maximum(vectors.counts, 1)
     counts = np.where(are_words, counts, 0)
     return counts / (counts.sum() or 1)
 

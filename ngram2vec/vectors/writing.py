@@ -101,6 +101,8 @@ def save_parts(
         save_dense(writer, "context_vectors", vectors.contexts.dense, dtype, workspace)
     if vectors.tokenizer:
         writer.settings["cleaning"] = asdict(vectors.tokenizer)
+    if vectors.recipe:
+        writer.settings["recipe"] = vectors.recipe
     if vectors.subwords:
         save_subword_vectors(writer, vectors.subwords, dtype)
     if ngrams := vectors.word_ngrams:

@@ -1,11 +1,11 @@
 import numpy as np
 
 from ngram2vec.text.tokens import Tokens
-from ngram2vec.vectors import subword_fit
+from ngram2vec.vectors import ridge, subword_fit
 
 
 def test_the_fit_is_ridge_regression_on_shared_character_ngrams(monkeypatch):
-    monkeypatch.setattr(subword_fit, "STEPS", 40)
+    monkeypatch.setattr(ridge, "STEPS", 40)
     generator = np.random.default_rng(0)
     words = sorted({"".join(generator.choice(list("abé"), 6)) for _ in range(200)})
     targets = generator.normal(size=(len(words), 70)).astype(np.float32)
