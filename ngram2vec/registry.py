@@ -12,6 +12,7 @@ class Entry(NamedTuple):
     summary: str
     prints_json: bool = False  # it takes --json
     prompts_for: str = ""  # the flag whose values are read from the terminal if it is not given
+    runs_stages: bool = False
     also_needs: str = ""  # a flag that is optional only in Python, which returns the result
     python_name: str = ""  # where it is not the command's
 
@@ -23,9 +24,15 @@ class Entry(NamedTuple):
 GROUPS = {
     "Start from raw text": [
         Entry(
-            "train", "commands.train", "good vectors from your text, in one command", also_needs="model_file"
+            "train",
+            "commands.train",
+            "good vectors from your text, in one command",
+            also_needs="model_file",
+            runs_stages=True,
         ),
-        Entry("change", "commands.change", "which words are used differently in two corpora"),
+        Entry(
+            "change", "commands.change", "which words are used differently in two corpora", runs_stages=True
+        ),
         Entry("clean", "stages.clean", "raw text to lower-case tokens, a sentence a line"),
         Entry("phrases", "commands.phrases", "find phrases, and join them in the corpus"),
     ],

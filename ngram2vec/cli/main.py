@@ -17,6 +17,8 @@ from ngram2vec.registry import ALIASES, COMMANDS, GROUPS, Entry
 log = logging.getLogger("ngram2vec")
 
 ORIGINAL_NAMES = {"ws_eval": "similarity_eval"}  # for a suggestion
+# A command that runs stages shows its own steps, and not the accounts that these modules give of theirs.
+DETAILS = ("ngram2vec.cooccur", "ngram2vec.trainers", "ngram2vec.core.machine")
 LIMIT_REMEDIES = {
     errno.EMFILE: "raise the limit on open files with `ulimit -n`, or name fewer files",
     errno.EFBIG: (
@@ -134,7 +136,7 @@ def _run_command(entry: Entry, words: list[str]) -> None:
         raise UsageError(f"{entry.name} needs --{entry.also_needs}")
     if entry.prompts_for:
         given.setdefault(entry.prompts_for, _prompted_queries())
-    with _logging(), closing(stage.results(given)) as results:
+    with _logging(entry), closing(stage.results(given)) as results:
         for result in results:
             from ngram2vec.cli.reports import report
 
@@ -159,12 +161,14 @@ class _Formatter(logging.Formatter):
 
 
 @contextmanager
-def _logging() -> Iterator[None]:
+def _logging(entry: Entry) -> Iterator[None]:
     """Logs go to standard error, with progress bars if that is a terminal."""
     from ngram2vec.core import threads
 
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())
+    if entry.runs_stages:
+        handler.addFilter(lambda record: record.levelno > logging.INFO or not record.name.startswith(DETAILS))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     if sys.stderr.isatty():

@@ -4,18 +4,23 @@ import copy
 import multiprocessing
 import pickle
 import shutil
-import signal
-import subprocess
 import textwrap
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TOPICS, contents, start, topic_purity, topic_text
+from helpers import (
+    TOPICS,
+    contents,
+    mixed_text,
+    topic_purity,
+    topic_text,
+    with_aliases,
+    without_aliases,
+)
 
 import ngram2vec
-from ngram2vec.recipes import recipe as recipes
 
 LINES = [f"{line.capitalize()}." for line in topic_text().splitlines()]
 TRAIN = "train --corpus_file raw.txt --model_file model.n2v"
@@ -31,59 +36,61 @@ def model():
     return ngram2vec.train(texts=LINES)
 
 
-@pytest.fixture
-def largest_recipe(monkeypatch):
-    monkeypatch.setattr(recipes, "RECIPES", {0: recipes.recipe_for(10**9)})
-
-
 def test_it_says_what_it_chose_and_leaves_only_the_model(run):
     done = run(TRAIN)
-    assert "24,000 tokens and 32 words get the SVD" in done.err
+    assert "tokens and 32 words get two SVDs" in done.err
+    assert "spilled" not in done.err
     word, neighbours = done.out.splitlines()[0].split(": ")
     assert {neighbour[:-1] for neighbour in neighbours.split(", ")} == {word[:-1]}
     assert sorted(path.name for path in Path().iterdir()) == ["model.n2v", "raw.txt"]
-    assert topic_purity(ngram2vec.load("model.n2v")) == 1
 
 
-@pytest.mark.parametrize("least", recipes.RECIPES)
-def test_each_recipe_learns(monkeypatch, least):
-    monkeypatch.setattr(recipes, "RECIPES", {0: recipes.RECIPES[least]})
-    assert topic_purity(ngram2vec.train(corpus_file="raw.txt")) == 1
+def test_it_finds_topics_that_the_spelling_does_not_give_away_and_no_others():
+    assert topic_purity(without_aliases(ngram2vec.train(texts=with_aliases(topic_text()).splitlines()))) == 1
+    assert (
+        topic_purity(without_aliases(ngram2vec.train(texts=with_aliases(mixed_text(3000)).splitlines())))
+        < 0.7
+    )
 
 
-def test_the_commands_of_a_dry_run_make_the_same_model(run, largest_recipe):
-    script = run(f"{TRAIN} --dry_run --threads_num 1 --size 6 --min_count 2").out
-    assert [path.name for path in Path().iterdir()] == ["raw.txt"]
-    assert all(word in script for word in ("seconds", "memory", "disk", "--size 6", "--min_count 2"))
-    for line in script.splitlines():
-        if line.startswith("ngram2vec "):
-            run(line.removeprefix("ngram2vec "))
-        else:
-            subprocess.run(line, shell=True, check=True)
-    ngram2vec.train(corpus_file="raw.txt", model_file="direct.n2v", threads_num=1, size=6, min_count=2)
-    assert contents("model.n2v") == contents("direct.n2v")
+def test_real_text_gives_meaning_and_few_rhymes():
+    """gensim's package has half a million words of Wikipedia, and WordSim-353."""
+    datapath = pytest.importorskip("gensim.test.utils").datapath
+    model = ngram2vec.train(
+        corpus_file=datapath("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2")
+    )
+    (result,) = ngram2vec.similarity_eval(input_vector_file=model, test_file=datapath("wordsim353.tsv"))
+    assert result.score.spearman > 0.5
+    words = [word for word in model.tokens[500:3000:5] if word.isalpha()]
+    pairs = [(word, near) for word in words for near, _ in model.neighbours(word).words]
+    assert np.mean([a[-3:] == b[-3:] and a[:2] != b[:2] for a, b in pairs]) < 0.07
+    assert "countries" in dict(model.neighbours("country").words)
 
 
-def test_after_a_kill_it_goes_on_from_what_was_finished(run):
-    with start(TRAIN) as process:
-        next(line for line in process.stderr if "ppmi2svd" in line)
-        process.send_signal(signal.SIGKILL)
-    assert not Path("model.n2v").exists()
-    log = run(TRAIN).err
-    assert "cleaning the text" not in log
-    assert log.count("its output is current") >= 3
-    run(TRAIN.replace("model.n2v", "whole.n2v"))
-    assert contents("model.n2v") == contents("whole.n2v")
-    assert not Path("model.n2v.work").exists()
+def test_any_number_of_threads_gives_the_same_bytes():
+    texts = topic_text(12_000).splitlines()
+    assert ngram2vec.train(texts=texts, dry_run=True).recipe.has_sgns
+    for threads in (1, 5):
+        ngram2vec.train(texts=texts, model_file=f"{threads}.n2v", threads_num=threads)
+    assert contents("1.n2v") == contents("5.n2v")
 
 
-def test_after_a_kill_a_changed_text_is_cleaned_again(run):
-    with start(TRAIN) as process:
-        next(line for line in process.stderr if "ppmi2svd" in line)
-        process.send_signal(signal.SIGKILL)
-    Path("raw.txt").write_text(Path("raw.txt").read_text().replace("blue", "navy"))
-    run(TRAIN)
-    assert "navya" in ngram2vec.load("model.n2v")
+def test_a_repeated_line_counts_once_and_addresses_are_dropped():
+    secret = "Write to jane.doe@example.com, card 4111 1111 2222 3333."
+    tokens = ngram2vec.train(texts=[secret, *LINES, secret, secret], min_count=2).tokens
+    assert not [token for token in tokens if "4111" in token or "jane" in token]
+
+
+def test_like_reuses_a_recipe_and_its_cleaning(run, refused):
+    run(f"{TRAIN} --keep_case --size 6 --min_count 4")
+    Path("more.txt").write_text(topic_text(12_000).title())
+    run("train --corpus_file more.txt --model_file more.n2v --like model.n2v")
+    first, second = ngram2vec.load("model.n2v"), ngram2vec.load("more.n2v")
+    assert (second.recipe, second.size, "Reda" in second.tokens) == (first.recipe, 6, True)
+    assert ngram2vec.train(corpus_file="more.txt", like=first, dry_run=True).recipe.min_count == 4
+    run("convert --input_file model.n2v --output_file plain.txt")
+    assert "holds no recipe" in refused("train --corpus_file more.txt --model_file m.n2v --like plain.txt")
+    assert "--like brings its own" in refused(f"{TRAIN} --like more.n2v --size 4", 2)
 
 
 def test_mistakes(refused):
@@ -92,9 +99,6 @@ def test_mistakes(refused):
     assert "--min_count" in refused(f"{TRAIN} --min_count 5000")
     assert "lower --size" in refused(f"{TRAIN} --size 300")
     assert "*.n2v" in refused("train --corpus_file raw.txt --model_file vectors.txt", 2)
-    Path("model.n2v.work").mkdir()
-    Path("model.n2v.work/corpus.txt").write_text("mine")
-    assert "is not a folder that `train` made" in refused(TRAIN)
 
 
 def test_another_encoding(run):

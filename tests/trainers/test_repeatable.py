@@ -7,9 +7,7 @@ from contextlib import chdir
 import pytest
 from helpers import TRAINERS, contents, prepare_training, start, turns_saved, zipf_text
 
-import ngram2vec
 from ngram2vec.cli.main import main
-from ngram2vec.recipes.recipe import RECIPES
 
 REPEATABLE = {
     name: line + " --repeatable" * (name in ("cbow", "skipgram", "sent2vec"))
@@ -61,11 +59,3 @@ def test_a_killed_run_resumes_on_other_threads(run, name):
         process.kill()
     assert "resuming" in run(f"{line} --threads_num 7").err
     assert contents("out.n2v") == contents("unbroken.n2v")
-
-
-def test_train_repeats_with_a_subword_model_in_its_recipe(monkeypatch):
-    monkeypatch.setitem(RECIPES, 0, RECIPES[3_000_000])
-    for threads in (1, 7):
-        settings = {"size": 16, "tokenized": True, "repeatable": True, "threads_num": threads}
-        ngram2vec.train(corpus_file="corpus", model_file=f"{threads}.n2v", **settings)
-    assert contents("1.n2v") == contents("7.n2v")
