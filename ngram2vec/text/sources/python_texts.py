@@ -23,8 +23,7 @@ class PythonTexts:
         ):
             raise UsageError(
                 f"the texts are a list, a column or a data frame, not {shown(repr(texts))}; put a single "
-                "text "
-                "in a list"
+                "text in a list"
             )
         if columns and not is_frame:
             raise UsageError("text_column names a column of a data frame, and these texts are not one")
@@ -53,8 +52,7 @@ class PythonTexts:
         if not self.columns and len(names) != 1:
             raise UsageError(
                 f"the data frame has the columns {', '.join(map(shown, names[:20]))}; pass the one column "
-                "that "
-                "has the text"
+                "that has the text"
             )
         try:
             # A frame's columns may be named 0, 1 and so on.
