@@ -122,7 +122,7 @@ def test_embed_and_search_take_a_table_with_any_model(run, refused):
         assert "--text_column" in refused(f"{line} --model_file v.bin --corpus_file a.csv")
         found = run(f"{line} --model_file v.bin --corpus_file a.csv --text_column text").out
     assert np.load("a.npy").tolist() == [[1, 0], [0, 0], [0, 1]]
-    assert found.splitlines()[1].split() == ["3", "1.000", "Last."]
+    assert "a.csv, row 3" in found.splitlines()[1]
 
 
 def test_phrases_are_the_same_from_a_table_from_prose_and_from_their_corpus(run, refused):

@@ -1,6 +1,7 @@
 """Subtitles in SubRip, WebVTT and SubStation Alpha, with a cue as a passage."""
 
 import re
+import warnings
 from collections.abc import Iterator
 
 from ngram2vec.errors import InputError
@@ -31,9 +32,10 @@ def _cues(file: SourceFile) -> Iterator[Record]:
         return
     format_name = SUBTITLE_FORMATS.get(text.lstrip()[0], "srt")
     try:
-        cues = pysubs2.SSAFile.from_string(
-            NOT_A_CUE.sub("", text) if format_name == "vtt" else text, format_name
-        )
+        with warnings.catch_warnings(action="ignore"):  # they are about styles
+            cues = pysubs2.SSAFile.from_string(
+                NOT_A_CUE.sub("", text) if format_name == "vtt" else text, format_name
+            )
     except (pysubs2.Pysubs2Error, ValueError, IndexError, KeyError):
         cues = pysubs2.SSAFile()
     if not cues:

@@ -30,7 +30,7 @@ SOUND = {
     "one.csv": FRAME[["text"]].to_csv(index=False),
     "a.jsonl": "\n".join(map(json.dumps, RECORDS)),
     "a.json": json.dumps(RECORDS, indent=1),
-    "whole.json": json.dumps({"data": RECORDS, "text": {"0": "a"}}),
+    "whole.json": json.dumps({"data": RECORDS, "meta": {"0": "a"}}),
     "book.txt": f"*** START OF THE PROJECT GUTENBERG EBOOK ***\n{WRAPPED}\nEnd of Project Gutenberg\nTerms\n",
     "a.html": "<html><script>a</script><pre>b\n\nc</pre><![if x]><p hidden>&amp;<a href>d</a><br><!--e-->",
     "a.xml": '<TEI><text><p>a-<lb break="no"/>b<note>c</note><choice><sic/></choice>&x;</p></text></TEI>',
