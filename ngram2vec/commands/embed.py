@@ -17,7 +17,7 @@ from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
 from ngram2vec.core.folders import read_meta
 from ngram2vec.core.job import Job
 from ngram2vec.core.npy_files import growing_npy
-from ngram2vec.core.option_specs import CASE, CORPUS_FILE, MODEL_FILE, POOLING, VECTOR_FILE
+from ngram2vec.core.option_specs import CASE, MODEL_FILE, POOLING, RAW_TEXT_FILE, VECTOR_FILE
 from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags
 from ngram2vec.core.threads import in_order
@@ -34,6 +34,9 @@ from ngram2vec.vectors.reading import read_dense
 
 DELIMITERS = {".csv": b",", ".tsv": b"\t"}
 WORDS = Option("Take each line as one word. An unknown word gets the mean of its character n-grams.")
+LINE_VECTOR_FILE = VECTOR_FILE.saying(
+    "The lines' vectors to write, as a matrix if it is named *.npy, and otherwise as text."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +50,8 @@ class PoolingFlags(ResourceFlags):
 
 @dataclass(frozen=True, kw_only=True)
 class EmbedFlags(ColumnFlags, PoolingFlags):
-    corpus_file: Annotated[ReadMany, CORPUS_FILE]
-    vector_file: Annotated[Written, VECTOR_FILE]
+    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE]
+    vector_file: Annotated[Written, LINE_VECTOR_FILE]
     words: Annotated[bool, WORDS] = False
 
     def check(self) -> None:

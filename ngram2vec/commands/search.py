@@ -18,7 +18,7 @@ from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, Read, ReadMany, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.npy_files import npy_array, npy_note
-from ngram2vec.core.option_specs import CORPUS_FILE
+from ngram2vec.core.option_specs import RAW_TEXT_FILE
 from ngram2vec.core.threads import in_order
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.text.documents import Documents, Source
@@ -42,7 +42,7 @@ TOP_NUM = Option("How many passages to list for each query.", (1, 2**31))
 
 @dataclass(frozen=True, kw_only=True)
 class SearchFlags(ReadingFlags, PoolingFlags):
-    corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
+    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE] = ()
     texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
     query: Annotated[str | Iterable[str], QUERY] = ()
     vector_file: Annotated[Read | None, STORED] = None

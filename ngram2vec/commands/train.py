@@ -16,7 +16,7 @@ from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
 from ngram2vec.core.folders import files_in, is_native
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import CORPUS_FILE, MIN_COUNT, MODEL_FILE, SIZE, SeedFlags
+from ngram2vec.core.option_specs import MIN_COUNT, MODEL_FILE, RAW_TEXT_FILE, SIZE, SeedFlags
 from ngram2vec.core.outputs import staging
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
@@ -55,13 +55,14 @@ DRY_RUN = Option(
     "Count the text, and print the stages as a shell script, with the time, memory and disk to expect.",
     changes_result=False,
 )
+MODEL = MODEL_FILE.saying("The model to write. A *.n2v holds all of it, and other formats only its vectors.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
-    corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
+    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE] = ()
     texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
-    model_file: Annotated[Written | None, MODEL_FILE] = None
+    model_file: Annotated[Written | None, MODEL] = None
     pretrained: Annotated[Read | None, PRETRAINED] = None
     like: Annotated[Read | None, LIKE] = None
     min_count: Annotated[int | None, MIN_COUNT] = None

@@ -53,12 +53,13 @@ PRETRAINED = Option(
 )
 RECIPE = Option("A note of how the files were made, which a *.n2v result stores for `train --like`.")
 LEAST_SHARED = 0.01  # of the smaller vocabulary
+RESULT_FILE = OUTPUT_FILE.saying("The combined vectors to write.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class CombineFlags(TokenizerFlags, ReuseFlags):
     vectors: Annotated[ReadMany, VECTORS] = ()
-    output_file: Annotated[Written, OUTPUT_FILE]
+    output_file: Annotated[Written, RESULT_FILE]
     weight: Annotated[float | Sequence[float], WEIGHT] = ()
     size: Annotated[int, SIZE] = 100
     spelling: Annotated[float | None, SPELLING] = None

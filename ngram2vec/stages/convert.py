@@ -28,15 +28,18 @@ from ngram2vec.vectors.subword_fit import with_fitted_subwords
 from ngram2vec.vectors.writing import write_vectors
 
 DTYPE = Option("The type of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
-ALIGN_TO = Option("vectors to rotate these onto, so that a word can be compared between the two.")
+ALIGN_TO = Option("The vectors to rotate these onto, so that a word can be compared between the two.")
 VECTORS_ONLY = Option("Write only the word vectors, so that *.bin is word2vec's format.")
+SOURCE_FILE = INPUT_FILE.saying("The vectors or the model to read, in any format.")
+RESULT_FILE = OUTPUT_FILE.saying("The file to write. Its name picks its format.")
+WITHOUT_HEADER = NO_HEADER.saying("Write text vectors without the first line of their sizes, as GloVe does.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ConvertFlags(EnsembleFlags, ReuseFlags):
-    input_file: Annotated[Read, INPUT_FILE]
-    output_file: Annotated[Written, OUTPUT_FILE]
-    no_header: Annotated[bool, NO_HEADER] = False
+    input_file: Annotated[Read, SOURCE_FILE]
+    output_file: Annotated[Written, RESULT_FILE]
+    no_header: Annotated[bool, WITHOUT_HEADER] = False
     vectors_only: Annotated[bool, VECTORS_ONLY] = False
     max_vocab: Annotated[int | None, MAX_VOCAB] = None
     dtype: Annotated[str, DTYPE] = "float32"

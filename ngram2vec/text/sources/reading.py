@@ -33,9 +33,7 @@ DELIMITER = Option(
     "The character between a table's cells, or tab, where the file does not make it clear. With none, a file "
     "that looks like a table is read as prose."
 )
-NO_HEADER = Option(
-    "The file has no header line: a table's first row is data, and vectors are written as GloVe writes them."
-)
+NO_HEADER = Option("A table has no header, so its first row is data.")
 PARAGRAPHS = Option("Join lines up to each empty line, even in a file that does not look hard-wrapped.")
 NO_PARAGRAPHS = Option("Never join lines, even in a file that looks hard-wrapped.")
 
