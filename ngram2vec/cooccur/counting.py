@@ -96,7 +96,7 @@ def spill_runs(task: "MapTask", n_blocks: int, workspace: Workspace) -> list[Run
 
 
 def _table_bytes(shape: tuple[int, int]) -> int:
-    """Each task has a table of its rows' starts, and a stripe."""
+    """Returns the size of what each task needs for itself: a table of its rows' starts, and a stripe."""
     return 8 * shape[0] + STRIPE_BYTES * shape[1]
 
 

@@ -17,7 +17,7 @@ class PhraseJoiner:
         self.lexicon = Lexicon.of(phrases, self.order)
 
     def __call__(self, chunk: Chunk) -> bytes:
-        """Each line stays one line, with single blanks."""
+        """Returns the chunk with its phrases joined. Each line stays one line, with single blanks."""
         lines = SplitLines.of(chunk.text)
         word_ids = self.lexicon.tokens.find(lines.distinct)
         word_ids[lines.distinct.contain_joiner()] = -1
@@ -34,7 +34,8 @@ class PhraseJoiner:
         return text.tobytes().replace(WITHIN_PHRASE, self.joiner.encode())
 
     def _joined_to_next(self, tokens: Array) -> list[int]:
-        """Of two phrases that overlap, the earlier is joined, and of two that start together the longer."""
+        """Returns the positions that are joined to the next word. Of two phrases that overlap, the earlier is
+        joined, and of two that start together the longer."""
         lengths = np.zeros(len(tokens), np.int8)
         for length, ids in enumerate(self.lexicon.index.spans(tokens, self.order), 1):
             lengths[(ids >= 0) & (ids < self.n_phrases)] = length

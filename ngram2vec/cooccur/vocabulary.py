@@ -38,7 +38,7 @@ class Vocabulary:
 
     @property
     def n_tokens(self) -> int:
-        """The sum of the words' counts. N-grams are not counted, since their words are."""
+        """Returns the sum of the words' counts. N-grams are not counted, since their words are."""
         return int(self.counts[self.tokens.orders == 1].sum())
 
     def take(self, ids: Array) -> "Vocabulary":

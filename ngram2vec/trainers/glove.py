@@ -105,7 +105,7 @@ def _grid_shape(counts: Counts) -> tuple[int, int]:
 
 
 def _tiles(counts: Counts, height: int, width: int, flags: GloveFlags, workspace: Workspace) -> Buckets:
-    """Tile (i, j) has the cells with row ≡ i and column ≡ j, modulo the grid's sides.
+    """Sorts the cells into tiles. Tile (i, j) has those with row ≡ i and column ≡ j, modulo the grid's sides.
 
     Each is a sample of all frequencies, as a stretch of a full shuffle is, but its vectors fit in the cache.
     """

@@ -18,7 +18,7 @@ NOISE = 1e-6  # float32 rounding in the operator's result, relative to its large
 
 
 def basis_widths(rank: int) -> tuple[int, int]:
-    """The columns that a restart keeps, and the most that the basis holds."""
+    """Returns the number of columns that a restart keeps, and the most that the basis holds."""
     kept = (-(-rank // PANEL) + 1) * PANEL
     return kept, kept + max(kept, 4 * PANEL)
 

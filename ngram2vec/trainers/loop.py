@@ -216,7 +216,7 @@ class _Loop:
             checkpoints.save(self.model.arrays, self.model.vectors(), self.progress)
 
     def check_finite(self) -> None:
-        """No loss has seen the last updates, so the weights themselves are checked."""
+        """Checks the weights themselves, since no loss has seen the last updates."""
         if not all(np.isfinite([matrix.min(), matrix.max()]).all() for matrix in self.model.probed):
             raise self._diverged()
 

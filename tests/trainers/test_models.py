@@ -97,5 +97,5 @@ def test_gensim_loads_our_vectors(run):
 @pytest.mark.filterwarnings("error")
 def test_glove_takes_counts_beyond_float32(run):
     Path("counts").write_text("a b 1e-300\nb a 3\na a 2\n")
-    run("counts2glove --counts_file counts --input_vector_file out.n2v --size 4")
+    run("counts2glove --counts_file counts --input_vector_file out.n2v --size 4 --iter 10")
     assert np.isfinite(np.load("out.n2v/vectors.npy")).all()

@@ -133,8 +133,8 @@ def _copy_ngrams(old: WordNgrams, model: SubwordWeights) -> None:
 
 
 def restore_whole_matrix(model: SubwordWeights, outputs: Array, checkpoint: NativeFile) -> None:
-    """A checkpoint of format version 1 has a row for every bucket. Rows that are one here get their mean,
-    which leaves each word's vector as it was."""
+    """Restores a checkpoint of format version 1, which has a row for every bucket. Buckets that share a row
+    here get their mean, which leaves each word's vector as it was."""
     n_words, stride, trained = len(model.words), outputs.shape[1], model.trained_buckets()
     checkpoint.array("state_1", [np.float32], outputs.shape).fill(outputs, 0)
     stored = checkpoint.array("state_0", [np.float32], (model.layout.n_rows(n_words), stride))

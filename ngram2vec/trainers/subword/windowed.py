@@ -49,7 +49,8 @@ def window_reader_maker(setup: Setup, flags: WindowFlags, dropout: int = 0) -> C
 
 
 def _parts_by_word(setup: Setup, exact: bool) -> tuple[Array, Array, Array]:
-    """Word w is the mean of parts[indptr[w]:indptr[w + 1]], which stand for sizes[w] rows of fastText's."""
+    """Returns indptr, parts and sizes. Word w is the mean of parts[indptr[w]:indptr[w + 1]], which stand for
+    sizes[w] rows of fastText's."""
     model, n_words = setup.model, len(setup.outputs)
     indptr, rows = model.rows_of(model.words.tokens, np.arange(len(model.words)))
     sizes = np.pad(np.diff(indptr), (model.layout.first_word, 0)).astype(np.int32)
