@@ -17,7 +17,7 @@ from ngram2vec.registry import COMMANDS
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 NAMES = {"reda": "water", "redc": "man", "redd": "king", "rede": "woman", "redf": "new", "redg": "york"}
 SMALLER = {
-    "pip install .\n": "",
+    "source .venv/bin/activate\n": "",
     "--size 300": "--size 8",
     "--size 100": "--size 8",
     "size=300": "size=8",
@@ -62,8 +62,7 @@ def run_in_shell(script):
 @pytest.mark.parametrize(
     ("page", "indices", "result"),
     [
-        ("README.md", [0, 1, 2], "vectors.txt"),
-        ("docs/train.md", [0], "map.svg"),
+        ("docs/train.md", [0, 1], "reviews.n2v"),
         ("docs/documents.md", [0], "books.txt"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
         ("docs/search.md", [0, 1], "reviews.npy"),
@@ -93,8 +92,21 @@ def test_a_cluster_by_hand():
     assert Path("svd.n2v").exists()
 
 
+def test_the_readme_and_the_tutorial_work_on_what_the_demo_leaves(monkeypatch):
+    Path("outputs/demo").mkdir(parents=True)
+    for name in ("raw.txt", "ws353", "google"):
+        Path(name).rename(f"outputs/demo/{name}")
+    run_in_shell(examples("README.md", "sh")[2])
+    exec(examples("README.md", "python")[0], names := {})
+    assert "water" in names["model"]
+    run_in_shell("".join(examples("docs/tutorial.md", "sh")))
+    monkeypatch.chdir("outputs/demo")
+    exec(examples("docs/tutorial.md", "python")[0])
+    assert len(ngram2vec.load("wiki.txt")) == len(names["model"])
+
+
 def test_python_examples():
-    exec("".join(examples("README.md", "python") + examples("docs/python.md", "python")), names := {})
+    exec("".join(examples("docs/python.md", "python")), names := {})
     assert names["sentences"].shape == (2, 8)
     assert len(names["keyed"]) == len(names["matrix"])
 
