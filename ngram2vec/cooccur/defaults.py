@@ -60,7 +60,7 @@ TRAIN: Rule = {
     "position_weight": {16e6: 0.5},
     "sgns_size": {1.4e6: 100, 16e6: 300},
     "sgns_weight": {3e4: 0.05, 2e5: 0.8},
-    "morphology": {16e6: 1.1},
+    "morphology": {16e6: 0.9},
 }
 
 # The size of the corpus that gives so many pairs of words, under the rules above.
