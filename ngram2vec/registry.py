@@ -22,63 +22,66 @@ class Entry(NamedTuple):
 
 
 GROUPS = {
-    "Start from raw text": [
+    "Everything in one command": [
         Entry(
             "train",
             "commands.train",
-            "good vectors from your text, in one command",
+            "Learn good vectors from your raw text",
             also_needs="model_file",
             runs_stages=True,
         ),
-        Entry(
-            "change", "commands.change", "which words are used differently in two corpora", runs_stages=True
-        ),
-        Entry("clean", "stages.clean", "raw text to lower-case tokens, a sentence a line"),
-        Entry("phrases", "commands.phrases", "find phrases, and join them in the corpus"),
     ],
-    "Use vectors": [
-        Entry("distance", "commands.distance", "list neighbours", prints_json=True, prompts_for="query"),
+    "The pipeline, from a corpus to counts": [
+        Entry("clean", "stages.clean", "Turn raw text into a corpus of tokens, a sentence a line"),
+        Entry("corpus2vocab", "stages.corpus2vocab", "Count words and n-grams"),
+        Entry("corpus2pairs", "stages.corpus2pairs", "Write the corpus's (centre, context) pairs"),
+        Entry("pairs2vocab", "stages.pairs2vocab", "Count the pairs' centres and contexts"),
+        Entry("pairs2counts", "stages.pairs2counts", "Count the pairs into a co-occurrence matrix"),
+        Entry("corpus2counts", "stages.corpus2counts", "Count that matrix straight from the corpus"),
+        Entry("shuffle", "stages.shuffle", "Shuffle a file's lines or records"),
+        Entry("preview", "stages.preview", "Print the pairs of one sentence"),
+    ],
+    "The pipeline, from there to vectors": [
+        Entry("pairs2sgns", "stages.pairs2sgns", "Train skip-gram with negative sampling (SGNS) on pairs"),
+        Entry("corpus2sgns", "stages.corpus2sgns", "Train SGNS straight from the corpus"),
+        Entry("counts2glove", "stages.counts2glove", "Train GloVe on counts"),
         Entry(
-            "search",
-            "commands.search",
-            "find the lines nearest to a query",
-            prints_json=True,
-            prompts_for="query",
+            "counts2ppmi",
+            "stages.counts2ppmi",
+            "Weigh counts by positive pointwise mutual information (PPMI)",
         ),
-        Entry("embed", "commands.embed", "vectors for sentences or unknown words"),
+        Entry("ppmi2svd", "stages.ppmi2svd", "Reduce PPMI to dense vectors by a truncated SVD"),
+        Entry("corpus2cbow", "stages.corpus2cbow", "Train CBOW with character and word n-grams"),
+        Entry("corpus2skipgram", "stages.corpus2skipgram", "Train skip-gram with character n-grams"),
+        Entry("corpus2sent2vec", "stages.corpus2sent2vec", "Train Sent2Vec with word n-grams"),
+        Entry("combine", "stages.combine", "Merge several models' vectors into one set"),
+    ],
+    "Use vectors, and study a text": [
+        Entry(
+            "distance", "commands.distance", "List a word's neighbours", prints_json=True, prompts_for="query"
+        ),
+        Entry("search", "commands.search", "Search a text by meaning", prints_json=True, prompts_for="query"),
+        Entry("embed", "commands.embed", "Make vectors for sentences or unknown words"),
+        Entry(
+            "change",
+            "commands.change",
+            "Find the words that two groups of texts use differently",
+            runs_stages=True,
+        ),
+        Entry("phrases", "commands.phrases", "Find phrases, and join them in the corpus"),
     ],
     "Score vectors": [
-        Entry("similarity_eval", "commands.word_evals", "score on word similarity", prints_json=True),
-        Entry("analogy_eval", "commands.word_evals", "score on analogies", prints_json=True),
-        Entry("sentence_eval", "commands.sentence_eval", "score on sentence similarity", prints_json=True),
-        Entry("compare", "commands.compare", "score several models, and say which differences are real"),
+        Entry("similarity_eval", "commands.word_evals", "Score on word similarity", prints_json=True),
+        Entry("analogy_eval", "commands.word_evals", "Score on analogies", prints_json=True),
+        Entry("sentence_eval", "commands.sentence_eval", "Score on sentence similarity", prints_json=True),
+        Entry("compare", "commands.compare", "Score several models, and say which differences are real"),
         Entry(
-            "data", "commands.fetch_data", "list or fetch the test sets and text8", python_name="fetch_data"
+            "data", "commands.fetch_data", "List or fetch the test sets and text8", python_name="fetch_data"
         ),
     ],
-    "Count, a stage at a time": [
-        Entry("corpus2vocab", "stages.corpus2vocab", "count words and n-grams"),
-        Entry("corpus2pairs", "stages.corpus2pairs", "write (centre, context) pairs"),
-        Entry("preview", "stages.preview", "print the pairs of one sentence"),
-        Entry("pairs2vocab", "stages.pairs2vocab", "count the pairs' centres and contexts"),
-        Entry("pairs2counts", "stages.pairs2counts", "count the pairs into a matrix"),
-        Entry("corpus2counts", "stages.corpus2counts", "the same matrix, with no pairs file"),
-        Entry("shuffle", "stages.shuffle", "shuffle a file's lines or records"),
-    ],
-    "Train one model": [
-        Entry("pairs2sgns", "stages.pairs2sgns", "skip-gram with negative sampling"),
-        Entry("corpus2sgns", "stages.corpus2sgns", "the same, with no pairs file"),
-        Entry("counts2glove", "stages.counts2glove", "GloVe"),
-        Entry("counts2ppmi", "stages.counts2ppmi", "positive pointwise mutual information"),
-        Entry("ppmi2svd", "stages.ppmi2svd", "truncated SVD of PPMI"),
-        Entry("corpus2cbow", "stages.corpus2cbow", "CBOW, with character and word n-grams"),
-        Entry("corpus2skipgram", "stages.corpus2skipgram", "skip-gram, with character n-grams"),
-        Entry("corpus2sent2vec", "stages.corpus2sent2vec", "Sent2Vec, with word n-grams"),
-    ],
     "Manage files": [
-        Entry("convert", "stages.convert", "change a file's format, shrink it, or align it with another"),
-        Entry("combine", "stages.combine", "merge several models' vectors into one set"),
-        Entry("info", "commands.info", "what a file is, and how it was made", prints_json=True),
+        Entry("convert", "stages.convert", "Change a file's format, shrink it, or align it with another"),
+        Entry("info", "commands.info", "Say what a file is, and how it was made", prints_json=True),
     ],
 }
 COMMANDS = {entry.name: entry for group in GROUPS.values() for entry in group}

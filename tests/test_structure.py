@@ -36,6 +36,11 @@ def test_a_flag_has_one_type_and_range_everywhere():
     assert repeated(name for name, *_ in meanings) == []
 
 
+def test_each_flags_help_starts_and_ends_as_a_sentence():
+    texts = {flag.describe() for stage in STAGES for flag in stage.table.values()}
+    assert [text for text in texts if not re.fullmatch(r"[A-Z][^{}]*\.", text)] == []
+
+
 def test_every_flag_is_read():
     source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
     names = {name for stage in STAGES for name in stage.table}

@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
@@ -43,9 +44,21 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, _on_first_interrupt)
+    sys.unraisablehook = _repeat_lost_signal
     status = main(sys.argv[1:])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.exit(status)
+
+
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Sends a signal again if its handler ran inside a finalizer, where Python ignores exceptions."""
+    if lost.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGINT, _on_first_interrupt)
+    elif lost.exc_type is not SystemExit:
+        sys.__unraisablehook__(lost)
+        return
+    number = signal.SIGTERM if lost.exc_type is SystemExit else signal.SIGINT
+    threading.Timer(0.1, os.kill, [os.getpid(), number]).start()
 
 
 def _on_first_interrupt(*_: object) -> None:

@@ -136,3 +136,18 @@ def test_a_stopped_run_leaves_nothing_after_the_next(staged, run, number, status
     run("corpus2vocab --corpus_file corpus --vocab_file vocab")
     assert sorted(Path().iterdir()) == before
     assert Path("out").read_text() == "an earlier output"
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_that_arrives_inside_a_finalizer_is_not_lost(number, status):
+    program = f"""
+import signal, time
+from ngram2vec.cli import main
+class Garbage:
+    def __del__(self):
+        signal.raise_signal({int(number)})
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main._dispatch = lambda _: [bool(Garbage()), time.sleep(20)]
+main.run()
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == status
