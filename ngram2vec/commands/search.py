@@ -36,7 +36,7 @@ TEXTS = Option(
     is_python_only=True,
 )
 QUERY = Option("A question, a sentence or a few words to search for. May be repeated.")
-STORED = Option("the *.npy that `embed` wrote for this text and model, which saves embedding the text again.")
+STORED = Option("The *.npy that `embed` wrote for this text and model, which saves embedding the text again.")
 TOP_NUM = Option("How many passages to list for each query.", (1, 2**31))
 
 

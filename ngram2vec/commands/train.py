@@ -47,7 +47,7 @@ TEXTS = Option(
     changes_result=False,
     is_python_only=True,
 )
-LIKE = Option("a model from `train`. Its recipe and its cleaning are used exactly, so that the two compare.")
+LIKE = Option("A model from `train`, whose recipe and cleaning are used exactly, so that the two compare.")
 REPEATABLE = Option(
     "The result is the same on any number of threads, with or without this.", changes_result=False
 )

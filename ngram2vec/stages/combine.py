@@ -48,7 +48,7 @@ MORPHOLOGY = Option(
     (0, 100),
 )
 PRETRAINED = Option(
-    "published vectors to build on, such as GloVe's or fastText's. The model keeps their words, adds the "
+    "The published vectors to build on, such as GloVe's or fastText's. The model keeps their words, adds the "
     "corpus's, and follows the corpus where it says much."
 )
 RECIPE = Option("A note of how the files were made, which a *.n2v result stores for `train --like`.")
