@@ -56,7 +56,10 @@ def test_each_kind_matches_brute_force_for_any_block_size(seed, window, kinds, s
             found = Counter()
             for number in range(spooled.n_blocks):
                 pairs, distances = kind.block(number, 2)
-                sides = kind.centres.spell(pairs[:, 0]).tolist(), kind.contexts.spell(pairs[:, 1]).tolist()
+                sides = (
+                    kind.centres.tokens_of(pairs[:, 0]).tolist(),
+                    kind.contexts.spell(pairs[:, 1]).tolist(),
+                )
                 found.update(zip(*sides, [1] * len(pairs) if distances is None else distances, strict=True))
             assert found == Counter(
                 counting.pairs(text, counts, window, sub, seed, 2, name, contexts.characters)
@@ -75,7 +78,10 @@ def test_an_ngram_never_pairs_with_itself(run, flag, expected):
     ("flags", "window"),
     [
         ("--win 3 --dirty --dynamic_win", Window(3, dirty=True, dynamic=True)),
-        ("--cooccur ngram_ngram --input_order 2 --overlap", Window(2, 2, 2, overlap=True, fresh=True)),
+        (
+            "--cooccur ngram_ngram --input_order 2 --overlap --win 2",
+            Window(2, 2, 2, overlap=True, fresh=True),
+        ),
     ],
 )
 def test_the_flags_reach_the_window(run, flags, window):
