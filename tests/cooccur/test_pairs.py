@@ -58,7 +58,7 @@ def test_each_kind_matches_brute_force_for_any_block_size(seed, window, kinds, s
                 pairs, distances = kind.block(number, 2)
                 sides = (
                     kind.centres.tokens_of(pairs[:, 0]).tolist(),
-                    kind.contexts.spell(pairs[:, 1]).tolist(),
+                    kind.contexts.tokens_of(pairs[:, 1]).tolist(),
                 )
                 found.update(zip(*sides, [1] * len(pairs) if distances is None else distances, strict=True))
             assert found == Counter(
