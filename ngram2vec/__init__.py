@@ -19,6 +19,7 @@ __all__ = [
     "clean",
     "combine",
     "compare",
+    "concept",
     "convert",
     "corpus2cbow",
     "corpus2counts",
@@ -52,6 +53,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 if TYPE_CHECKING:
     from ngram2vec.commands.change import change
     from ngram2vec.commands.compare import compare
+    from ngram2vec.commands.concept import concept
     from ngram2vec.commands.distance import distance
     from ngram2vec.commands.embed import embed
     from ngram2vec.commands.fetch_data import fetch_data

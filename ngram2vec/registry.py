@@ -63,6 +63,12 @@ GROUPS = {
         Entry("search", "commands.search", "Search a text by meaning", prints_json=True, prompts_for="query"),
         Entry("embed", "commands.embed", "Make vectors for sentences or unknown words"),
         Entry(
+            "concept",
+            "commands.concept",
+            "Follow a word along an axis, across periods or groups",
+            runs_stages=True,
+        ),
+        Entry(
             "change",
             "commands.change",
             "Find the words that two groups of texts use differently",

@@ -43,6 +43,20 @@ def files(own_folder):
     Path("books").mkdir()
     write("books/first.txt", topic_text())
     write("reviews.csv", "stars,review\n" + "".join(f"5,{line}\n" for line in topic_text().splitlines()))
+    speeches = (
+        topic_text(6000)
+        .replace("bluea", "economy")
+        .replace("blueb", "growth")
+        .replace("bluec", "jobs")
+        .replace("pinka", "thrift")
+        .splitlines()
+    )
+    rows = (
+        f"{1800 + 5 * at},n{at // 2},{('Democratic', 'Republican')[at // 2 % 2]},"
+        f"{'. '.join(speeches[150 * at :][:150])}\n"
+        for at in range(40)
+    )
+    write("speeches.csv", "year,name,party,text\n" + "".join(rows))
     write("words.txt", "water\nwaters\n")
     write("ws353", "".join(f"reda {a} 9\nreda {b} 1\n" for a, b in zip(*TOPICS[:2], strict=True)))
     chinese = ("a", "ab", "prefix", "suffix", "geography", "history", "nature", "people")
@@ -66,7 +80,8 @@ def run_in_shell(script):
         ("docs/documents.md", [0], "books.txt"),
         ("docs/phrases-and-sentences.md", [0], "joined.txt"),
         ("docs/search.md", [0, 1], "reviews.npy"),
-        ("docs/change.md", [0, 2], "aligned.n2v"),
+        ("docs/concept.md", [0, 1], "economy.svg"),
+        ("docs/change.md", [0, 1], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
         ("docs/comparing.md", [0, 1], "report.html"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
@@ -109,6 +124,11 @@ def test_python_examples():
     exec("".join(examples("docs/python.md", "python")), names := {})
     assert names["sentences"].shape == (2, 8)
     assert len(names["keyed"]) == len(names["matrix"])
+
+
+def test_the_examples_for_concept():
+    exec("".join(examples("docs/concept.md", "python")), names := {})
+    assert names["axis"].shape == (names["model"].size,)
 
 
 def test_the_example_for_change():

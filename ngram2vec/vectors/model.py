@@ -25,7 +25,8 @@ from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.tokenizer import Tokenizer
 from ngram2vec.text.tokens import Tokens
-from ngram2vec.vectors import exporting, neighbours, writing
+from ngram2vec.vectors import associations, exporting, neighbours, writing
+from ngram2vec.vectors.associations import Weat, Words
 from ngram2vec.vectors.composing import Composer
 from ngram2vec.vectors.embedding import LinePooler
 from ngram2vec.vectors.lookup import Lookup
@@ -149,6 +150,16 @@ class Vectors:
         """Returns the words that are to b as a_star is to a, with their scores by 3CosAdd or 3CosMul."""
         MEASURE.check("measure", measure)
         return neighbours.answers(self, (a, a_star, b), measure, TOP_NUM_FLAG.accept(top_num), compose)
+
+    def axis(self, toward: Words, away: Words = (), *, compose: bool = False) -> Floats:
+        """Returns the direction from some words to others, at length 1: the mean of the `toward` words' unit
+        vectors less that of the `away` words'."""
+        return associations.axis(self, toward, away, compose)
+
+    def weat(self, x: Words, y: Words, a: Words, b: Words, *, seed: int = 7, compose: bool = False) -> Weat:
+        """Tests whether the target words `x` are nearer than `y` to the attribute words `a` rather than `b`.
+        Returns the `effect_size`, and the `p` of a one-sided permutation test."""
+        return associations.weat(self, x, y, a, b, seed, compose)
 
     def tokenize(self, text: str) -> list[str]:
         """Returns the tokens of a text, as `embed` sees them."""

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import contents, dense_in, topic_text, write_dense, zipf_text
 
@@ -23,14 +24,14 @@ def corpora(own_folder):
 
 
 def rows_in(path):
-    with open(path, encoding="utf-8", newline="") as file:
+    with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def test_a_moved_word_comes_first_and_a_rarer_one_is_not_flagged(run):
     printed = run(f"{CHANGE} --output_file t.csv --plot_file t.svg").out
     rows = rows_in("t.csv")
-    assert list(rows[0]) == [
+    assert list(rows[0])[:8] == [
         "word",
         "score",
         "p",
@@ -51,6 +52,10 @@ def test_a_moved_word_comes_first_and_a_rarer_one_is_not_flagged(run):
         (float(row["score"]) for row in rows), reverse=True
     )
     assert printed.splitlines()[3].startswith("reda")
+    for side, name in zip(("", "other_"), "ab", strict=True):
+        line = int(rows[0][f"{side}source"].removeprefix(f"{name}, line "))
+        assert rows[0][f"{side}example"] == Path(name).read_text().splitlines()[line - 1]
+    assert float(rows[0]["distance"]) > 5 * float(rows[0]["typical_distance"])
     assert ">reda<" in Path("t.svg").read_text()
 
 
@@ -82,14 +87,76 @@ def test_pairs(run):
     assert [line.split()[:2] for line in printed[-2:]] == [["reda", "redc"], ["pinka", "pinkb"]]
 
 
-def test_a_table_of_raw_text_gives_what_its_cleaned_text_does(run):
+def test_a_table_of_raw_text_gives_what_its_cleaned_text_does():
     for name in "ab":
         lines = Path(name).read_text().splitlines()
         text = "id;Text\n" + "".join(f"{at};{line.strip().capitalize()}!\n" for at, line in enumerate(lines))
         Path(f"{name}.csv").write_text(text, "utf-8-sig", newline="\r\n")
-    run(f"{CHANGE} --output_file clean.csv --tokenized")
-    run("change --corpus_file a.csv --other_file b.csv --text_column text --output_file raw.csv")
-    assert contents("raw.csv") == contents("clean.csv")
+        Path(f"{name}.tsv").write_text("text\tid\n" + "".join(f"{line}\t1\n" for line in lines))
+    raw = ngram2vec.change(corpus_file="a.csv", other_file="b.csv", text_column="text")
+    clean = ngram2vec.change(corpus_file="a.tsv", other_file="b.tsv", text_column="text", tokenized=True)
+    assert [row[:10] for row in raw] == [row[:10] for row in clean]
+
+
+def speakers():
+    """Returns both corpora as a data frame, a sentence a row, with ten speakers in each group."""
+    rows = [
+        (name, f"{name}{at // 4 % 10}", line)
+        for name in "ab"
+        for at, line in enumerate(Path(name).read_text().splitlines())
+    ]
+    return pd.DataFrame(rows, columns=["side", "speaker", "text"])
+
+
+def test_with_units_the_order_of_rows_does_not_matter():
+    frame, flags = speakers(), {"text_column": "text", "by": "side", "unit": "speaker"}
+    frame = pd.concat([frame, frame[::50].assign(speaker=frame.side[::50] + "0")])
+    tables = [
+        pd.DataFrame(ngram2vec.change(texts=own, **flags)).drop(columns=["source", "other_source"])
+        for own in (frame, frame.sample(frac=1, random_state=0))
+    ]
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+    assert (tables[0].word[0], tables[0].q[0] < 0.05) == ("reda", True)
+
+
+def test_too_few_units_are_refused(refused):
+    speakers().assign(speaker=lambda frame: frame.speaker.str.replace(r"[3-9]", "0", regex=True)).to_csv(
+        "t.csv"
+    )
+    assert "too few units" in refused(
+        "change --corpus_file t.csv --text_column text --by side --unit speaker"
+    )
+
+
+def test_reposts_are_no_change():
+    generator, lines = np.random.default_rng(0), zipf_text(120_000, 1500).splitlines(True)
+    for name, own in zip("ab", (lines[::2], lines[1::2]), strict=True):
+        Path(name).write_text("".join(generator.permutation(own + own[::100] * 20)))
+    assert min(row.q for row in ngram2vec.change(corpus_file="a", other_file="b")) > 0.05
+
+
+def test_a_groups_similarity_does_not_depend_on_its_partner():
+    model = ngram2vec.train(corpus_file="a")
+    Path("c").write_text(topic_text(9000, seed=3))
+    found = [
+        ngram2vec.change(corpus_file="a", other_file=other, model_file=model, pair=["reda", "bluea"]).pairs[0]
+        for other in "bc"
+    ]
+    assert found[0].similarity == pytest.approx(found[1].similarity, abs=1e-6)
+
+
+def test_words_without_a_result_say_why():
+    for name, words in zip("ab", (["pinka", "pinkb"], ["bluea", "greenb"]), strict=True):
+        Path(name).write_text(Path(name).read_text().replace(words[0], "your").replace(words[1], "30"))
+    files = {"corpus_file": "a", "other_file": "b"}
+    assert not {"your", "30"} & {row.word for row in ngram2vec.change(**files)}
+    table = ngram2vec.change(**files, word=["mauve", "Your", "pinka"], pair=["redc", "mauve", "redc", "redd"])
+    assert [(row.word, row.p < 0.05, row.note[:12]) for row in table] == [
+        ("your", True, ""),
+        ("pinka", False, "too few uses"),
+        ("mauve", False, "too few uses"),
+    ]
+    assert [(np.isnan(one.low), "mauve" in one.note) for one in table.pairs] == [(True, True), (False, False)]
 
 
 def test_phrases_are_tested_and_words_stay_text(run):
@@ -109,12 +176,11 @@ def test_phrases_are_tested_and_words_stay_text(run):
         ("", "", 1, "b: "),
         (topic_text(100), "", 1, "too little text"),
         (topic_text().replace("e", "o").replace("i", "u"), "", 1, "share too little vocabulary"),
-        ("reda redb redc redd rede redf\n" * 3000, "", 1, "too few to compare"),
+        ("".join(topic_text(8000).splitlines(True)[::4]), "", 1, "too few to compare"),
         (None, "--pair reda", 2, "two words"),
-        (None, "--pair reda mauve", 1, "mauve"),
         (None, "--min_count 1", 2, "--min_count"),
     ],
-    ids=["empty", "short", "another language", "few words", "half a pair", "unknown word", "low count"],
+    ids=["empty", "short", "another language", "few words", "half a pair", "low count"],
 )
 def test_what_cannot_be_compared_is_named(refused, other, flags, status, message):
     if other is not None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ngram2vec.analysis.context_vectors import BURST_TOKENS, WINDOW
+from ngram2vec.analysis.groups.context_vectors import BURST_TOKENS, WINDOW
 
 
 def weighted_uses(lines, phrase, as_topic, as_adjacent):
@@ -28,7 +28,7 @@ def weighted_uses(lines, phrase, as_topic, as_adjacent):
 
 
 def distance_ratio(weights, sums, in_first):
-    """The squared distance between the two sides' means, over what the blocks' spread predicts."""
+    """The squared distance between the two sides' means, over what the cells' spread predicts."""
     mean, expected = sums.sum(axis=0) / weights.sum(), 0
     for weight, total, side in zip(weights, sums, in_first, strict=True):
         spread = np.sum((total - weight * mean) ** 2) / (1 - weight / weights.sum())

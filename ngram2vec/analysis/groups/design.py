@@ -1,0 +1,104 @@
+"""The design of a comparison: which text belongs to which group, unit and stratum, and how a test may
+rearrange them.
+
+A *unit* is what is independent, such as a speaker. A *stratum* is a value of the control. A *cell* is all the
+text of one unit in one group and one stratum.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import gammaln
+
+from ngram2vec.core.arrays import Array, ranges
+
+FEWEST_UNITS = 3  # that use a word in a group, for an interval or a test
+FEWEST_ARRANGEMENTS = 100  # of the units, for a test
+FEWEST_BUNDLES, MOST_BUNDLES = 32, 20_000  # in the smallest group, and in all
+
+
+def numbered(*keys: Array) -> tuple[Array, Array]:
+    """Numbers the distinct combinations of these non-negative keys, in ascending order. Returns each item's
+    number, and the first item that has each number."""
+    numbers = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        combined = numbers * (int(key.max(initial=0)) + 1) + key
+        _, firsts, numbers = np.unique(combined, return_index=True, return_inverse=True)
+    return numbers, firsts
+
+
+@dataclass(frozen=True)
+class Design:
+    """The group, the unit, the stratum and the number of tokens of each cell."""
+
+    groups: Array
+    units: Array
+    strata: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, groups: Array, units: Array, strata: Array, sizes: Array) -> tuple["Design", Array]:
+        """Returns the design that some items make up, such as sentences, and the cell of each item."""
+        cells, firsts = numbered(groups, units, strata)
+        return cls(groups[firsts], units[firsts], strata[firsts], np.bincount(cells, sizes)), cells
+
+    def take(self, cells: Array) -> "Design":
+        return Design(self.groups[cells], self.units[cells], self.strata[cells], self.sizes[cells])
+
+    def n_units(self, n_groups: int) -> Array:
+        """Returns the number of units in each group."""
+        return np.bincount(self.groups[numbered(self.groups, self.units)[1]], minlength=n_groups)
+
+    @cached_property
+    def is_comparable(self) -> Array:
+        """For each cell, whether its stratum has another group to compare it with."""
+        n_groups = np.bincount(self.strata[numbered(self.strata, self.groups)[1]])
+        return n_groups[self.strata] > 1
+
+    @cached_property
+    def _exchanges(self) -> tuple[Array, Array, Array]:
+        """What a permutation moves. All cells of a unit in a group share one label, and labels trade places
+        within a pool. A unit that is in several groups is a pool by itself, so it is compared with itself.
+        Any other unit is in the pool of the stratum that has most of its text.
+
+        Returns each cell's label, and each label's group and pool. The pools ascend.
+        """
+        largest_first = np.argsort(-self.sizes, kind="stable")
+        labels, firsts = numbered(self.units[largest_first], self.groups[largest_first])
+        main = self.take(largest_first[firsts])
+        is_crossed = np.bincount(main.units)[main.units] > 1
+        pools, _ = numbered(is_crossed, np.where(is_crossed, main.units, main.strata))
+        order = np.argsort(pools, kind="stable")
+        return np.argsort(order)[labels[np.argsort(largest_first)]], main.groups[order], pools[order]
+
+    def has_enough_arrangements(self) -> bool:
+        """Says whether the units can be arranged in enough ways for a test to reach a small p."""
+        _, groups, pools = self._exchanges
+        alike, _ = numbered(pools, groups)
+        log_count = gammaln(np.bincount(pools) + 1).sum() - gammaln(np.bincount(alike) + 1).sum()
+        return bool(log_count >= np.log(FEWEST_ARRANGEMENTS))
+
+    def permutations(self, n_permutations: int, seed: int) -> Array:
+        """Returns the group of each cell in a row for each arrangement. The first is the real one."""
+        labels, groups, pools = self._exchanges
+        generator, groups = np.random.default_rng(seed), groups.astype(np.int16)
+        shuffles = (pools + generator.random((hi - lo, len(pools))) for lo, hi in ranges(n_permutations, 100))
+        return np.vstack([groups, *(groups[np.argsort(keys)] for keys in shuffles)])[:, labels]
+
+    def bundled(self, n_bundles: int) -> tuple["Design", Array]:
+        """Returns a design with about so many units, and the new cell of each old one. Units that have the
+        same groups and strata are joined. Such bundles are as independent as their units, and a test on them
+        takes less time."""
+        units, _ = numbered(self.units)
+        n_units, per_group = units.max() + 1, self.n_units(0)
+        size = min(n_units // n_bundles, per_group[per_group > 0].min() // FEWEST_BUNDLES)
+        size = max(1, size, n_units // MOST_BUNDLES)
+        # A sum of random numbers stands for the set of a unit's groups and strata.
+        kinds, _ = numbered(self.groups, self.strata)
+        marks = np.random.default_rng(0).integers(1 << 30, size=kinds.max() + 1)
+        profiles = np.unique(np.bincount(units, marks[kinds]), return_inverse=True)[1]
+        order = np.argsort(profiles, kind="stable")
+        ranks = np.argsort(order) - np.searchsorted(profiles[order], profiles)
+        bundles, _ = numbered(profiles, ranks % np.ceil(np.bincount(profiles) / size).astype(int)[profiles])
+        return Design.of(self.groups, bundles[units], self.strata, self.sizes)
