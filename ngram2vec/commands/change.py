@@ -25,7 +25,7 @@ PAIR = Option(
     "Two words, as in --pair war peace: gives their similarity in each group. May be repeated.",
     takes_pairs=True,
 )
-OUTPUT_FILE = Option("the whole table, as *.csv or with tabs.")
+OUTPUT_FILE = Option("The whole table to write, as *.csv or with tabs.")
 MIN_COUNT = Option("The fewest uses in each group for a word to be tested.", (FEWEST_UNITS, 2**31 - 1))
 
 

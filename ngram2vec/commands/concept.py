@@ -21,7 +21,9 @@ PAGE_SUFFIXES = (".html", ".htm")
 WORD = Option("A word or a phrase to follow. May be repeated.")
 TOWARD = Option("A word at the positive end of the axis. May be repeated, and several make a steadier axis.")
 AWAY = Option("A word at the negative end of the axis. May be repeated.")
-OUTPUT_FILE = Option("the table, as *.csv or with tabs, or a page with curves and examples, as *.html.")
+OUTPUT_FILE = Option(
+    "The table to write, as *.csv or with tabs, or a page with curves and examples, as *.html."
+)
 MIN_COUNT = Option("The fewest uses in a group that give a word a score there.", (1, 2**31 - 1))
 
 

@@ -29,8 +29,10 @@ FEWEST_DOCUMENTS = 8  # in the typical group, for documents to be the units
 N_BLOCKS, FEWEST_BLOCKS = 100, 16  # in all, and in the typical group
 SHORTEST_BLOCK = 4000  # tokens, unless the typical group would then have too few
 
-CORPUS_FILE = Option("raw text, as files, folders or tables, or - for standard input.", is_corpus=True)
-OTHER_FILE = Option("a second corpus in the same form. The two are then the groups.", is_corpus=True)
+CORPUS_FILE = Option(
+    "The raw text to read, as files, folders or tables, or - for standard input.", is_corpus=True
+)
+OTHER_FILE = Option("A second corpus in the same form. The two are then the groups.", is_corpus=True)
 TEXTS = Option(
     "In place of corpus_file: a data frame with text_column, or any iterable of strings or of token lists.",
     is_python_only=True,
@@ -50,7 +52,7 @@ UNIT = Option(
     "blocks of a text that has few."
 )
 CONTROL = Option("A column to hold fixed, such as the period. Groups are compared only within its values.")
-MODEL_FILE = Option("the vectors to measure with. Unless given, they are learnt from the corpus.")
+MODEL_FILE = Option("The vectors to measure with. Unless given, they are learnt from the corpus.")
 
 
 @dataclass(frozen=True, kw_only=True)
