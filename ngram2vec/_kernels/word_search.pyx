@@ -56,10 +56,20 @@ cdef inline uint8_t* put_word(uint8_t* out, const uint8_t* at, const uint8_t* is
     return out + 1
 
 
+cdef inline uint8_t may_match(const uint8_t* at, const uint8_t* first_bytes) noexcept nogil:
+    return first_bytes[at[0] | at[1] << 8] & CAN_FOLLOW[(at - 1)[0]]
+
+
 cdef inline Py_ssize_t next_candidate(
     const uint8_t* text, Py_ssize_t at, Py_ssize_t stop, const uint8_t* first_bytes
 ) noexcept nogil:
-    while at < stop and not first_bytes[text[at] | text[at + 1] << 8] & CAN_FOLLOW[text[at - 1]]:
+    """Candidates are rare, so it tests four places at a time with one branch."""
+    while at + 4 <= stop and not (
+        may_match(text + at, first_bytes) | may_match(text + at + 1, first_bytes)
+        | may_match(text + at + 2, first_bytes) | may_match(text + at + 3, first_bytes)
+    ):
+        at += 4
+    while at < stop and not may_match(text + at, first_bytes):
         at += 1
     return at
 

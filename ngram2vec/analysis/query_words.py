@@ -23,22 +23,26 @@ UNSPACED_WORD = re.compile(f"[{UNSPACED}]+|[{EMOJI}]")
 
 
 class QueryWords:
-    """The distinct words of a query, in lower case. A hyphen or an apostrophe ends a word. Emoji, and the
-    words of scripts without blanks, are found wherever they stand."""
+    """Distinct words in lower case, which are ready to be found. Emoji, and the words of scripts without
+    blanks, are found wherever they stand."""
 
-    def __init__(self, query: str) -> None:
-        self.is_letter = _letters()
-        query = segmented(normalised(query, TOKENIZER_VERSION), with_han=True).replace("İ", "i").lower()
-        runs = groupby(query, lambda character: self.is_letter[ord(character)])
-        spaced = ["".join(run) for is_word, run in runs if is_word]
-        self.words = list(dict.fromkeys(spaced + UNSPACED_WORD.findall(query)))
-
+    def __init__(self, words: list[str]) -> None:
+        self.words, self.is_letter = words, _letters()
+        spaced = {word for word in words if self.is_letter[ord(word[0])]}
         spellings = {unicodedata.normalize(form, word) for word in spaced for form in ("NFC", "NFD")}
         prefixes = {(word + "\n")[:SHORTEST_STEM] for word in spellings}
-        prefixes.update(word + "\n" for word in self.words[len(set(spaced)) :])
+        prefixes.update(word + "\n" for word in words if word not in spaced)
         encoded = [prefix.encode() for prefix in sorted(prefixes, key=len, reverse=True)]
         self.prefixes, self.starts = b"".join(encoded), offsets_of(list(map(len, encoded)))
         self.first_bytes = self._first_bytes(prefixes)
+
+    @classmethod
+    def of(cls, query: str) -> "QueryWords":
+        """Returns the words of a raw query. A hyphen or an apostrophe ends a word."""
+        query = segmented(normalised(query, TOKENIZER_VERSION), with_han=True).replace("İ", "i").lower()
+        runs = groupby(query, lambda character: _letters()[ord(character)])
+        spaced = ["".join(run) for is_word, run in runs if is_word]
+        return cls(list(dict.fromkeys(spaced + UNSPACED_WORD.findall(query))))
 
     def _first_bytes(self, prefixes: set[str]) -> Array:
         """Returns the kernel's table of the two bytes with which a match can start, in either case."""

@@ -1,8 +1,9 @@
 """Ranks passages by meaning and by the query's own words together. docs/search.md describes the method."""
 
 import logging
+import math
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 
 import numpy as np
 
@@ -23,6 +24,8 @@ WORDS_SHARE = 0.55  # of a score; the rest is the cosine
 N_CANDIDATES = 100  # the best passages, which are scored again
 N_FEEDBACK, FEEDBACK_WEIGHT = 10, 2
 NEIGHBOURS_SHARE, NEIGHBOURS_POWER = 1 / 3, 5
+LARGE_TEXT, N_SAMPLED_BLOCKS = 1 << 24, 4  # the first is in bytes
+COMMON_RATE = 1 / 2000  # occurrences per byte, which is about 0.3% of the words
 SCORED_VALUES = 1 << 23  # in a block of vectors
 DECIMALS = 5  # of a score, so that rounding errors do not order equal passages
 
@@ -50,7 +53,7 @@ class Ranker:
     def best(self, query: str, top: int) -> list[Hit]:
         """Returns the best passages in order. One that has neither a cosine nor a word of the query is never
         among them."""
-        words, vector = QueryWords(query), self._vector(query)
+        words, vector = without_common_words(QueryWords.of(query), self.passages), self._vector(query)
         counts = word_counts(words, self.passages, self.threads)
         weights = word_weights(counts, len(self.passages))
         by_words = bm25(counts, weights, self.passages.sizes)
@@ -96,6 +99,17 @@ class Ranker:
         return [texts[at] for at in best], scores[best]
 
 
+def without_common_words(words: QueryWords, passages: Passages) -> QueryWords:
+    """Leaves out the words that are common in a sample of a large text, except for the rarest word. They have
+    little weight, and counting them would take most of the time."""
+    if passages.sizes.sum() < LARGE_TEXT or not words.words:
+        return words
+    sample = passages.lines[:: math.ceil(len(passages.lines) / N_SAMPLED_BLOCKS)]
+    counts = np.sum([[len(lines) for lines, _ in words.occurrences(block)] for block in sample], axis=0)
+    limit = max(counts.min(), COMMON_RATE * sum(len(block.text) for block in sample))
+    return QueryWords(list(compress(words.words, counts <= limit)))
+
+
 def word_counts(words: QueryWords, passages: Passages, threads: int) -> Counts:
     """Returns, for each word, the passages that have it, and its weighted count in each."""
 
@@ -124,7 +138,7 @@ def word_weights(counts: Counts, n_passages: int) -> Array:
 
 def bm25(counts: Counts, weights: Array, sizes: Array) -> Array:
     """Returns each passage's BM25 score as a share of the highest. Its length is its size in bytes."""
-    scores, mean_size = np.zeros(len(sizes)), sizes.sum() / max(1, np.count_nonzero(sizes > 1))
+    scores, mean_size = np.zeros(len(sizes), np.float32), sizes.sum() / max(1, np.count_nonzero(sizes > 1))
     for (rows, of_word), weight in zip(counts, weights, strict=True):
         scores[rows] += weight * of_word / (of_word + K1 * (1 - B + B * sizes[rows] / mean_size))
     return scores / (scores.max(initial=0) or 1)

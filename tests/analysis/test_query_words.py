@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from reference import searching
 
+from ngram2vec.analysis import ranking
 from ngram2vec.analysis.passages import LONGEST_EXCERPT, Passages, excerpts
 from ngram2vec.analysis.query_words import QueryWords
-from ngram2vec.analysis.ranking import word_counts
+from ngram2vec.analysis.ranking import without_common_words, word_counts
 
 WORDS = [
     *[
@@ -32,7 +33,7 @@ BETWEEN = [" ", " ", "", "-", "’", "_", "—", "\x1e", "。"]
 
 
 def counts_of(query, lines):
-    words, dense = QueryWords(query), {}
+    words, dense = QueryWords.of(query), {}
     for word, (rows, counts) in zip(
         words.words, word_counts(words, Passages.of_texts(lines), 1), strict=True
     ):
@@ -84,3 +85,14 @@ def test_excerpts_lose_nothing_and_end_with_sentences(sentence, end):
     assert "".join("".join(parts).split()) == "".join(text.split())
     assert all(100 < len(part) <= LONGEST_EXCERPT and part.endswith(end) for part in parts)
     assert list(excerpts(text[:LONGEST_EXCERPT])) == [text[:LONGEST_EXCERPT]]
+
+
+def test_only_a_large_text_loses_its_common_words_and_never_all(monkeypatch):
+    passages = Passages.of_texts(["the cat of the house"] * 500 + ["a volcano"])
+
+    def kept(query):
+        return without_common_words(QueryWords.of(query), passages).words
+
+    assert kept("the volcano of doom") == ["the", "volcano", "of", "doom"]
+    monkeypatch.setattr(ranking, "LARGE_TEXT", 1000)
+    assert (kept("the volcano of doom"), kept("of the"), kept("?")) == (["volcano", "doom"], ["of"], [])

@@ -55,11 +55,11 @@ def read_prose(file: SourceFile) -> Iterator[Block]:
 
 def _lines(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Block]:
     for chunk in chunks:
-        ends = np.flatnonzero(np.frombuffer(chunk.text, np.uint8) == ord("\n"))
-        if len(ends):
-            file.account.read["line"] += len(ends)
-            file.account.n_empty += int(np.count_nonzero(np.diff(ends, prepend=-1) == 1))
-            yield Block(file.path, "line", range(chunk.first_line, chunk.first_line + len(ends)), chunk.text)
+        is_end = np.frombuffer(chunk.text, np.uint8) == ord("\n")
+        if n_lines := int(np.count_nonzero(is_end)):
+            file.account.read["line"] += n_lines
+            file.account.n_empty += int(is_end[0] + np.count_nonzero(is_end[1:] & is_end[:-1]))
+            yield Block(file.path, "line", range(chunk.first_line, chunk.first_line + n_lines), chunk.text)
 
 
 def _without_gutenberg_frame(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Chunk]:
