@@ -19,11 +19,12 @@ from ngram2vec.vectors.neighbours import highest
 log = logging.getLogger(__name__)
 
 K1, B = 1.2, 0.75  # BM25's usual constants
-IDF_POWER = 1.5
+FULL_WORD = 5  # bytes of UTF-8; a shorter word weighs less
 WORDS_SHARE = 0.55  # of a score; the rest is the cosine
 N_CANDIDATES = 100  # the best passages, which are scored again
+LONG_DOCUMENT = 5000  # characters; a longer passage is also scored by its best excerpt
 N_FEEDBACK, FEEDBACK_WEIGHT = 10, 2
-NEIGHBOURS_SHARE, NEIGHBOURS_POWER = 1 / 3, 5
+NEIGHBOURS_SHARE, NEIGHBOURS_POWER = 1 / 3, 10
 LARGE_TEXT, N_SAMPLED_BLOCKS = 1 << 24, 4  # the first is in bytes
 COMMON_RATE = 1 / 2000  # occurrences per byte, which is about 0.3% of the words
 SCORED_VALUES = 1 << 23  # in a block of vectors
@@ -55,7 +56,7 @@ class Ranker:
         among them."""
         words, vector = without_common_words(QueryWords.of(query), self.passages), self._vector(query)
         counts = word_counts(words, self.passages, self.threads)
-        weights = word_weights(counts, len(self.passages))
+        weights = word_weights(words.words, counts, len(self.passages))
         by_words = bm25(counts, weights, self.passages.sizes)
         scores = _mixed(self._cosines(vector), by_words).round(DECIMALS)
         candidates = highest(scores, max(top, N_CANDIDATES))
@@ -65,9 +66,10 @@ class Ranker:
         texts = [self.passages.text(number) for number in candidates]
         vectors = unit_rows(np.concatenate([self.matrix.read(row, row + 1) for row in candidates.tolist()]))
         scores = _mixed(vectors @ with_feedback(vector, vectors), by_words[candidates])
-        if max(map(len, texts)) > LONGEST_EXCERPT:
+        lengths = np.array(list(map(len, texts)))
+        if lengths.max() > LONGEST_EXCERPT:
             texts, of_excerpts = self._best_excerpts(texts, words, weights, vector)
-            scores = (scores + of_excerpts) / 2
+            scores = np.where(lengths > LONG_DOCUMENT, (scores + of_excerpts) / 2, scores)
         final = smoothed(scores, vectors).round(DECIMALS)
         return [Hit(int(candidates[at]), float(final[at]), texts[at]) for at in highest(final, top)]
 
@@ -127,13 +129,13 @@ def word_counts(words: QueryWords, passages: Passages, threads: int) -> Counts:
     ]
 
 
-def word_weights(counts: Counts, n_passages: int) -> Array:
-    """Returns a power of each word's IDF, times its mean count in the passages that have it. A word that
-    names a topic tends to recur and a function word does not, so this takes the place of
-    a stop list (Amati and van Rijsbergen, 2002)."""
+def word_weights(words: list[str], counts: Counts, n_passages: int) -> Array:
+    """Returns each word's IDF times two factors that take the place of a stop list. Function words are short,
+    and they recur less within a passage than the words of its topic (Amati and van Rijsbergen, 2002)."""
     totals = np.array([of_word.sum() for _, of_word in counts], float)
     frequencies = np.array([np.minimum(of_word, 1).sum() for _, of_word in counts], float)
-    return np.log((n_passages + 1) / (frequencies + 0.5)) ** IDF_POWER * (totals + 1) / (frequencies + 1)
+    idf, recurrence = np.log((n_passages + 1) / (frequencies + 0.5)), (totals + 1) / (frequencies + 1)
+    return idf * recurrence * [min(1, len(word.encode()) / FULL_WORD) for word in words]
 
 
 def bm25(counts: Counts, weights: Array, sizes: Array) -> Array:
