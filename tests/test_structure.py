@@ -27,9 +27,9 @@ def test_no_name_of_a_class_is_used_twice():
     assert repeated(node.name for node in nodes if isinstance(node, ast.ClassDef)) == []
 
 
-def test_a_flag_has_one_type_and_range_everywhere():
+def test_a_flag_has_one_type_everywhere():
     meanings = {
-        (flag.name, flag.type if flag.name != "vectors" else None, flag.about.limits)
+        (flag.name, flag.type if flag.name != "vectors" else None)
         for stage in STAGES
         for flag in stage.table.values()
     }

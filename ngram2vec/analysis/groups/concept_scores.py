@@ -7,13 +7,13 @@ import numpy as np
 
 from ngram2vec.analysis.groups.context_vectors import CellSums
 from ngram2vec.analysis.groups.design import FEWEST_UNITS, Design
-from ngram2vec.analysis.groups.intervals import Estimate, are_linked, estimates
+from ngram2vec.analysis.groups.intervals import IntervalEstimate, are_linked, estimates
 from ngram2vec.analysis.groups.permutation import p_of_groups
 from ngram2vec.core.arrays import Array
 
 N_PERMUTATIONS = 1999
 N_BUNDLES = 2000
-NO_ESTIMATE = Estimate(nan, nan, nan)
+NO_ESTIMATE = IntervalEstimate(nan, nan, nan)
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class WordScores:
 
     uses: list[int]
     units: list[int]
-    estimates: list[Estimate]
+    estimates: list[IntervalEstimate]
     notes: list[str]
     tested: CellSums  # the cells that the test compares, with `design`
     design: Design

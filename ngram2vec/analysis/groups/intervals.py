@@ -12,13 +12,13 @@ from ngram2vec.analysis.groups.design import Design, numbered
 from ngram2vec.core.arrays import Array, inverse
 
 
-class Estimate(NamedTuple):
+class IntervalEstimate(NamedTuple):
     score: float
     low: float
     high: float
 
 
-def estimates(own: CellSums, design: Design) -> list[Estimate]:
+def estimates(own: CellSums, design: Design) -> list[IntervalEstimate]:
     """Returns the mean of each group that the design has, with its 95% interval. `own` has one number for
     each of the design's cells.
 
@@ -45,7 +45,7 @@ def estimates(own: CellSums, design: Design) -> list[Estimate]:
     margins = stdtrit(degrees, 0.975) * np.sqrt(np.square(moves).sum(axis=0) * (1 - 1 / n_units))
     means = sums @ to_means
     lows, highs = np.maximum(means - margins, -1), np.minimum(means + margins, 1)  # as scores are cosines
-    return list(map(Estimate, means.tolist(), lows.tolist(), highs.tolist()))
+    return list(map(IntervalEstimate, means.tolist(), lows.tolist(), highs.tolist()))
 
 
 def are_linked(design: Design) -> Array:
