@@ -10,8 +10,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from helpers import topic_text
 from hypothesis import HealthCheck, settings
 
+import ngram2vec
 from ngram2vec._kernels.simd import instruction_sets
 from ngram2vec.cli.main import main
 from ngram2vec.core.workspace import Workspace
@@ -78,3 +80,11 @@ def refused(run):
         return errors[0]
 
     return refused
+
+
+@pytest.fixture(scope="session")
+def topic_model(tmp_path_factory):
+    """The path of the model that `train` makes of `topic_text`. Tests only read it."""
+    path = tmp_path_factory.mktemp("topics") / "model.n2v"
+    ngram2vec.train(texts=topic_text().splitlines(), model_file=path)
+    return path

@@ -16,16 +16,11 @@ import ngram2vec
 LINES = topic_text().splitlines()
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("sentences") / "model.n2v"
-    ngram2vec.train(texts=LINES, model_file=path)
-    return path
-
-
 @pytest.mark.parametrize("given", ["path", "loaded", "none"])
-def test_a_step_in_a_grid_search(model, given):
-    embedder = ngram2vec.TextEmbedder({"path": model, "loaded": ngram2vec.load(model), "none": None}[given])
+def test_a_step_in_a_grid_search(topic_model, given):
+    embedder = ngram2vec.TextEmbedder(
+        {"path": topic_model, "loaded": ngram2vec.load(topic_model), "none": None}[given]
+    )
     pipeline = clone(make_pipeline(embedder, LogisticRegression()))
     search = GridSearchCV(
         pipeline, {"textembedder__pooling": ["mean", "weighted"]}, cv=2, n_jobs=2, error_score="raise"
@@ -54,7 +49,7 @@ def test_any_one_column_gives_the_same_bytes_on_any_threads(rows_of_a_list, colu
     assert ngram2vec.TextEmbedder(threads_num=3).fit_transform(column()).tobytes() == rows_of_a_list.tobytes()
 
 
-def test_a_column_of_a_column_transformer(model):
+def test_a_column_of_a_column_transformer(topic_model):
     frame = pd.DataFrame({"review": LINES[:5], "stars": range(5)})
-    rows = make_column_transformer((ngram2vec.TextEmbedder(model), ["review"])).fit_transform(frame)
-    np.testing.assert_array_equal(rows, ngram2vec.load(model).embed(LINES[:5]))
+    rows = make_column_transformer((ngram2vec.TextEmbedder(topic_model), ["review"])).fit_transform(frame)
+    np.testing.assert_array_equal(rows, ngram2vec.load(topic_model).embed(LINES[:5]))

@@ -5,6 +5,8 @@ import numpy as np
 from libc.stdint cimport uint8_t
 from libc.string cimport strstr
 
+from .utf8 cimport put_utf8
+
 
 cdef extern from "Python.h" nogil:
     int PyUnicode_KIND(object text)
@@ -227,14 +229,6 @@ cdef Py_ssize_t after_full_stop(const Source* source, Py_ssize_t stop) noexcept 
 
 cdef inline bint always_ends_sentence(int c) noexcept nogil:
     return c in (c"!", c"?", SOFT_BREAK, 0x3002, 0x61F, 0x6D4, 0x964, 0x965, 0x1362, 0x589, 0x104B)
-
-
-cdef inline uint8_t* put_utf8(uint8_t* p, int c) noexcept nogil:
-    cdef int n = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000), i
-    p[0] = c if n == 0 else (0xFF80 >> n) & 0xFF | c >> (6 * n)
-    for i in range(n):
-        p[i + 1] = 0x80 | (c >> (6 * (n - 1 - i))) & 63
-    return p + n + 1
 
 
 cdef uint8_t IS_PLAIN[256]

@@ -5,6 +5,8 @@ import numpy as np
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcmp, memcpy
 
+from .utf8 cimport put_utf8, read_utf8
+
 
 cdef extern from "Python.h" nogil:
     Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 c)
@@ -18,25 +20,6 @@ WORD_START, ANY_PLACE = AT_WORD_START, AT_ANY_PLACE
 
 cdef uint8_t CAN_FOLLOW[256]  # which flags can hold after this byte
 CAN_FOLLOW[:] = [AT_ANY_PLACE | AT_WORD_START * (not bytes([byte]).isalnum()) for byte in range(256)]
-
-
-cdef inline int read_utf8(const uint8_t** at) noexcept nogil:
-    """Returns the character here, and moves past it."""
-    cdef int c = at[0][0], n = (c >= 0xC0) + (c >= 0xE0) + (c >= 0xF0), i
-    if n:
-        c &= 0x3F >> n
-        for i in range(1, n + 1):
-            c = c << 6 | at[0][i] & 63
-    at[0] += n + 1
-    return c
-
-
-cdef inline uint8_t* put_utf8(uint8_t* p, int c) noexcept nogil:
-    cdef int n = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000), i
-    p[0] = c if n == 0 else (0xFF80 >> n) & 0xFF | c >> (6 * n)
-    for i in range(n):
-        p[i + 1] = 0x80 | (c >> (6 * (n - 1 - i))) & 63
-    return p + n + 1
 
 
 cdef inline bint follows_letter(const uint8_t* at, const uint8_t* is_letter) noexcept nogil:

@@ -4,18 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import topic_text, write_dense
+from helpers import write_dense
 
 import ngram2vec
-
-LINES = topic_text().splitlines()
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("sentences") / "model.n2v"
-    ngram2vec.train(texts=LINES, model_file=path)
-    return path
 
 
 def unit(rows):
@@ -40,17 +31,17 @@ def test_weighted_pooling_matches_its_twin():
 
 
 @pytest.mark.parametrize("pooling", ["", "--pooling mean"])
-def test_raw_text_is_cleaned_and_rows_never_shift(run, model, pooling):
+def test_raw_text_is_cleaned_and_rows_never_shift(run, topic_model, pooling):
     Path("lines").write_text("Reda, REDB. Bluec!\n\n!!!\nredz 1914\nreda redb bluec\n")
-    log = run(f"embed --model_file {model} --corpus_file lines --vector_file lines.npy {pooling}").err
+    log = run(f"embed --model_file {topic_model} --corpus_file lines --vector_file lines.npy {pooling}").err
     assert "3 lines have no known token" in log
     rows = np.load("lines.npy")
     assert rows.any(axis=1).tolist() == [True, False, False, False, True]
     np.testing.assert_allclose(rows[0], rows[4], atol=1e-6)
 
 
-def test_unknown_words_and_numbers_count_beside_a_known_word(model):
-    embed = ngram2vec.load(model).embed
+def test_unknown_words_and_numbers_count_beside_a_known_word(topic_model):
+    embed = ngram2vec.load(topic_model).embed
     plain, blue, with_blue, early, late = embed(["reda", "bluea", "reda bluez", "reda 1914", "reda 1941"])
     assert with_blue @ blue > plain @ blue + 0.3
     assert early @ late < 0.99
@@ -60,8 +51,8 @@ def test_unknown_words_and_numbers_count_beside_a_known_word(model):
 @pytest.mark.parametrize(
     ("name", "delimiter"), [("e.csv", ","), ("e.TSV", "\t"), ("e.csv.gz", ","), ("e", " ")]
 )
-def test_the_name_picks_the_delimiter(run, model, name, delimiter):
+def test_the_name_picks_the_delimiter(run, topic_model, name, delimiter):
     Path("lines").write_text("reda redb\n\nbluea\rpinka\n")
-    run(f"embed --model_file {model} --corpus_file lines --vector_file {name}")
-    expected = ngram2vec.load(model).embed(["reda redb", "", "bluea pinka"])
+    run(f"embed --model_file {topic_model} --corpus_file lines --vector_file {name}")
+    expected = ngram2vec.load(topic_model).embed(["reda redb", "", "bluea pinka"])
     np.testing.assert_allclose(np.loadtxt(name, delimiter=delimiter), expected, atol=1e-5)

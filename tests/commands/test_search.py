@@ -16,88 +16,81 @@ LINES = topic_text().splitlines()
 SENTENCES = [f"{line.capitalize()}." for line in LINES if line.startswith(("red", "blue"))]
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("search") / "model.n2v"
-    ngram2vec.train(texts=LINES, model_file=path)
-    return path
-
-
-def found(model, query, **flags):
-    (result,) = ngram2vec.search(model_file=model, query=query, **flags)
+def found(topic_model, query, **flags):
+    (result,) = ngram2vec.search(model_file=topic_model, query=query, **flags)
     return result.lines
 
 
-def test_the_word_itself_comes_first_and_then_its_meaning(model):
-    hits = found(model, "Reda?", texts=["bluea blueb", "", "redb redc", "REDA, bluec", "!!!"])
+def test_the_word_itself_comes_first_and_then_its_meaning(topic_model):
+    hits = found(topic_model, "Reda?", texts=["bluea blueb", "", "redb redc", "REDA, bluec", "!!!"])
     assert [hit.line for hit in hits] == [4, 3, 1]
     assert hits[0].score > hits[1].score > hits[2].score
 
 
-def test_an_unknown_word_matches_itself_and_never_a_rhyme(model, caplog):
-    assert ngram2vec.load(model).vector("xbluea", compose=True).any()
+def test_an_unknown_word_matches_itself_and_never_a_rhyme(topic_model, caplog):
+    assert ngram2vec.load(topic_model).vector("xbluea", compose=True).any()
     texts = ["bluea blueb", "reda redb", "Xbluea!", "redc xbluea"]
-    assert {hit.line for hit in found(model, "xbluea", texts=texts)} == {3, 4}
-    assert found(model, "xbluea redd", texts=texts[:2]) == found(model, "redd", texts=texts[:2])
-    assert found(model, "xbluea", texts=texts[:2]) == []
+    assert {hit.line for hit in found(topic_model, "xbluea", texts=texts)} == {3, 4}
+    assert found(topic_model, "xbluea redd", texts=texts[:2]) == found(topic_model, "redd", texts=texts[:2])
+    assert found(topic_model, "xbluea", texts=texts[:2]) == []
     assert "has a word of 'xbluea'" in caplog.text
 
 
 @pytest.mark.parametrize(("query", "texts"), [("reda", []), ("reda", ["", " "]), ("?", ["reda"])])
-def test_nothing_to_find(model, query, texts):
-    assert found(model, query, texts=texts) == []
+def test_nothing_to_find(topic_model, query, texts):
+    assert found(topic_model, query, texts=texts) == []
 
 
-def test_fewer_hits_are_the_first_of_more(model):
-    few, many = (found(model, "greena pinkb", texts=LINES[:300], top_num=top) for top in (5, 100))
+def test_fewer_hits_are_the_first_of_more(topic_model):
+    few, many = (found(topic_model, "greena pinkb", texts=LINES[:300], top_num=top) for top in (5, 100))
     assert (few, len(many)) == (many[:5], 100)
     assert [hit.score for hit in many] == sorted((hit.score for hit in many), reverse=True)
 
 
-def test_a_row_comes_with_its_source_and_columns(run, refused, model):
+def test_a_row_comes_with_its_source_and_columns(run, refused, topic_model):
     Path("a.csv").write_text('id,text\n1,"reda\nredb"\n2,\n\x1b[2Jc,"bluea, \x1b[2J blueb"\n')
-    search = f"search --model_file {model} --corpus_file a.csv --query bluec --top_num 1"
+    search = f"search --model_file {topic_model} --corpus_file a.csv --query bluec --top_num 1"
     assert "--text_column text" in refused(search)
     _, heading, text = run(f"{search} --text_column text").out.splitlines()
     assert heading.endswith("  a.csv, row 3 | id: \\x1b[2Jc")
     assert text.strip() == "bluea, \\x1b[2J blueb"
-    hit = asdict(found(model, "bluec", corpus_file="a.csv", text_column="text")[0])
+    hit = asdict(found(topic_model, "bluec", corpus_file="a.csv", text_column="text")[0])
     assert json.loads(run(f"{search} --text_column text --json").out) == {"query": "bluec", "lines": [hit]}
-    of_frame = found(model, "bluec", texts=pd.read_csv("a.csv"), text_column="text")[0]
+    of_frame = found(topic_model, "bluec", texts=pd.read_csv("a.csv"), text_column="text")[0]
     assert asdict(of_frame) == hit | {"file": None}
 
 
-def test_a_long_row_is_one_hit_and_is_shown_by_its_best_sentences(model):
+def test_a_long_row_is_one_hit_and_is_shown_by_its_best_sentences(topic_model):
     speech = " ".join([*SENTENCES[:60], "Greena greenb zebra.", *SENTENCES[60:120]])
-    best, other = found(model, "zebra greenc", texts=[" ".join(SENTENCES[:120]), speech])
+    best, other = found(topic_model, "zebra greenc", texts=[" ".join(SENTENCES[:120]), speech])
     assert (best.line, other.line) == (2, 1)
     assert "Greena greenb zebra." in best.text
     assert len(best.text) < 600 < len(speech) / 4
     assert f" {best.text} " in speech and best.text[0].isupper() and best.text.endswith(".")
 
 
-def test_wrapped_books_give_paragraphs_with_their_files_and_lines(run, model):
+def test_wrapped_books_give_paragraphs_with_their_files_and_lines(run, topic_model):
     paragraphs = [" ".join(SENTENCES[start : start + 5]) for start in range(0, 100, 5)]
     paragraphs[15] = paragraphs[15].replace(". ", " zebra. ", 2)
     Path("books").mkdir()
     for name, own in (("a", paragraphs[:10]), ("b", paragraphs[10:])):
         Path(f"books/{name}.txt").write_text("\n\n".join(textwrap.fill(one, 50) for one in own))
-    (hit,) = found(model, "zebra", corpus_file="books")
+    (hit,) = found(topic_model, "zebra", corpus_file="books")
     assert (hit.file, hit.text) == ("books/b.txt", paragraphs[15])
     assert Path(hit.file).read_text().splitlines()[hit.line - 1] == textwrap.wrap(hit.text, 50)[0]
-    run(f"embed --model_file {model} --corpus_file books --vector_file books.npy")
-    assert found(model, "reda", corpus_file="books", vector_file="books.npy") == found(
-        model, "reda", corpus_file="books"
+    run(f"embed --model_file {topic_model} --corpus_file books --vector_file books.npy")
+    assert found(topic_model, "reda", corpus_file="books", vector_file="books.npy") == found(
+        topic_model, "reda", corpus_file="books"
     )
     Path("books/a.txt").write_text(Path("books/a.txt").read_text().replace("red", "pink", 1))
     with pytest.raises(ngram2vec.InputError, match="make it again"):
-        found(model, "reda", corpus_file="books", vector_file="books.npy")
+        found(topic_model, "reda", corpus_file="books", vector_file="books.npy")
 
 
 @pytest.mark.parametrize("pooling", ["weighted", "mean"])
-def test_stored_vectors_give_the_same_hits_unless_they_are_stale(run, refused, model, pooling):
+def test_stored_vectors_give_the_same_hits_unless_they_are_stale(run, refused, topic_model, pooling):
     Path("lines").write_text("\n".join(["", *LINES[:200]]))
-    flags = f"--model_file {model} --corpus_file lines --pooling {pooling}"
+    flags = f"--model_file {topic_model} --corpus_file lines --pooling {pooling}"
     run(f"embed {flags} --vector_file own.npy")
     np.save("other.npy", np.load("own.npy"))
     search = f"search {flags} --query 'Greena, pinkb?' --top_num 500 --json"
@@ -114,10 +107,10 @@ def test_stored_vectors_give_the_same_hits_unless_they_are_stale(run, refused, m
         assert "make it again" in refused(f"{search} --vector_file own.npy")
 
 
-def test_current_vectors_are_read_and_not_made_again(run, model):
+def test_current_vectors_are_read_and_not_made_again(run, topic_model):
     Path("lines").write_text("reda redb\nbluea blueb\n")
-    run(f"embed --model_file {model} --corpus_file lines --vector_file own.npy")
+    run(f"embed --model_file {topic_model} --corpus_file lines --vector_file own.npy")
     rows = np.load("own.npy", mmap_mode="r+")
     rows[:] = rows[::-1].copy()
     rows.flush()
-    assert found(model, "redc", corpus_file="lines", vector_file="own.npy")[0].line == 2
+    assert found(topic_model, "redc", corpus_file="lines", vector_file="own.npy")[0].line == 2
