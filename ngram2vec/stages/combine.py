@@ -122,8 +122,9 @@ def combine(flags: CombineFlags, job: Job) -> None:
             read_dense(Path(flags.pretrained), workspace),
             result,
             _read_ppmi(Path(flags.ppmi_file), workspace),
+            workspace.threads,
         )
-    if flags.spelling is not None and output.is_native:
+    if flags.spelling is not None and output.is_native and not result.subwords:
         result = with_fitted_subwords(result, workspace.threads)
     write_vectors(
         output, replace(result, pooling=flags.pooling or result.pooling, recipe=flags.recipe), workspace

@@ -9,21 +9,24 @@ from ngram2vec.core.arrays import BLOCK_VALUES, Array, ranges, unit_rows
 from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.sparse import SparseMatrix
 from ngram2vec.errors import InputError
+from ngram2vec.formats.subword_vectors import clipped
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.vectors.lookup import Lookup
 from ngram2vec.vectors.model import Vectors
+from ngram2vec.vectors.subword_fit import with_fitted_subwords
 
 log = logging.getLogger(__name__)
 
 # At so many uses, the corpus counts as much as the published vector of a word, or as the words of a phrase.
 EVEN_COUNT, EVEN_PHRASE_COUNT = 400, 20
 SURE_COUNT = 100  # from which a word has the full weight in fitting the map
-PENALTY = 5  # draws the map towards the plain mean of the contexts, which needs no fitting
-PRIOR_SHARE = 0.5
+PENALTY = 2  # draws the map towards the plain mean of the contexts, which needs no fitting
+SUBWORD_WEIGHT = 1  # of what a new word's characters predict, beside the corpus's prediction
+FREQUENT = 1e-3  # a context with a greater share of all text says less about its word
 LEAST_KNOWN = 0.2  # of the corpus's tokens
 
 
-def built_on(published: Vectors, own: Vectors, ppmi: Vectors) -> Vectors:
+def built_on(published: Vectors, own: Vectors, ppmi: Vectors, threads: int) -> Vectors:
     """Returns a model with the tokens of both, the most frequent first. `own` is the corpus's model, with its
     counts, and `ppmi` has its words' contexts.
 
@@ -50,9 +53,16 @@ def built_on(published: Vectors, own: Vectors, ppmi: Vectors) -> Vectors:
     lengths = np.linalg.norm(anchors, axis=1)
     mean = unit_rows(anchors)[is_shared].mean(axis=0)
     assert ppmi.column_names is not None
-    contexts = _context_means(ppmi, published.dense.take(rows_of(ppmi.column_names)), mean, own.index)
+    contexts = _context_means(ppmi, published, rows_of(ppmi.column_names), mean, own.index)
     weights = np.where(is_shared, np.minimum(own.counts, SURE_COUNT) / SURE_COUNT, 0)
-    predicted = unit_rows(_predicted(own, contexts, anchors - mean, weights) + mean)
+    predicted = _predicted(own, contexts, anchors - mean, weights)
+    subwords, new_words = (
+        with_fitted_subwords(published, threads).subwords,
+        np.flatnonzero((ids < 0) & are_words),
+    )
+    assert subwords
+    predicted[new_words] += SUBWORD_WEIGHT * subwords.vectors(clipped(own.index.take(new_words)))
+    predicted = unit_rows(predicted + mean)
 
     shares = np.where(ids >= 0, own.counts / (own.counts + EVEN_COUNT), 1).astype(np.float32)[:, None]
     mixed = unit_rows(shares * predicted + (1 - shares) * anchors)
@@ -61,7 +71,8 @@ def built_on(published: Vectors, own: Vectors, ppmi: Vectors) -> Vectors:
     log.info(
         "%s", f"the published vectors know {is_shared.sum():,} of the corpus's {are_words.sum():,} words"
     )
-    return _merged(replace(own, matrix=DenseMatrix.of(mixed)), published, exact.find_tokens(own.index))
+    merged = _merged(replace(own, matrix=DenseMatrix.of(mixed)), published, exact.find_tokens(own.index))
+    return replace(merged, subwords=subwords)
 
 
 def _in_lower_case(published: Vectors) -> Vectors:
@@ -73,13 +84,15 @@ def _in_lower_case(published: Vectors) -> Vectors:
     return replace(published.take(firsts), index=lowered.take(firsts))
 
 
-def _context_means(ppmi: Vectors, contexts: DenseMatrix, mean: Array, tokens: Tokens) -> Array:
-    """Returns for each token the direction of its contexts' published vectors, weighted by their PPMI."""
+def _context_means(ppmi: Vectors, published: Vectors, ids: Array, mean: Array, tokens: Tokens) -> Array:
+    """Returns for each token the direction of its contexts' published vectors, weighted by their PPMI and
+    their rarity. `ids` has the published row of each context."""
     from scipy.sparse import csr_array
 
     assert isinstance(ppmi.matrix, SparseMatrix)
-    rows = unit_rows(contexts.to_array())
-    rows[rows.any(axis=1)] -= mean
+    rows = unit_rows(published.dense.rows_or_zeros(ids)) - mean
+    rarity = FREQUENT / (FREQUENT + _zipf_shares(len(published))[ids])
+    rows *= np.where(ids >= 0, rarity, 0).astype(np.float32)[:, None]
     places, means = tokens.find(ppmi.index), np.zeros((len(tokens), len(mean)), np.float32)
     for lo, hi in ppmi.matrix.ranges(BLOCK_VALUES):
         cells, is_wanted = ppmi.matrix.rows(lo, hi), places[lo:hi] >= 0
@@ -91,15 +104,13 @@ def _context_means(ppmi: Vectors, contexts: DenseMatrix, mean: Array, tokens: To
 
 
 def _predicted(own: Vectors, contexts: Array, targets: Array, weights: Array) -> Array:
-    """Returns each token's prediction at length 1, by a ridge regression with these weights on the tokens."""
-    features, prior = (
-        np.hstack([unit_rows(own.dense.rows(np.arange(len(own)))), contexts]),
-        PRIOR_SHARE * contexts,
-    )
+    """Returns each token's prediction at length 1: its contexts' direction, corrected by a ridge regression
+    with these weights on the tokens."""
+    features = np.hstack([unit_rows(own.dense.rows(np.arange(len(own)))), contexts])
     weighted = features * weights.astype(np.float32)[:, None]
     gram = weighted.T @ features + PENALTY * np.eye(features.shape[1])
-    mapping = np.linalg.solve(gram, weighted.T @ (targets - prior)).astype(np.float32)
-    return unit_rows(features @ mapping + prior)
+    correction = np.linalg.solve(gram, weighted.T @ (targets - contexts)).astype(np.float32)
+    return unit_rows(contexts + features @ correction)
 
 
 def _steady_phrases(matrix: Array, own: Vectors, phrases: Array) -> None:
@@ -114,13 +125,18 @@ def _steady_phrases(matrix: Array, own: Vectors, phrases: Array) -> None:
         )
 
 
+def _zipf_shares(n_tokens: int) -> Array:
+    """Returns the tokens' shares of the published text, as they follow from the ranks by Zipf's law."""
+    counts = 1 / (2.7 + np.arange(n_tokens))
+    return counts / counts.sum()
+
+
 def _merged(own: Vectors, published: Vectors, same_tokens: Array) -> Vectors:
     """Adds the published tokens that the corpus lacks, with the count 0. All are ordered by the mean of their
-    shares in the corpus and in the published text, where the latter follow from the ranks by Zipf's law."""
+    shares in the corpus and in the published text."""
     assert own.counts is not None
     others = np.setdiff1d(np.arange(len(published)), same_tokens)
-    zipf = 1 / (2.7 + np.arange(len(published)))
-    zipf /= zipf.sum()
+    zipf = _zipf_shares(len(published))
     in_corpus = own.counts / (own.counts[own.index.are_words].sum() + 1e5)  # a small corpus says less
     shares = np.concatenate([in_corpus + np.where(same_tokens >= 0, zipf[same_tokens], 0), zipf[others]])
     whole = replace(
