@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,7 @@ MIN_COUNT = Option("The fewest uses in each group for a word to be tested.", (FE
 
 @dataclass(frozen=True, kw_only=True)
 class ChangeFlags(GroupFlags, PlotFlags):
+    revision: ClassVar[int] = 2
     output_file: Annotated[Written | None, OUTPUT_FILE] = None
     word: Annotated[str | Sequence[str], WORD] = ()
     pair: Annotated[Sequence[str] | Sequence[tuple[str, str]], PAIR] = ()

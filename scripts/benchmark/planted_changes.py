@@ -156,7 +156,7 @@ def designs(speeches: Speeches) -> dict[str, Callable[[Generator], tuple[Array, 
     }
 
 
-def with_reposts(frame: pd.DataFrame, model_file: Path, seed: int) -> PValues:
+def with_reposts(frame: pd.DataFrame, model_file: Path, seed: int, with_change: bool) -> PValues:
     """Runs the commands on the last 16 speakers, who each repeat 1% of their group's sentences."""
     generator = np.random.default_rng(seed)
     frame = frame.assign(group=among_last(pd.factorize(frame["name"])[0], 16, 8, generator)).query(
@@ -175,7 +175,7 @@ def with_reposts(frame: pd.DataFrame, model_file: Path, seed: int) -> PValues:
         "model_file": model_file,
         "seed": seed,
     }
-    changes = ngram2vec.change(**flags)
+    changes = ngram2vec.change(**flags) if with_change else []
     places = ngram2vec.concept(**flags, word=WORDS, toward=TOWARD, away=AWAY)
     return np.array([row.p for row in changes]), np.array([row.p for row in places[::2]])
 
@@ -207,7 +207,7 @@ def false_alarm_rows(
                 for seed in seeds
             ],
         )
-    runs = [with_reposts(frame, model_file, seed) for seed in range(n_runs // 2)]
+    runs = [with_reposts(frame, model_file, seed, seed < n_runs // 2) for seed in range(3 * n_runs)]
     yield false_alarms("8 against 8, with 1% of the sentences reposted 24 times", runs)
 
 

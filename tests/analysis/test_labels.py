@@ -36,7 +36,7 @@ def test_periods_are_named_and_in_order():
 
 
 def test_values_are_in_natural_order_whatever_their_case():
-    found = Categories.of_values(["wave 10", "Wave  2 ", "wave 2", " "])
+    found = Categories.of_values(["wave 10", "Wave  2 ", "wave \uff12.", " "])
     assert (found.names, found.codes.tolist()) == (["Wave 2", "wave 10"], [1, 0, 0, -1])
     assert Categories.of_values(["10", "9.0", "-1"]).names == ["-1", "9", "10"]
 

@@ -123,6 +123,11 @@ def test_dates_and_empty_cells(model, caplog):
     assert "left out 3 documents" in caplog.text
 
 
+def test_picked_periods_come_in_order(model):
+    found = concept(by="year", period=20, group=[1950, "1900-1919"], model_file=model)
+    assert (found.group.tolist(), found.score.is_monotonic_increasing) == (["1900-1919", "1940-1959"], True)
+
+
 def test_folders_and_files_are_groups(run, model):
     for row in FRAME.itertuples():
         Path(f"all/{row.party}").mkdir(parents=True, exist_ok=True)

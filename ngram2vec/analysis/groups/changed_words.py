@@ -31,7 +31,6 @@ FEWEST_SHARED, LEAST_SHARED = 20, 0.1  # words, and their share of each group's 
 ENOUGH_USES = 1000
 FORMULA_SHARE = 0.1  # of a word's uses; a content word that stands by more of them makes a formula
 N_DRIFTS = 3
-NOISE_MARGIN = 1.5  # chance seldom makes a difference so many times as long as it is expected to be
 
 
 class Measured(NamedTuple):
@@ -186,10 +185,10 @@ def _results(found: list[Measured], counts: Array) -> list[Array]:
     z_scores = np.array([one.z_scores for one in found if one.difference])
     if np.median(z_scores[:, 0]) > MOST_SHIFT:
         log.info("the groups differ throughout, as genres do; read the scores for what differs most")
-    differences, noises = map(
+    differences, noises, margins = map(
         np.array, zip(*(one.difference for one in found if one.difference), strict=True)
     )
-    scores = np.linalg.norm(_without_drift(differences), axis=1) - NOISE_MARGIN * noises
+    scores = np.linalg.norm(_without_drift(differences), axis=1) - margins
     # Noise adds its variance to a squared length.
     distances = np.sqrt(np.maximum(0, np.square(differences).sum(axis=1) - noises**2))
     typical = np.empty(len(scores))

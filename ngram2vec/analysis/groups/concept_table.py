@@ -134,6 +134,7 @@ def concept_table(study: Study, words: Sequence[str], axis: Array, min_count: in
     words = list(dict.fromkeys(map(study.spelling, words)))
     contexts, ids = study.context_vectors(words)
     uses, table, n_groups = contexts.text.all_uses(ids), ConceptTable(), len(study.names)
+    positions = study.grouping.positions
     for word, token in zip(words, ids, strict=True):
         own = WordUses.of(contexts, token, uses.of(token), study.cells)
         scores = WordScores.of(
@@ -141,8 +142,8 @@ def concept_table(study: Study, words: Sequence[str], axis: Array, min_count: in
         )
         p = scores.p_value(study.flags.seed)
         groups, units = study.design.groups[own.cells], study.design.units[own.cells]
-        for group, name in enumerate(study.names):
-            estimate, note = scores.estimates[group], scores.notes[group]
+        for group in np.argsort(positions) if positions else range(n_groups):
+            name, estimate, note = study.names[group], scores.estimates[group], scores.notes[group]
             members = np.flatnonzero(groups == group)
             places = own.places[own.typical(members, units, axis)]
             examples = table.examples[word, name] = study.examples(contexts.text, places)
@@ -168,7 +169,7 @@ def concept_table(study: Study, words: Sequence[str], axis: Array, min_count: in
         zip(tested, false_discovery_control(list(tested.values())).tolist() if tested else [], strict=True)
     )
     table[:] = [row._replace(q=q.get(row.word, nan)) for row in table]
-    table.positions = study.grouping.positions
+    table.positions = positions and sorted(positions)
     control = f", and {study.flags.control} is held fixed" if study.flags.control else ""
     table.method = f"The units are {study.unit_name}{control}."
     return table

@@ -24,7 +24,7 @@ ENGLISH = frozenset(
     am is are was were be been being have has had having do does did doing
     can cannot could may might must shall should will would ought let
     not also too very just only even then thus therefore however ever never again already still
-    mr mrs ms
+    mr mrs ms january february april june july august september october november december
     one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty
     seventy eighty ninety hundred hundreds thousand thousands million millions billion billions trillion
     """.split()  # noqa: SIM905

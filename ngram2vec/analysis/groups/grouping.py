@@ -24,7 +24,7 @@ from ngram2vec.text.tokenizer import TokenizerFlags
 log = logging.getLogger(__name__)
 
 MOST_GROUPS = 1000
-FEWEST_DOCUMENTS = 8  # in the typical group, for documents to be the units
+FEWEST_DOCUMENTS = 5  # in the typical group, for documents to be the units
 # Few and long blocks keep related lines together, so that a word's burst among them counts as one event.
 N_BLOCKS, FEWEST_BLOCKS = 100, 16  # in all, and in the typical group
 SHORTEST_BLOCK = 4000  # tokens, unless the typical group would then have too few
@@ -150,7 +150,7 @@ class Grouping:
         unit_name = self.unit_name
         if self.may_be_cut and _typical(design.n_units(0)) < FEWEST_DOCUMENTS:
             length = _typical(np.bincount(groups, lengths)) / FEWEST_BLOCKS
-            length = min(length, max(lengths.sum() / N_BLOCKS, SHORTEST_BLOCK))
+            length = max(lengths.mean(), min(length, max(lengths.sum() / N_BLOCKS, SHORTEST_BLOCK)))
             design, cells = Design.of(
                 groups, _blocks(numbered(groups, strata)[0], lengths, length), strata, lengths
             )

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,7 +32,8 @@ class Categories:
 
     @classmethod
     def of_values(cls, cells: Sequence[str]) -> "Categories":
-        """Returns a category for each value. Cells that differ only in case or blanks are one value."""
+        """Returns a category for each value. Cells that differ only in case, blanks or a last full stop are
+        one value."""
         spellings = {_key(cell): _tidied(cell) for cell in sorted(cells, reverse=True) if _key(cell)}
         numbers = {key: _number(key) for key in spellings}
         is_numeric = not any(map(math.isnan, numbers.values()))
@@ -137,7 +139,7 @@ def _tidied(cell: str) -> str:
 
 
 def _key(cell: str) -> str:
-    return _tidied(cell).casefold()
+    return _tidied(unicodedata.normalize("NFKC", cell)).casefold().removesuffix(".")
 
 
 def _number(cell: str) -> float:

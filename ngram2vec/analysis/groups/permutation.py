@@ -36,11 +36,12 @@ class Residuals(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """The first group's mean vector less the other's, within the strata, and the length that noise alone is
-    expected to give it."""
+    """The first group's mean vector less the other's, within the strata. `noise` is the length that chance
+    is expected to give it, and `margin` a length that chance seldom exceeds."""
 
     vector: Array
     noise: float
+    margin: float
 
 
 class TwoGroupTest:
@@ -78,7 +79,9 @@ class TwoGroupTest:
         """Returns the real difference, for a word that has z-scores."""
         in_first = self.in_first[own.cells, :1].astype(np.float32)
         rows, (variance,), (information,) = self._moments(own, in_first)
-        return Difference(in_first[:, 0] @ rows / information, np.sqrt(max(variance, 0)) / information)
+        noise, n_cells = np.sqrt(max(variance, 0)) / information, min(in_first.sum(), (1 - in_first).sum())
+        # The fewer cells a group has, the less sure is the noise.
+        return Difference(in_first[:, 0] @ rows / information, noise, noise * (1.2 + 2.5 / np.sqrt(n_cells)))
 
     def _moments(self, own: CellSums, in_first: Array) -> tuple[Array, Array, Array]:
         """Returns the residuals and, for each permutation, the variance of Σ x·r and the divisor that turns

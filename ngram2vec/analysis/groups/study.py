@@ -32,7 +32,7 @@ from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
-LONGEST_PHRASE, PHRASE_COUNT = 4, 5
+LONGEST_PHRASE = 4
 FEWEST_IN_A_SENTENCE = 1.2  # words, on average
 LEAST_KNOWN = 0.3  # of the text's tokens, for a given model
 
@@ -128,14 +128,17 @@ class Study:
             np.flatnonzero(is_known | (words.counts >= (min_count or np.inf)))
         ).tolist()
         if min_count:
-            limits = {
-                "order": LONGEST_PHRASE,
-                "min_count": min(min_count, PHRASE_COUNT),
-                "max_length": MAX_LENGTH,
-            }
-            tokens += find_phrases(
-                corpus, self.workspace, min_score=DEFAULT_MIN_SCORE, **limits
-            ).phrases.tokens.tolist()
+            # Counting rarer n-grams shows which phrases are fragments, but takes long in a large text.
+            least = min(min_count, 5 if words.counts.sum() < 3_000_000 else 15)
+            found = find_phrases(
+                corpus,
+                self.workspace,
+                order=LONGEST_PHRASE,
+                min_count=least,
+                max_length=MAX_LENGTH,
+                min_score=DEFAULT_MIN_SCORE,
+            )
+            tokens += found.phrases.tokens.tolist()
         asked = [as_token(self.spelling(word)) for word in asked]
         index = Tokens.of(dict.fromkeys([*tokens, *asked]))
         text = GroupedText.of(corpus, index, self.grouping.lengths, self.grouping.groups, self.workspace)

@@ -25,7 +25,8 @@ class WordUses:
 
     @classmethod
     def of(cls, contexts: ContextVectors, token: int, places: Array, sentence_cells: Array) -> "WordUses":
-        windows = contexts.windows(token, places)
+        batches = np.array_split(places, 1 + len(places) // BATCH_USES)
+        windows = np.vstack([contexts.windows(token, batch) for batch in batches])
         keep = contexts.weights[windows].any(axis=1)
         return cls(
             contexts, places[keep], windows[keep], sentence_cells[contexts.text.sentences_at(places[keep])]
@@ -54,7 +55,8 @@ class WordUses:
         present = np.flatnonzero(self._all_words)
         direction = excess[present] @ rows[present]
         # A word that only one unit uses says more about that unit than about its group, and comes last.
-        words, word_units = self.windows[members].ravel(), np.repeat(units[members], self.windows.shape[1])
+        some = members[:: 1 + len(members) // (5 * BATCH_USES)]
+        words, word_units = self.windows[some].ravel(), np.repeat(units[some], self.windows.shape[1])
         n_units = np.bincount(words[numbered(words, word_units)[1]], minlength=len(own))
         found = np.flatnonzero(excess > 0)
         merits = np.sqrt(excess[found]) * self.contexts.weights[found] * (rows[found] @ direction)
