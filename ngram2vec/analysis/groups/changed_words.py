@@ -64,11 +64,8 @@ class ChangedWords:
         text, seed = contexts.text, study.flags.seed
         counts = np.column_stack([text.counts(group) for group in (0, 1)])
         fewer, more = counts.min(axis=1), counts.max(axis=1)
-        _check_shared(
-            counts[(fewer >= min_count) & text.tokens.are_words],
-            np.bincount(text.groups, np.diff(text.starts)),
-            min_count,
-        )
+        sizes = np.bincount(study.design.groups, study.design.sizes)
+        _check_shared(counts[(fewer >= min_count) & text.tokens.are_words], sizes, min_count)
         has_content = np.array(list(map(is_content, text.tokens.tolist())))
         # A word that only one group has can still be a neighbour there.
         candidates = [_most_frequent(own * has_content, min_count) for own in counts.T]
@@ -77,10 +74,8 @@ class ChangedWords:
         shares = ENOUGH_USES / np.maximum(1, np.where(fewer >= min_count, fewer, more))
         uses = text.uses(shares * np.isin(np.arange(len(counts)), ids), seed)
         design, bundles = study.design.bundled(N_BUNDLES)
-        test, cells = (
-            TwoGroupTest(design, N_PERMUTATIONS, min(min_count, ENOUGH_USES // 2), seed),
-            bundles[study.cells],
-        )
+        test = TwoGroupTest(design, N_PERMUTATIONS, min(min_count, ENOUGH_USES // 2), seed)
+        cells = bundles[study.cells]
 
         def measure(batch: Array) -> list[Measured]:
             return [
@@ -91,10 +86,8 @@ class ChangedWords:
         log.info("testing each word against chance")
         batches = in_order(measure, uses.batches(ids, BATCH_USES), text.threads, "testing")
         found = [one for batch in batches for one in batch]
-        is_tested, means = (
-            np.array([one.z_scores is not None for one in found]),
-            np.array([one.means for one in found]),
-        )
+        is_tested = np.array([one.z_scores is not None for one in found])
+        means = np.array([one.means for one in found])
         _require_shared(int(is_tested.sum()), min_count)
         results = np.full((5, len(ids)), np.nan)
         results[:, is_tested] = _results(found, counts[ids[is_tested]].sum(axis=1))
@@ -106,15 +99,7 @@ class ChangedWords:
         places = np.array([found[row].places for row in shown])
         scores, distances, typical, p, q = results[:, shown]
         return cls(
-            ids[shown],
-            scores,
-            distances,
-            typical,
-            p,
-            q,
-            counts[ids[shown]],
-            places,
-            np.stack(nearest, axis=1),
+            ids[shown], scores, distances, typical, p, q, counts[ids[shown]], places, np.stack(nearest, 1)
         )
 
 

@@ -29,7 +29,7 @@ class WordScores:
 
     @classmethod
     def of(cls, own: CellSums, design: Design, n_groups: int, min_count: int) -> "WordScores":
-        """`own` has the sums of the word's scores."""
+        """Returns a word's results from the sums of its uses' scores."""
         is_controlled, design = bool(design.strata.any()), design.take(own.cells)
 
         def tally(keep: Array) -> tuple[Array, Array]:
@@ -47,11 +47,13 @@ class WordScores:
                 break
 
         found, notes, groups = [NO_ESTIMATE] * n_groups, [""] * n_groups, np.flatnonzero(uses)
-        for part in [keep] * keep.any().item() if is_controlled else (design.groups == one for one in groups):
-            for group, estimate in zip(
-                np.unique(design.groups[part]), estimates(own.where(part), design.take(part)), strict=True
-            ):
-                found[group] = estimate
+        if is_controlled and keep.any():
+            scored = estimates(own.where(keep), design.take(keep))
+        else:  # each group stands alone
+            parts = (design.groups == group for group in groups)
+            scored = [estimates(own.where(part), design.take(part))[0] for part in parts]
+        for group, estimate in zip(groups, scored, strict=True):
+            found[group] = estimate
         for group in np.flatnonzero(units < FEWEST_UNITS):
             found[group] = NO_ESTIMATE._replace(score=found[group].score)
             if all_uses[group] < min_count:

@@ -1,7 +1,7 @@
 """The table of `concept`: its rows, how they are found, and how they are shown."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -133,43 +133,34 @@ def concept_table(study: Study, words: Sequence[str], axis: Array, min_count: in
     """Returns the place of each word in each group."""
     words = list(dict.fromkeys(map(study.spelling, words)))
     contexts, ids = study.context_vectors(words)
-    uses, table, n_groups = contexts.text.all_uses(ids), ConceptTable(), len(study.names)
-    positions = study.grouping.positions
+    uses, table = contexts.text.all_uses(ids), ConceptTable()
     for word, token in zip(words, ids, strict=True):
         own = WordUses.of(contexts, token, uses.of(token), study.cells)
-        scores = WordScores.of(
-            CellSums.of(own.cells, own.scores(axis)[:, None]), study.design, n_groups, min_count
-        )
-        p = scores.p_value(study.flags.seed)
-        groups, units = study.design.groups[own.cells], study.design.units[own.cells]
-        for group in np.argsort(positions) if positions else range(n_groups):
-            name, estimate, note = study.names[group], scores.estimates[group], scores.notes[group]
-            members = np.flatnonzero(groups == group)
-            places = own.places[own.typical(members, units, axis)]
-            examples = table.examples[word, name] = study.examples(contexts.text, places)
-            neighbours = () if isnan(estimate.score) else own.neighbours(members, units)
-            note = note or (NO_TEST if isnan(p) and n_groups > 1 else "")
-            first = examples[0] if examples else ("", "")
-            table.append(
-                Place(
-                    word,
-                    name,
-                    scores.uses[group],
-                    scores.units[group],
-                    *estimate,
-                    neighbours,
-                    *first,
-                    p,
-                    nan,
-                    note,
-                )
-            )
-    tested = {row.word: row.p for row in table if not isnan(row.p)}
-    q = dict(
-        zip(tested, false_discovery_control(list(tested.values())).tolist() if tested else [], strict=True)
-    )
-    table[:] = [row._replace(q=q.get(row.word, nan)) for row in table]
-    table.positions = positions and sorted(positions)
+        for row, examples in _places(study, word, own, axis, min_count):
+            table.append(row)
+            table.examples[word, row.group] = examples
+    if p := {row.word: row.p for row in table if not isnan(row.p)}:
+        q = dict(zip(p, false_discovery_control(list(p.values())).tolist(), strict=True))
+        table[:] = [row._replace(q=q.get(row.word, nan)) for row in table]
+    table.positions = study.grouping.positions and sorted(study.grouping.positions)
     control = f", and {study.flags.control} is held fixed" if study.flags.control else ""
     table.method = f"The units are {study.unit_name}{control}."
     return table
+
+
+def _places(
+    study: Study, word: str, own: WordUses, axis: Array, min_count: int
+) -> Iterator[tuple[Place, list[Example]]]:
+    """Yields one word's row and its examples for each group, with periods in order."""
+    sums, n_groups = CellSums.of(own.cells, own.scores(axis)[:, None]), len(study.names)
+    scores = WordScores.of(sums, study.design, n_groups, min_count)
+    p = scores.p_value(study.flags.seed)
+    groups, units = study.design.groups[own.cells], study.design.units[own.cells]
+    for group in np.argsort(study.grouping.positions or range(n_groups)):
+        members, estimate = np.flatnonzero(groups == group), scores.estimates[group]
+        examples = study.examples(own.contexts.text, own.places[own.typical(members, units, axis)])
+        text, source = examples[0] if examples else ("", "")
+        neighbours = () if isnan(estimate.score) else own.neighbours(members, units)
+        note = scores.notes[group] or (NO_TEST if isnan(p) and n_groups > 1 else "")
+        name, counts = study.names[group], (scores.uses[group], scores.units[group])
+        yield Place._make([word, name, *counts, *estimate, neighbours, text, source, p, nan, note]), examples

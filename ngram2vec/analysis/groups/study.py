@@ -74,19 +74,15 @@ class Study:
             documents = Documents.of_texts(flags.texts, flags.text_column)
             blocks = documents.blocks(with_columns=with_columns)
             first = list(islice(blocks, 1))  # which shows whether the texts are lists of tokens
-            return zip(repeat(0), chain(first, blocks)), Tokenizer(
-                tokenized=True
-            ) if documents.are_tokens else rules
+            rules = Tokenizer(tokenized=True) if documents.are_tokens else rules
+            return zip(repeat(0), chain(first, blocks)), rules
         corpora = [
             Documents.of_files(paths_in(files), flags, self.workspace, tokenized=rules.tokenized)
             for files in (flags.corpus_file, flags.other_file)
             if files
         ]
-        return (
-            (side, block)
-            for side, own in enumerate(corpora)
-            for block in own.blocks(with_columns=with_columns)
-        ), rules
+        sides = (zip(repeat(side), own.blocks(with_columns=with_columns)) for side, own in enumerate(corpora))
+        return chain.from_iterable(sides), rules
 
     @cached_property
     def model(self) -> Vectors:
@@ -115,18 +111,14 @@ class Study:
         corpus = Corpus.of([path])
         words = count_words(corpus, self.workspace, min_count=1, with_spool=False).words
         is_known = model.lookup.find_tokens(words.tokens) >= 0
-        if (
-            self._given is not None
-            and (share := words.counts[is_known].sum() / words.counts.sum()) < LEAST_KNOWN
-        ):
+        share = words.counts[is_known].sum() / words.counts.sum()
+        if self._given is not None and share < LEAST_KNOWN:
             raise InputError(
                 f"{self.flags.model_file}: knows only {share:.0%} of the text; check that it is a model of "
-                "the "
-                "same language, or leave out --model_file"
+                "the same language, or leave out --model_file"
             )
-        tokens = words.tokens.take(
-            np.flatnonzero(is_known | (words.counts >= (min_count or np.inf)))
-        ).tolist()
+        is_kept = is_known | (words.counts >= (min_count or np.inf))
+        tokens = words.tokens.take(np.flatnonzero(is_kept)).tolist()
         if min_count:
             # Counting rarer n-grams shows which phrases are fragments, but takes long in a large text.
             least = min(min_count, 5 if words.counts.sum() < 3_000_000 else 15)
