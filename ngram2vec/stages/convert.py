@@ -8,7 +8,6 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from ngram2vec.core.command import command
-from ngram2vec.core.compression import format_suffix
 from ngram2vec.core.flags import Option, Read, Written
 from ngram2vec.core.folders import is_native
 from ngram2vec.core.job import Job
@@ -17,7 +16,6 @@ from ngram2vec.core.provenance import anonymous
 from ngram2vec.core.resources import ReuseFlags
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError, shown
-from ngram2vec.formats.projector import metadata_path, write_projector
 from ngram2vec.text.sources.reading import NO_HEADER
 from ngram2vec.text.tokens import check_joiner
 from ngram2vec.vectors.aligning import aligned_with
@@ -25,7 +23,7 @@ from ngram2vec.vectors.ensembles import EnsembleFlags, ensembled
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import read_dense, read_vectors
 from ngram2vec.vectors.subword_fit import with_fitted_subwords
-from ngram2vec.vectors.writing import write_vectors
+from ngram2vec.vectors.writing import reserve_outputs, write_vectors
 
 DTYPE = Option("The type of the numbers in a *.n2v. float16 halves its size.", choices=("float32", "float16"))
 ALIGN_TO = Option("The vectors to rotate these onto, so that a word can be compared between the two.")
@@ -69,9 +67,8 @@ def convert(flags: ConvertFlags, job: Job) -> None:
 
     Example: ngram2vec convert --input_file cbow.n2v --output_file cbow.bin
     """
-    output, workspace = job.output(flags.output_file, own_formats=[".tsv"]), job.workspace
-    is_tsv = format_suffix(output.path) == ".tsv"
-    metadata = job.output(metadata_path(output.path), own_formats=[".tsv"]) if is_tsv else None
+    output, labels = reserve_outputs(job, flags.output_file)
+    workspace = job.workspace
     vectors = read_vectors(Path(flags.input_file), workspace)
     vectors.origin.verify()
     if flags.no_header and (output.is_native or output.is_binary or vectors.is_sparse):
@@ -85,12 +82,9 @@ def convert(flags: ConvertFlags, job: Job) -> None:
         vectors = _changed(vectors, flags, output.is_native, workspace)
     if flags.joiner is not None:
         vectors = _rejoined(vectors, flags.joiner)
-    if metadata:
-        write_projector(output, metadata, vectors.index, vectors.dense, workspace.threads)
-        return
     # A converted model is often one to share, so it does not say what the corpus's files were called.
     output = replace(output, provenance=output.provenance and anonymous(output.provenance))
-    write_vectors(output, vectors, workspace, header=not flags.no_header, dtype=flags.dtype)
+    write_vectors(output, vectors, workspace, labels=labels, header=not flags.no_header, dtype=flags.dtype)
 
 
 def _changed(vectors: Vectors, flags: ConvertFlags, keeps_subwords: bool, workspace: Workspace) -> Vectors:

@@ -178,7 +178,8 @@ class Vectors:
 
     def save(self, path: Location) -> None:
         """Writes the model in the format that the name picks, as `convert` does: *.n2v holds all of it,
-        *.bin is fastText's or word2vec's format, and any other name is text."""
+        *.bin is fastText's or word2vec's format, *.tsv is for TensorBoard's projector, with the labels in
+        *_metadata.tsv, and any other name is text."""
         writing.save(self, Path(path))
 
     def to_numpy(self) -> Floats:

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ngram2vec.core.arrays import BLOCK_VALUES
-from ngram2vec.core.flags import FlagGroup
+from ngram2vec.core.compression import format_suffix
+from ngram2vec.core.flags import FlagGroup, Location
 from ngram2vec.core.job import Job
 from ngram2vec.core.outputs import Output, publish_all
 from ngram2vec.core.sparse import SparseMatrix
@@ -21,6 +22,7 @@ from ngram2vec.formats.fasttext_bin import write_fasttext
 from ngram2vec.formats.native import NativeWriter
 from ngram2vec.formats.native_matrices import save_dense
 from ngram2vec.formats.native_subwords import save_subword_vectors, save_weights, save_word_ngrams
+from ngram2vec.formats.projector import metadata_path, write_projector
 from ngram2vec.formats.sparse_vectors import write_sparse
 from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.formats.text_vectors import dense_lines
@@ -37,8 +39,18 @@ def save(vectors: "Vectors", path: Path) -> None:
     vectors.origin.verify()
     with Workspace(vectors.workspace.threads) as workspace:
         job = Job("save", FlagGroup(), workspace)
-        write_vectors(replace(job.output(path), provenance={}), vectors, workspace)
+        output, labels = reserve_outputs(job, path)
+        write_vectors(replace(output, provenance={}), vectors, workspace, labels=labels)
         publish_all(job.outputs)
+
+
+def reserve_outputs(job: Job, location: Location) -> tuple[Output, Output | None]:
+    """Returns the output for a model and, if it is a *.tsv for TensorBoard's projector, the one for its
+    labels."""
+    output = job.output(location, own_formats=[".tsv"])
+    if format_suffix(output.path) != ".tsv":
+        return output, None
+    return output, job.output(metadata_path(output.path), own_formats=[".tsv"])
 
 
 def write_vectors(
@@ -46,11 +58,15 @@ def write_vectors(
     vectors: "Vectors",
     workspace: Workspace,
     *,
+    labels: Output | None = None,
     header: bool = True,
     dtype: DTypeLike = np.float32,
 ) -> None:
-    """Writes as much of the model as the output's format can hold."""
-    if isinstance(matrix := vectors.matrix, SparseMatrix):
+    """Writes as much of the model as the output's format can hold. With `labels`, it writes the
+    projector's two files."""
+    if labels:
+        write_projector(output, labels, vectors.index, vectors.dense, workspace.threads)
+    elif isinstance(matrix := vectors.matrix, SparseMatrix):
         blocks = (matrix.rows(*span) for span in matrix.ranges(BLOCK_VALUES))
         write_sparse(output, vectors.index, vectors.size, vectors.column_names, blocks, workspace)
     elif vectors.weights and (output.is_native or output.is_binary):
