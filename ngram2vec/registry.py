@@ -11,7 +11,7 @@ class Entry(NamedTuple):
     module: str
     summary: str
     prints_json: bool = False  # it takes --json
-    prompts_for: str = ""  # the flag whose values are read from the terminal if it is not given
+    prompts_for: str = ""  # what it asks for at the terminal if --query is not given
     runs_stages: bool = False
     also_needs: str = ""  # a flag that is optional only in Python, which returns the result
     python_name: str = ""  # where it is not the command's
@@ -58,9 +58,19 @@ GROUPS = {
     ],
     "Use vectors, and study a text": [
         Entry(
-            "distance", "commands.distance", "List a word's neighbours", prints_json=True, prompts_for="query"
+            "distance",
+            "commands.distance",
+            "List a word's neighbours",
+            prints_json=True,
+            prompts_for="a word or an n-gram",
         ),
-        Entry("search", "commands.search", "Search a text by meaning", prints_json=True, prompts_for="query"),
+        Entry(
+            "search",
+            "commands.search",
+            "Search a text by meaning",
+            prints_json=True,
+            prompts_for="a question or some words to search for",
+        ),
         Entry("embed", "commands.embed", "Make vectors for sentences or unknown words"),
         Entry(
             "concept",

@@ -54,6 +54,9 @@ class Ranker:
     def best(self, query: str, top: int) -> list[Hit]:
         """Returns the best passages in order. One that has neither a cosine nor a word of the query is never
         among them."""
+        if not len(self.passages):
+            log.warning("the text is empty, so there is nothing to search")
+            return []
         words, vector = without_common_words(QueryWords.of(query), self.passages), self._vector(query)
         counts = word_counts(words, self.passages, self.threads)
         weights = word_weights(words.words, counts, len(self.passages))
@@ -85,7 +88,7 @@ class Ranker:
             return _cosines(self.matrix.view(lo, hi), vector, self.pooler.is_weighted)
 
         spans = ranges(len(self.matrix), SCORED_VALUES // len(vector))
-        return np.concatenate([np.empty(0, np.float32), *for_each(of_rows, spans, self.threads)])
+        return np.concatenate(for_each(of_rows, spans, self.threads))
 
     def _best_excerpts(
         self, candidates: list[str], words: QueryWords, weights: Array, vector: Array

@@ -148,7 +148,7 @@ def _run_command(entry: Entry, words: list[str]) -> None:
     if entry.also_needs and entry.also_needs not in given and "dry_run" not in given:
         raise UsageError(f"{entry.name} needs --{entry.also_needs}")
     if entry.prompts_for:
-        given.setdefault(entry.prompts_for, _prompted_queries())
+        given.setdefault("query", _prompted_queries(entry.prompts_for))
     with _logging(entry), closing(stage.results(given)) as results:
         for result in results:
             from ngram2vec.cli.reports import report
@@ -156,10 +156,10 @@ def _run_command(entry: Entry, words: list[str]) -> None:
             print(report(result, as_json), flush=True)
 
 
-def _prompted_queries() -> Iterator[str]:
+def _prompted_queries(wanted: str) -> Iterator[str]:
     while True:
         if sys.stdin.isatty():
-            print("Enter a word or an n-gram (EXIT to leave): ", end="", file=sys.stderr, flush=True)
+            print(f"Enter {wanted} (EXIT to leave): ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
         if not line or line.strip() == "EXIT":
             return

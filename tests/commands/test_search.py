@@ -1,5 +1,6 @@
 """`search`: what it ranks first, what it shows, and its stored vectors."""
 
+import io
 import json
 import textwrap
 from dataclasses import asdict
@@ -36,9 +37,17 @@ def test_an_unknown_word_matches_itself_and_never_a_rhyme(topic_model, caplog):
     assert "has a word of 'xbluea'" in caplog.text
 
 
-@pytest.mark.parametrize(("query", "texts"), [("reda", []), ("reda", ["", " "]), ("?", ["reda"])])
+@pytest.mark.parametrize(("query", "texts"), [("reda redb", []), ("reda redb", ["", " "]), ("?", ["reda"])])
 def test_nothing_to_find(topic_model, query, texts):
     assert found(topic_model, query, texts=texts) == []
+
+
+def test_it_prompts_for_queries_in_its_own_words(run, topic_model, monkeypatch):
+    Path("lines").write_text("reda redb\nbluea blueb\n")
+    monkeypatch.setattr("sys.stdin", terminal := io.StringIO("bluec\nEXIT\n"))
+    terminal.isatty = lambda: True
+    done = run(f"search --model_file {topic_model} --corpus_file lines --top_num 1")
+    assert ("to search for" in done.err, done.out.split()[-2:]) == (True, ["bluea", "blueb"])
 
 
 def test_fewer_hits_are_the_first_of_more(topic_model):
