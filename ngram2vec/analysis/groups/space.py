@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ngram2vec.cooccur.defaults import VOCABULARY, settings_for
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
@@ -19,12 +20,12 @@ log = logging.getLogger(__name__)
 
 SIZE, WINDOW, MAX_LENGTH = 100, 10, 50
 FEWEST_TOKENS, FEWEST_WORDS = 10_000, 8
+RARE_COUNT, MOST_TOKENS_FOR_RARE_WORDS = 5, 50_000_000
 MOST_GIGABYTES = 1  # for the stages' buffers; more would save little time
 
 
 def learn_space(corpus: Path, n_tokens: int, seed: int, workspace: Workspace) -> Vectors:
-    """Returns the SVD of a cleaned corpus's PPMI, with the words' counts. The stages suit the
-    minimum count and the subsampling to its size."""
+    """Returns the SVD of a cleaned corpus's PPMI, with the words' counts."""
     too_little = InputError(
         f"the text, with {n_tokens:,} words, is too little to learn vectors from; pass --model_file"
     )
@@ -39,7 +40,10 @@ def learn_space(corpus: Path, n_tokens: int, seed: int, workspace: Workspace) ->
         "memory_size": min(MOST_GIGABYTES, workspace.memory / 1e9),
     }
     reading: dict[str, Any] = {"corpus_file": corpus, "tokenized": True, "vocab_file": vocab, **shared}
-    corpus2vocab(**reading, max_length=MAX_LENGTH)
+    min_count = settings_for(VOCABULARY, n_tokens)["min_count"]
+    if n_tokens < MOST_TOKENS_FOR_RARE_WORDS:  # an axis is often named by rare words
+        min_count = min(min_count, RARE_COUNT)
+    corpus2vocab(**reading, min_count=int(min_count), max_length=MAX_LENGTH)
     words = read_vocabulary(vocab, workspace)
     if len(words) < FEWEST_WORDS:
         raise too_little
