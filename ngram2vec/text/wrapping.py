@@ -39,14 +39,16 @@ class Spellings:
     @cached_property
     def words(self) -> set[str]:
         """The words in lower case. One that runs over a line's end has _ there, so its parts do not count."""
-        return set(WORD.findall(" ".join(set(LINE_END_HYPHEN.sub("_", self.sample.lower()).split()))))
+        words = set(LINE_END_HYPHEN.sub("_", self.sample).split())
+        return set(WORD.findall(" ".join(words).lower()))
 
     @cached_property
     def divides_words(self) -> bool:
         """Whether a hyphen at a line's end mostly divides a word, as in print but not in most e-books."""
         if self.sample.count("\n") < FEWEST_TELLING_LINES:
             return True
-        pairs = [word.split("_") for word in self.words if word.strip("_").count("_") == word.count("_") == 1]
+        parts = [word.split("_") for word in self.words if "_" in word]
+        pairs = [pair for pair in parts if len(pair) == 2 and all(pair)]
         n_divided = sum(start + end in self.words for start, end in pairs)
         return 3 * n_divided > len(pairs)
 

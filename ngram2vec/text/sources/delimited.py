@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import repeat
 
 from ngram2vec.text.sources.cells import (
     DELIMITERS,
@@ -69,14 +70,16 @@ def _lone_column(file: SourceFile, samples: list[DialectSample]) -> TableLayout 
 def looks_delimited(head: str) -> bool:
     """Says whether a file whose name does not tell is a table with text in it."""
     head = head[: head.find("\n", SNIFFED_SIZE) + 1] or head
-    versions = [list(filter(str.strip, text.split("\n")))[:40] for text in (head, QUOTED.sub("", head))]
-    marks = [mark for mark in DELIMITERS if any(_recurs_evenly(mark, lines) for lines in versions)]
+    versions = [list(filter(str.strip, text.split("\n")))[:40] for text in {head, QUOTED.sub("", head)}]
+    marks = [
+        mark for mark in DELIMITERS if mark in head and any(_recurs_evenly(mark, lines) for lines in versions)
+    ]
     return any(_is_even(sample) and _has_text(sample) for mark in marks for sample in samples_of(head, mark))
 
 
 def _recurs_evenly(mark: str, lines: list[str]) -> bool:
     """A quick test that spares most prose the parsing: half of the lines have the mark equally often."""
-    counts = Counter(line.count(mark) for line in lines)
+    counts = Counter(map(str.count, lines, repeat(mark)))
     return any(count and 2 * n_lines >= len(lines) for count, n_lines in counts.items())
 
 

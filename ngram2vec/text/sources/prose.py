@@ -1,8 +1,9 @@
 """Plain text, by lines or, where it is hard-wrapped, by paragraphs. Project Gutenberg's frame is left out."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ngram2vec.text.wrapping import Spellings, join_wrapped_lines
 Piece = tuple[int, str]  # the number of its first line, and whole lines
 
 PARAGRAPH_BREAK = re.compile(r"(\n(?:[^\S\n]*+\n)+)")
-SENTENCE_END = re.compile(r"[.!?:。！？।؟][\"'”’»«“」』)_]{0,3}$")
+STOPS, CLOSING_MARKS = set(".!?:。！？।؟"), "\"'”’»«“」』)_"
 INNER_SENTENCE_END = re.compile(
     r"[.!?。！？।؟](?:(?<=[^\W\d_][.!?])[\"'”’»«“]? +[\"'“‘„«»]?|(?<![.!?]))([^\W\d_])"
 )
@@ -34,22 +35,18 @@ LONGEST_USUAL_PARAGRAPH = 40  # lines
 def read_prose(file: SourceFile) -> Iterator[Block]:
     chunks, head = file.chunks(), file.head
     is_raw = not (file.keep_lines or file.tokenized)
-    if is_raw and "gutenberg" in head.lower():
+    if is_raw and _names_gutenberg(head):
         chunks = _without_gutenberg_frame(chunks, file)
         head = GUTENBERG_START.split(head, 1)[-1]
     pieces = ((chunk.first_line, chunk.text.decode()) for chunk in chunks)
     spellings = Spellings(head)
     if file.flags.paragraphs and not file.keep_lines:
         return file.blocks(_paragraphs(pieces, spellings), "paragraph", "line")
-    lines = [line.rstrip() for line in head.lstrip().split("\n", SAMPLE_LINES)[:-1]]
+    lines = list(map(str.rstrip, head.lstrip().split("\n", SAMPLE_LINES)[:-1]))
     if is_raw and not file.flags.no_paragraphs and (width := wrapping_width(lines)):
         file.account.n_unwrapped_files += 1
-        records = (
-            _paragraphs(pieces, spellings)
-            if _has_paragraphs(lines)
-            else _unspaced_paragraphs(pieces, width, spellings)
-        )
-        return file.blocks(records, "paragraph", "line")
+        split = PARAGRAPH_BREAK.split if _has_paragraphs(lines) else partial(_split_unspaced, width=width)
+        return file.blocks(_paragraphs(pieces, spellings, split), "paragraph", "line")
     return _lines(chunks, file)
 
 
@@ -62,12 +59,17 @@ def _lines(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Block]:
             yield Block(file.path, "line", range(chunk.first_line, chunk.first_line + n_lines), chunk.text)
 
 
+def _names_gutenberg(text: str) -> bool:
+    """Returns whether the patterns of Project Gutenberg's marks, which are far slower, need to be tried."""
+    return "utenberg" in text or "UTENBERG" in text
+
+
 def _without_gutenberg_frame(chunks: Iterable[Chunk], file: SourceFile) -> Iterator[Chunk]:
     """Yields what lies between the marks of a book's start and end. Several books may follow each other."""
     is_in_book = not GUTENBERG_START.search(file.head)
     for chunk in chunks:
         number, text, position = chunk.first_line, chunk.text.decode(), 0
-        has_marks = b"gutenberg" in chunk.text.lower()  # which is far faster than the patterns
+        has_marks = _names_gutenberg(text)
         while position < len(text):
             if is_in_book:
                 mark = GUTENBERG_END.search(text, position) if has_marks else None
@@ -87,23 +89,25 @@ def wrapping_width(lines: list[str]) -> int:
     """Returns the width at which the lines were wrapped, or 0 if they were not. Wrapped lines are mostly
     filled to one width, and sentences run on across their ends. Short records may be equally long too, but
     each starts anew."""
-    lengths = sorted(len(line) for line in lines if line)
+    lengths = sorted(filter(None, map(len, lines)))
     if len(lengths) < FEWEST_LINES or not NARROWEST <= (width := lengths[len(lengths) * 9 // 10]) <= WIDEST:
         return 0
-    breaks = [(line, following.lstrip()) for line, following in pairwise(lines) if line and following]
-    run_on = [
-        following
+    breaks = list(filter(all, pairwise(lines)))
+    shortest, longest = 0.75 * width, 1.1 * width
+    starts = [  # of the lines into which a sentence runs on
+        following.lstrip()[0]
         for line, following in breaks
-        if 0.75 * width <= len(line) <= 1.1 * width and not _ends_sentence(line)
+        if shortest <= len(line) <= longest and (line[-1].isalpha() or not _ends_sentence(line))
     ]
-    if len(run_on) < max(FEWEST_LINES - 1, 0.5 * len(breaks), 0.15 * len(lengths)):
+    if len(starts) < max(FEWEST_LINES - 1, 0.5 * len(breaks), 0.15 * len(lengths)):
         return 0
-    if 3 * sum(not following[0].isupper() for following in run_on) < len(run_on):
+    if 3 * sum(map(str.isupper, starts)) > 2 * len(starts):
         return 0
     if lines.count("") > 2 and LONGEST_USUAL_PARAGRAPH * lines.count("") >= len(lines):
         return width
-    n_inner_ends = sum(not start.islower() for start in INNER_SENTENCE_END.findall("\n".join(lines)))
-    return width if 10 * n_inner_ends >= len(run_on) or _has_paragraphs(lines) else 0
+    inner_ends = (end for end in INNER_SENTENCE_END.finditer("\n".join(lines)) if not end[1].islower())
+    has_one_in_ten_lines = any(islice(inner_ends, (len(starts) - 1) // 10, None))
+    return width if has_one_in_ten_lines or _has_paragraphs(lines) else 0
 
 
 def _has_paragraphs(lines: list[str]) -> bool:
@@ -113,41 +117,51 @@ def _has_paragraphs(lines: list[str]) -> bool:
 
 
 def _ends_sentence(line: str) -> bool:
-    return bool(SENTENCE_END.search(line.rstrip()[-4:]))
+    return line.rstrip().rstrip(CLOSING_MARKS)[-1:] in STOPS
 
 
-def _paragraphs(pieces: Iterable[Piece], spellings: Spellings) -> Iterator[Record]:
-    """Yields the text between empty lines. One that is longer than a block is cut."""
+def _paragraphs(
+    pieces: Iterable[Piece], spellings: Spellings, split: Callable[[str], list[str]] = PARAGRAPH_BREAK.split
+) -> Iterator[Record]:
+    """Yields each paragraph as one line, with the number of the line on which its words start."""
+    for number, parts in _split_pieces(pieces, split):
+        for part in parts:
+            if words := part.lstrip():
+                first = number + part.count("\n", 0, len(part) - len(words))
+                yield first, join_wrapped_lines(words, spellings), NO_COLUMNS
+            number += part.count("\n")
+
+
+def _split_pieces(
+    pieces: Iterable[Piece], split: Callable[[str], list[str]]
+) -> Iterator[tuple[int, list[str]]]:
+    """Yields consecutive parts of the text, with the number of their first line. The last part of a piece
+    waits for its continuation, unless it is longer than a block."""
     number, waiting = 1, ""
     for first, text in pieces:
         if first != number + waiting.count("\n") or len(waiting) > BLOCK_SIZE:
-            yield from _paragraph(number, waiting, spellings)
+            yield number, [waiting]
             number, waiting = first, ""
-        *ended, waiting = PARAGRAPH_BREAK.split(waiting + text)
-        for paragraph, gap in zip(ended[::2], ended[1::2], strict=True):
-            yield from _paragraph(number, paragraph, spellings)
-            number += paragraph.count("\n") + gap.count("\n")
-    yield from _paragraph(number, waiting, spellings)
+        *ended, waiting = split(waiting + text)
+        yield number, ended
+        number = first + text.count("\n") - waiting.count("\n")
+    yield number, [waiting]
 
 
-def _paragraph(number: int, text: str, spellings: Spellings) -> Iterator[Record]:
-    if words := text.lstrip():
-        first = number + text.count("\n", 0, len(text) - len(words))
-        yield first, join_wrapped_lines(words, spellings), NO_COLUMNS
-
-
-def _unspaced_paragraphs(pieces: Iterable[Piece], width: int, spellings: Spellings) -> Iterator[Record]:
-    """Where few empty lines part them, a paragraph also ends with a sentence on a short line or above an
-    indent."""
-    numbered = (line for first, text in pieces for line in enumerate(text.split("\n")[:-1], first))
-    lines: list[str] = []
-    for (number, line), (next_number, following) in pairwise(chain(numbered, [(0, "")])):
-        lines.append(line)
-        is_last = len(line) < 0.75 * width or (following[:1].isspace() and not line[:1].isspace())
-        is_cut = next_number != number + 1 or len(lines) * width > BLOCK_SIZE
-        if is_cut or not following.strip() or (is_last and _ends_sentence(line)):
-            yield from _paragraph(number + 1 - len(lines), "\n".join(lines), spellings)
-            lines = []
+def _split_unspaced(text: str, width: int) -> list[str]:
+    """Returns the paragraphs of a text in which few empty lines part them. A paragraph then also ends with a
+    sentence on a short line or above an indent."""
+    lines, shortest = text.split("\n")[:-1], 0.75 * width
+    ends = [
+        number
+        for number, (line, following) in enumerate(pairwise(lines), 1)
+        if not following.strip()
+        or (
+            (len(line) < shortest or (following[0].isspace() and not line[0].isspace()))
+            and _ends_sentence(line)
+        )
+    ]
+    return ["\n".join([*lines[start:stop], ""]) for start, stop in pairwise([0, *ends, len(lines)])]
 
 
 def unwrapped(text: str) -> str:
