@@ -4,7 +4,9 @@ import bz2
 import gzip
 import io
 import lzma
+import shutil
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -126,6 +128,20 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
             raise
         _check_signature(path)
         raise InputError(f"{path}: is cut off or damaged ({error}); fetch or make it again") from None
+
+
+@contextmanager
+def open_seekable(path: Path, temp_dir: Path | None) -> Iterator[IO[bytes]]:
+    """Opens a file for a reader that jumps about in it. A compressed one is unpacked to a temporary file."""
+    if path.suffix.lower() not in DECOMPRESSORS:
+        with path.open("rb") as file:
+            yield file
+        return
+    with tempfile.TemporaryFile(dir=temp_dir) as unpacked:
+        with open_input(path) as file:
+            shutil.copyfileobj(file, unpacked)
+        unpacked.seek(0)
+        yield unpacked
 
 
 def _check_signature(path: Path) -> None:

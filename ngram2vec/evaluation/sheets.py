@@ -94,7 +94,9 @@ def filled_lines(path: Path, workspace: Workspace) -> Lines:
     if path.is_dir():
         raise InputError(f"{path}: is a folder, as only a set of analogies may be; name a file in it")
     lines, is_workbook = [], format_suffix(path) in WORKBOOK_SUFFIXES
-    for number, line in enumerate(first_sheet_lines(path) if is_workbook else read_lines(path, workspace), 1):
+    for number, line in enumerate(
+        first_sheet_lines(path, workspace) if is_workbook else read_lines(path, workspace), 1
+    ):
         if number > MAX_LINES or len(line) > MAX_LINE_LENGTH:
             limit = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
             raise InputError(f"{path}, line {number}: a test set has at most {limit}; is this one?")

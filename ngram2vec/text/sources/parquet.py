@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ngram2vec.core.compression import open_input
+from ngram2vec.core.compression import open_seekable
 from ngram2vec.errors import InputError
 from ngram2vec.text.sources.json_records import cell_text
 from ngram2vec.text.sources.reading import Block, Record, SourceFile, missing_extra
@@ -29,7 +29,7 @@ def _rows(file: SourceFile) -> Iterator[Record]:
             table = table.flatten()
         return table
 
-    with open_input(file.path) as stream:
+    with open_seekable(file.path, file.workspace.temp_dir) as stream:
         try:
             parquet = pyarrow.parquet.ParquetFile(stream)
             names = flat(parquet.schema_arrow.empty_table()).column_names

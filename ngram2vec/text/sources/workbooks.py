@@ -10,6 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from ngram2vec.core.compression import open_seekable
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.text.sources.cells import SAMPLE_ROWS, Row, is_filled
 from ngram2vec.text.sources.json_records import cell_text
@@ -33,26 +35,26 @@ DAMAGE = (
 
 def read_workbook(file: SourceFile) -> Iterator[Block]:
     def records() -> Iterator[Record]:
-        with _visible_sheets(file.path) as sheets:
+        with _visible_sheets(file.path, file.workspace) as sheets:
             yield from _sheets(file, sheets)
 
     return file.blocks(records(), "row")
 
 
-def first_sheet_lines(path: Path) -> Iterator[str]:
+def first_sheet_lines(path: Path, workspace: Workspace) -> Iterator[str]:
     """Yields the rows of the first sheet with tabs between their cells."""
-    with _visible_sheets(path) as sheets:
+    with _visible_sheets(path, workspace) as sheets:
         for _, cells in _rows(sheets[0]):
             yield "\t".join(" ".join(cell.split()) for cell in cells)
 
 
 @contextmanager
-def _visible_sheets(path: Path) -> Iterator[list[Any]]:
+def _visible_sheets(path: Path, workspace: Workspace) -> Iterator[list[Any]]:
     try:
         import openpyxl
     except ImportError:
         raise missing_extra(path, "excel") from None
-    with path.open("rb") as stream:
+    with open_seekable(path, workspace.temp_dir) as stream:
         try:
             with warnings.catch_warnings(action="ignore"):  # they are about styles
                 book = openpyxl.load_workbook(stream, read_only=True, data_only=True)

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from reading import documents_in, texts_in
 
+from ngram2vec.core.compression import COMPRESSORS
 from ngram2vec.errors import InputError
 
 REVIEWS = ['Good, "really" good', "Bad; very bad.\nNever again", "", "Café au lait"]
@@ -228,6 +229,15 @@ def test_every_sheet_that_has_the_column_is_read():
         (TWO[0], {"sheet": "1990", "day": "1990-05-01"}),
         (TWO[1], {"sheet": "2020", "day": "2020-05-01"}),
     ]
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+@pytest.mark.parametrize("name", ["a.parquet", "a.xlsx"])
+def test_a_binary_table_may_be_compressed(name, suffix):
+    WRITERS[name](pd.DataFrame({"text": TWO}), name)
+    with COMPRESSORS[suffix](name + suffix, "wb") as file:
+        file.write(Path(name).read_bytes())
+    assert texts_in(name + suffix, text_column="text") == TWO
 
 
 def test_a_struct_of_parquet_has_dotted_paths():
