@@ -11,8 +11,11 @@ SUBTITLES_START = re.compile(r"\s*+(?:WEBVTT\b|\[Script Info\]|\d++[ \t]*+\n\s*+
 SUBTITLE_FORMATS = {"W": "vtt", "[": "ass"}  # by the first character
 # In WebVTT, a block without a time is a note or a style, and a cue may have a name above its time.
 NOT_A_CUE = re.compile(r"(?<=\n\n)(?:(?![^\n]*-->)[^\n]++\n)++")
-TAG = re.compile(r"<[^<>\n]{0,100}>")
+TAG = re.compile(r"<[^<>\n]{0,300}>")
 MAX_CHARACTERS = 1 << 26
+# pysubs2 takes quadratic time on a cue's tags and braces, and on a run of empty lines.
+LONGEST_CUE = 5000
+EMPTY_LINES = re.compile(r"\n\s*\n")
 
 
 def read_subtitles(file: SourceFile) -> Iterator[Block]:
@@ -31,21 +34,23 @@ def _cues(file: SourceFile) -> Iterator[Record]:
     if not text.strip():
         return
     format_name = SUBTITLE_FORMATS.get(text.lstrip()[0], "srt")
+    text = EMPTY_LINES.sub("\n\n", NOT_A_CUE.sub("", text) if format_name == "vtt" else text)
     try:
         with warnings.catch_warnings(action="ignore"):  # they are about styles
-            cues = pysubs2.SSAFile.from_string(
-                NOT_A_CUE.sub("", text) if format_name == "vtt" else text, format_name
-            )
+            cues = pysubs2.SSAFile.from_string(text, format_name, keep_html_tags=True)
     except (pysubs2.Pysubs2Error, ValueError, IndexError, KeyError):
         cues = pysubs2.SSAFile()
     if not cues:
         raise InputError(f"{file.path}: has no subtitles that can be read; if it is prose, name it *.txt")
     above: list[str] = []
     for number, cue in enumerate(cues, 1):
-        lines = [line.strip() for line in TAG.sub("", cue.plaintext).split("\n") if line.strip()]
+        if len(cue.text) > LONGEST_CUE:
+            file.account.skip("cue", f"of over {LONGEST_CUE:,} characters")
+            continue
         if cue.is_comment or cue.is_drawing:
             file.account.skip("cue", "of comments or drawings")
             continue
+        lines = [line.strip() for line in TAG.sub("", cue.plaintext).split("\n") if line.strip()]
         # Captions that scroll, as YouTube's do, show the last line again.
         is_scrolled = format_name == "vtt" and bool(lines) and lines[:1] == above[-1:]
         start = pysubs2.time.ms_to_str(cue.start)

@@ -169,6 +169,13 @@ def test_subtitles_give_their_dialogue(name, content):
     ]
 
 
+@pytest.mark.parametrize("junk", ["<a", "{", "{\\i1}"])
+def test_an_endless_cue_is_skipped_and_counted(junk, caplog):
+    caplog.set_level("INFO", "ngram2vec")
+    assert texts_in("a.srt", SUBRIP.replace("leave", junk * 200_000)) == ["On the table."]
+    assert "skipped 1 cue of over 5,000 characters" in caplog.text
+
+
 def test_a_treebank_gives_its_sentences_or_their_lemmas():
     words = [("1", "Dogs", "dog"), ("2-3", "don't", "_"), ("2", "do", "do"), ("3", "n't", "not")]
     rows = "".join("\t".join([*word, *"_" * 7]) + "\n" for word in words)
