@@ -1,7 +1,7 @@
 """Counts a corpus's pairs into a matrix, without a file of pairs."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option
@@ -18,6 +18,8 @@ DISTANCE_WEIGHT = Option("Count a pair as 1 / distance, as Stanford's GloVe does
 @dataclass(frozen=True, kw_only=True)
 class Corpus2countsFlags(PairFlags, CountingFlags, WrittenVocabularyFlags, ClusterFlags):
     distance_weight: Annotated[bool, DISTANCE_WEIGHT, WITH_WINDOW] = False
+
+    revision: ClassVar[int] = 2
 
 
 @command(Corpus2countsFlags)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from ngram2vec.cooccur import defaults
 from ngram2vec.core.command import command
@@ -20,7 +21,7 @@ from ngram2vec.trainers.sgns import SgnsFlags, train_sgns
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus2sgnsFlags(PairFlags, WrittenVectorFlags, WrittenVocabularyFlags, SgnsFlags):
-    pass
+    revision: ClassVar[int] = 3
 
 
 @command(Corpus2sgnsFlags)

@@ -1,7 +1,7 @@
 """Counts a corpus's vocabulary."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from ngram2vec.cooccur import defaults
 from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
@@ -27,6 +27,8 @@ class Corpus2vocabFlags(CorpusFlags, MemoryFlags, ClusterFlags):
     min_count: Annotated[int | Auto, MIN_COUNT] = AUTO
     max_length: Annotated[int, MAX_LENGTH] = 50
     min_score: Annotated[float | None, MIN_SCORE] = None
+
+    revision: ClassVar[int] = 2
 
     def check(self) -> None:
         if self.feature == "word" and self.order not in (None, 1):
