@@ -65,7 +65,7 @@ def cell(score: Any) -> str:
     if score.difference is None:
         return f"{score.score:.3f}"
     gain = f"{score.difference:+.3f} ± {score.margin:.3f}"
-    return gain if score.verdict == "unclear" else f"**{gain}**"
+    return f"**{gain}**" if score.verdict in ("better", "worse") else gain
 
 
 def draw_gains(axes: Any, results: dict[tuple[float, str], Scores], test: str) -> None:
