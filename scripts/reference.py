@@ -33,8 +33,8 @@ def prose(text: str) -> str:
 def flag_table(flags: list[Flag]) -> str:
     rows = []
     for flag in flags:
-        name = flag.name if flag.about.is_python_only else flag_heading(flag)
-        marks = "Required. " * flag.is_required + "Python only. " * flag.about.is_python_only
+        name = flag.name if flag.option.is_python_only else flag_heading(flag)
+        marks = "Required. " * flag.is_required + "Python only. " * flag.option.is_python_only
         rows.append(f"| `{name}` | {marks}{prose(flag.describe())} |")
     return "\n".join(["| Flag | Meaning |", "|---|---|", *rows])
 

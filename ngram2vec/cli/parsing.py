@@ -20,12 +20,12 @@ def command_line_table(entry: Entry, stage: Stage) -> FlagTable:
     """Returns the command's own flags that can be typed, and those that only its printing has. The main files
     come first."""
     flags = sorted(stage.table.values(), key=_rank)
-    table = {flag.name: flag for flag in flags if not flag.about.is_python_only}
+    table = {flag.name: flag for flag in flags if not flag.option.is_python_only}
     return table | {"json": JSON_FLAG} if entry.prints_json else table
 
 
 def _rank(flag: Flag) -> int:
-    if flag.about.is_positional or (
+    if flag.option.is_positional or (
         flag.role is Role.READ and (flag.is_required or flag.name == "corpus_file")
     ):
         return 0
@@ -53,14 +53,14 @@ def parse(command_name: str, table: FlagTable, words: list[str]) -> dict[str, An
 
 
 def _key(flag: Flag) -> str:
-    return f"<{flag.name}>" if flag.about.is_positional else f"--{flag.name}"
+    return f"<{flag.name}>" if flag.option.is_positional else f"--{flag.name}"
 
 
 def _grammar(table: FlagTable) -> str:
     """Returns a bare grammar, in which every flag is optional and may repeat. Our own checks of that give
     clearer messages than docopt's."""
     patterns = [
-        _key(flag) if flag.about.is_positional or flag.type is bool else f"{_key(flag)}=<value>"
+        _key(flag) if flag.option.is_positional or flag.type is bool else f"{_key(flag)}=<value>"
         for flag in table.values()
     ]
     return " ".join(["usage: ngram2vec", *(f"[{pattern}]..." for pattern in patterns)])
@@ -72,7 +72,7 @@ def _unambiguous(command_name: str, table: FlagTable, words: list[str]) -> list[
     Left alone, docopt would accept an abbreviation, take --dirty for the value in `--size --dirty`, take the
     b of `--corpus_file a b` for a positional, and report an unknown flag obscurely.
     """
-    flags = {_key(flag): flag for flag in table.values() if not flag.about.is_positional}
+    flags = {_key(flag): flag for flag in table.values() if not flag.option.is_positional}
     has_positional = len(flags) < len(table)
     values: dict[str, list[str]] = {}  # by flag, with the positionals under ""
     name, remaining = "", iter(words)
@@ -94,7 +94,7 @@ def _unambiguous(command_name: str, table: FlagTable, words: list[str]) -> list[
             own.append(value if equals else next(remaining, ""))
             if not own[-1] or (own[-1] in flags and not equals):
                 raise UsageError(f"{name} needs a value")
-            if flags[name].about.takes_pairs:
+            if flags[name].option.takes_pairs:
                 own.append(next(remaining, ""))
                 if not own[-1] or own[-1].startswith("--"):
                     raise UsageError(f"{name} takes two words; put a phrase in quotes")

@@ -30,7 +30,7 @@ def _filled(text: str, first_line: str = "", later_lines: str = "") -> str:
 
 def flag_heading(flag: Flag) -> str:
     """Returns a flag as the help lists it, with a placeholder for its value."""
-    if flag.about.is_positional:
+    if flag.option.is_positional:
         return f"{flag.name.upper()}..."
     return f"--{flag.name}" if flag.type is bool else f"--{flag.name}={PLACEHOLDERS[flag.type]}"
 
@@ -45,7 +45,7 @@ def _synopsis(command_name: str, table: FlagTable) -> str:
         for flag in table.values()
         if flag.is_required
     ]
-    positional = [f"[{flag_heading(flag)}]" for flag in table.values() if flag.about.is_positional]
+    positional = [f"[{flag_heading(flag)}]" for flag in table.values() if flag.option.is_positional]
     return " ".join([f"Usage: ngram2vec {command_name}", *required, "[options]", *positional])
 
 

@@ -158,7 +158,7 @@ def _own_command(made_by: Provenance, name: str) -> list[str]:
             if entries and flag in stage.table:
                 names = [entry["name"] for entry in entries]
                 values[flag] = names if stage.table[flag].repeats else names[0]
-        typed = {flag.name for flag in stage.table.values() if not flag.about.is_python_only}
+        typed = {flag.name for flag in stage.table.values() if not flag.option.is_python_only}
         return [shlex.join(stage.words_for({flag: values[flag] for flag in typed & set(values)}))]
     except (UsageError, KeyError, TypeError, ValueError, AttributeError):
         return []

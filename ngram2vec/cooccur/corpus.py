@@ -47,7 +47,7 @@ class Corpus:
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Corpus":
-        """A folder stands for the files under it."""
+        """Returns the corpus of these files. A folder stands for the files under it."""
         files = corpus_files(paths)
         name = f"{paths[0]} and others" if len(paths) > 1 else str(paths[0])
         return cls(name, tuple((file, None) for file in files))
@@ -64,8 +64,8 @@ class Corpus:
         return self.name
 
     def pieces(self, workspace: Workspace) -> list["Corpus"]:
-        """The pieces that tasks read: about one for each slot of a cluster. Without a cluster there is one
-        piece, which this process reads on its threads."""
+        """Returns the pieces that tasks read, about one for each slot of a cluster. Without a cluster there
+        is one piece, which this process reads on its threads."""
         if not workspace.cluster:
             return [self]
         if not all(path.is_file() for path, _ in self.parts):
@@ -82,8 +82,8 @@ class Corpus:
 
 
 def _cut(path: Path, size: int, workspace: Workspace) -> list[tuple[int, int] | None]:
-    """Ranges of about `size` bytes that start lines. A compressed file cannot be cut, nor one in another
-    encoding, where the byte of a line feed may be part of a character."""
+    """Returns ranges of about `size` bytes that start lines. A compressed file cannot be cut, nor one in
+    another encoding, where the byte of a line feed may be part of a character."""
     if path.suffix.lower() in DECOMPRESSORS or workspace.encoding != "utf-8":
         return [None]
     cuts = {0, path.stat().st_size}
@@ -110,8 +110,8 @@ class TokenBatch:
 def read_corpus(
     corpus: Corpus, workspace: Workspace, *, with_lines: bool = False, known: Tokens | None = None
 ) -> Iterator[TokenBatch]:
-    """Empty lines leave no trace in the tokens, so a token's index in the corpus does not depend on them.
-    With `known`, the tokens are ids into that."""
+    """Yields the corpus in batches. Empty lines leave no trace in the tokens, so a token's index in the
+    corpus does not depend on them. With `known`, the tokens are ids into that."""
     at_line_start, split = True, partial(_split, with_lines=with_lines, known=known)
     chunks = (
         chunk
@@ -157,7 +157,8 @@ class LineIndex:
 def spool_corpus(
     corpus: Corpus, known: Tokens, workspace: Workspace, *, with_lines: bool = False
 ) -> tuple[Spool, Array, LineIndex]:
-    """The corpus as ids into `known`, and how often each of those occurs as a word."""
+    """Returns the corpus as ids into `known`, how often each of those occurs as a word, and the index of its
+    lines."""
 
     def spool_piece(piece: Corpus) -> tuple[DiskArray, Array, Array, int]:
         spool, counts = workspace.array(np.uint32), np.zeros(len(known) + 1, np.int64)

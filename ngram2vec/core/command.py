@@ -88,7 +88,7 @@ class Stage:
 
     @property
     def positional(self) -> Flag | None:
-        return next((flag for flag in self.table.values() if flag.about.is_positional), None)
+        return next((flag for flag in self.table.values() if flag.option.is_positional), None)
 
     @property
     def is_listing(self) -> bool:
@@ -139,7 +139,7 @@ class Stage:
         preset = self.declaration.presets.get(keywords.get("preset") or "", {})
         words = ["ngram2vec", command_name_of(self.name)]
         # Names come first, or they would be read as more values of the flag before them.
-        for flag in sorted(self.table.values(), key=lambda flag: not flag.about.is_positional):
+        for flag in sorted(self.table.values(), key=lambda flag: not flag.option.is_positional):
             value = keywords.get(flag.name)
             if not (value == preset[flag.name] if flag.name in preset else flag.is_default(value)):
                 words += flag.words_for(value)
@@ -172,7 +172,7 @@ class Stage:
                 annotation=flag.annotation,
             )
             for flag in self.table.values()
-            if not flag.about.is_positional
+            if not flag.option.is_positional
         ]
         if self.positional:
             parameters.insert(0, Parameter(self.positional.name, Parameter.VAR_POSITIONAL))

@@ -116,12 +116,12 @@ class FlagGroup:
 
 @dataclass(frozen=True)
 class Flag:
-    """A row of the table."""
+    """One flag of a command, as its dataclass declares it."""
 
     name: str
     annotation: Any  # without its markers
     default: Any
-    about: Option
+    option: Option
     role: Role | None = None
     needs: Needs | None = None
 
@@ -157,13 +157,13 @@ class Flag:
     def accept(self, value: Any) -> Any:
         """Returns the value in the flag's own type and within its range. A flag that repeats gets a tuple of
         them."""
-        if self.about.is_python_only:
+        if self.option.is_python_only:
             return value
         if not self.repeats:
             return self._accept_one(value)
         if isinstance(value, Iterator) and self._mentions(Iterable):  # a prompt must not be read ahead
             return map(self._accept_one, value)
-        if self.about.takes_pairs and isinstance(value, list | tuple) and all(map(_is_pair, value)):
+        if self.option.takes_pairs and isinstance(value, list | tuple) and all(map(_is_pair, value)):
             value = [one for pair in value for one in pair]
         if isinstance(value, Iterable) and not isinstance(value, str | os.PathLike):
             return tuple(map(self._accept_one, value))
@@ -174,17 +174,17 @@ class Flag:
             value = os.fspath(value)
         if isinstance(value, str) and value.lower() in self.words:
             return value.lower()
-        if self.type is str and self.about.takes_numbers and type(value) is int:
+        if self.type is str and self.option.takes_numbers and type(value) is int:
             value = str(value)
         accepted = {bool: bool, int: numbers.Integral, float: numbers.Real}.get(self.type, str)
         if not isinstance(value, accepted) or (isinstance(value, bool) and self.type is not bool):
             raise UsageError(f"--{self.name} takes {TYPE_NAMES[self.type]}, not {value!r}")
-        value = self.type(str(value).lower() if self.about.choices else value)
-        self.about.check(self.name, value)
+        value = self.type(str(value).lower() if self.option.choices else value)
+        self.option.check(self.name, value)
         return value
 
     def is_default(self, value: Any) -> bool:
-        if self.about.is_python_only:
+        if self.option.is_python_only:
             return value is self.default
         if self.repeats and isinstance(value, list | tuple):
             return tuple(value) == (self.default if isinstance(self.default, tuple) else (self.default,))
@@ -194,17 +194,17 @@ class Flag:
         """Returns the words that give the flag this value on a command line."""
         if value is None or value is False:
             return []
-        if self.about.is_python_only:
+        if self.option.is_python_only:
             raise UsageError(f"{self.name} can be given only in Python, so it has no command line")
         if value is True:
             return [f"--{self.name}"]
         values = self.accept(value) if self.repeats else [value]
         texts = [os.fspath(one) if isinstance(one, os.PathLike) else str(one) for one in values]
-        if self.role or self.about.is_positional:
+        if self.role or self.option.is_positional:
             texts = [f"./{text}" if text.startswith("-") and text != "-" else text for text in texts]
-        if self.about.is_positional:
+        if self.option.is_positional:
             return texts
-        if self.about.takes_pairs:
+        if self.option.takes_pairs:
             return [
                 word
                 for pair in zip(texts[::2], texts[1::2], strict=True)
@@ -219,9 +219,9 @@ class Flag:
 
     def describe(self) -> str:
         """Returns the flag's sentences in the help."""
-        sentences = [self.about.help.replace("{use}", "write" if self.role is Role.WRITTEN else "read")]
-        if self.about.choices:
-            sentences.append(f"It is one of {', '.join(self.about.choices)}.")
+        sentences = [self.option.help.replace("{use}", "write" if self.role is Role.WRITTEN else "read")]
+        if self.option.choices:
+            sentences.append(f"It is one of {', '.join(self.option.choices)}.")
         if self.default == "auto":
             sentences.append("Default: auto, which follows the size of the corpus.")
         elif self.default not in (MISSING, None, ()) and self.type is not bool:
@@ -245,8 +245,8 @@ def table_of(declaration: type[FlagGroup]) -> FlagTable:
         name: _flag(name, declared[name].type, declared[name].default) for name in names if name in declared
     }
     if declaration.presets:
-        about = replace(table["preset"].about, choices=tuple(declaration.presets))
-        table["preset"] = replace(table["preset"], about=about)
+        option = replace(table["preset"].option, choices=tuple(declaration.presets))
+        table["preset"] = replace(table["preset"], option=option)
     return table
 
 

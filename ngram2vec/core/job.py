@@ -40,12 +40,12 @@ class Job:
         self._read: set[Identity | None] = set()  # of all files and folders that are read
         self.outputs: list[Output] = []
         for name, flag in self.table.items():
-            if flag.about.extra and getattr(flags, name):
-                require_extra(flag.about.extra, f"--{name}")
+            if flag.option.extra and getattr(flags, name):
+                require_extra(flag.option.extra, f"--{name}")
         for name, paths in self._paths(Role.READ).items():
             for path in paths:
                 self.input(path)
-            if self.table[name].about.is_corpus:
+            if self.table[name].option.is_corpus:
                 workspace.encoded = {*(workspace.encoded or ()), *paths}
 
     def _paths(self, role: Role) -> dict[str, list[Path]]:
@@ -78,8 +78,8 @@ class Job:
         written. `own_formats` are the suffixes that it can have beyond text, *.bin, *.n2v and its flag's."""
         path = Path(location)
         flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if paths == [path]), "")
-        about = self.table[flag_name].about if flag_name else Option("")
-        check_output_name(path, [*own_formats, *about.formats], has_binary=about.has_binary)
+        option = self.table[flag_name].option if flag_name else Option("")
+        check_output_name(path, [*own_formats, *option.formats], has_binary=option.has_binary)
         self.check_is_no_input(path)
         for other in self.outputs:
             final, taken = path.resolve(), other.path.resolve()
@@ -118,7 +118,9 @@ class Job:
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in values.items()
-            if self.table[name].about.changes_result and not self.table[name].role and value not in (None, ())
+            if self.table[name].option.changes_result
+            and not self.table[name].role
+            and value not in (None, ())
         }
 
     @cached_property

@@ -1,4 +1,5 @@
-"""Defines the meanings of flags that several groups declare. Each group gives them a default of its own."""
+"""Defines the option specs of flags that several groups declare. Each group gives them a default of its
+own."""
 
 from dataclasses import dataclass
 from typing import Annotated

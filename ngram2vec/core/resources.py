@@ -76,10 +76,8 @@ class ClusterFlags(ReuseFlags):
 
 
 def join_cluster(flags: ClusterFlags, workspace: Workspace, shared: Locations) -> None:
-    """With --scheduler, makes tasks run on its workers from here on. They must all see the `shared` files.
-
-    Call it after naming the outputs, beside which the temporary files go.
-    """
+    """Makes tasks run on the workers of --scheduler from here on, if that is given. They must all see the
+    `shared` files. Call it after naming the outputs, beside which the temporary files go."""
     if not flags.scheduler:
         return
     from ngram2vec.core.cluster import Cluster

@@ -30,7 +30,8 @@ def is_rated(cells: list[str]) -> bool:
 
 
 def _names_rating(cells: list[str]) -> bool:
-    """A header may number its raters' columns, but only after the name of the rating."""
+    """Says whether the cells name a rating. A header may number its raters' columns, but only after that
+    name."""
     before_numbers = takewhile(lambda cell: not _is_number(cell), cells[2:])
     return not _is_number(cells[0]) and any(map(RATING_NAME.fullmatch, before_numbers))
 
@@ -49,8 +50,8 @@ def number_in(cell: str) -> float:
 
 
 def rated_columns(sheet: Sheet) -> tuple[int, int, int]:
-    """The two items' columns and the rating's: by the header where it names them, and else by their
-    content."""
+    """Returns the columns of the two items and of the rating. The header decides where it names them, and
+    else their content does."""
     width = sheet.usual_width
     columns = [
         list(cells)
@@ -100,7 +101,7 @@ def _item_columns(sheet: Sheet, columns: list[list[str]], numeric: list[int]) ->
 
 
 def _is_label(cells: list[str]) -> bool:
-    """Such as a part of speech, a relation or a genre."""
+    """Says whether a column holds labels, such as parts of speech, relations or genres."""
     return (
         len(set(cells)) <= len(cells) // 10
         or all(map(TAG.fullmatch, cells))
@@ -109,7 +110,8 @@ def _is_label(cells: list[str]) -> bool:
 
 
 def _is_numbering(cells: list[str], precedes_items: bool) -> bool:
-    """Before the items: years, or whole numbers that count up or are padded with zeros."""
+    """Says whether a column before the items holds years, or whole numbers that count up or are padded with
+    zeros."""
     if precedes_items and all(re.match(r"(19|20)\d\d", cell) for cell in cells):
         return True
     if not (precedes_items and all(map(str.isdecimal, cells))):
@@ -119,7 +121,8 @@ def _is_numbering(cells: list[str], precedes_items: bool) -> bool:
 
 
 def _is_mean(sheet: Sheet, column: int, numeric: list[int]) -> bool:
-    """Whether it is the mean of two or more other numbers in nearly every row, as it is of single raters'."""
+    """Says whether a column is the mean of two or more other numbers in nearly every row, as it is of single
+    raters' scores."""
 
     def fits(cells: list[str]) -> bool:
         others = [

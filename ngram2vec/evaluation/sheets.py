@@ -81,7 +81,8 @@ class Sheet:
         return list(map(position, names))
 
     def log_skipped(self, is_header: IsData) -> None:
-        """Call it when all rows have been read, so that a file of the wrong kind gets its error alone."""
+        """Logs the headings and comments. Call it when all rows have been read, so that a file of the wrong
+        kind gets its error alone."""
         for row in self.heading:
             level = logging.INFO if is_header(row.cells) else logging.WARNING
             log.log(level, "%s, line %d: taken for a heading: %s", self.path, row.number, shown(row.line))

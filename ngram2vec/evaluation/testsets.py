@@ -57,7 +57,7 @@ class AnalogySet:
         return self.questions
 
     def by_section(self) -> dict[str, list[int]]:
-        """The positions of each named section's questions."""
+        """Returns the positions of each named section's questions."""
         found: dict[str, list[int]] = {}
         for index, name in enumerate(self.sections):
             found.setdefault(name, []).append(index)
@@ -73,7 +73,7 @@ def read_similarity(path: Path, workspace: Workspace, columns: str | None = None
 
 
 def read_analogies(path: Path, workspace: Workspace, columns: str | None = None) -> AnalogySet:
-    """In a folder, each file is a section."""
+    """Reads a set of analogies. In a folder, each file is a section."""
     if not path.is_dir():
         return _analogies(path, filled_lines(path, workspace), columns)
     whole = AnalogySet([], [])
@@ -89,7 +89,7 @@ def read_analogies(path: Path, workspace: Workspace, columns: str | None = None)
 
 
 def read_test_set(path: Path, workspace: Workspace, columns: str | None = None) -> TestSet:
-    """Of the kind that more of its lines look like."""
+    """Reads a set of similarities or of analogies, whichever more of its lines look like."""
     if path.is_dir():
         return read_analogies(path, workspace, columns)
     lines = filled_lines(path, workspace)
@@ -159,7 +159,8 @@ def _is_word_pair(cells: list[str]) -> bool:
 
 
 def _analogies(path: Path, lines: Lines, columns: str | None) -> AnalogySet:
-    """Four words a line, where a line that starts with a colon names a section; or two, as in BATS."""
+    """Reads analogies of four words on a line, where a line that starts with a colon names a section, or of
+    two words on a line, as in BATS."""
     if columns:
         sheet = _with_columns(path, lines, columns)
     else:
@@ -183,7 +184,7 @@ def _analogies(path: Path, lines: Lines, columns: str | None) -> AnalogySet:
 
 
 def _with_columns(path: Path, lines: Lines, columns: str) -> Sheet:
-    """The sheet with those columns alone."""
+    """Returns the sheet with only those columns."""
     names = [name.strip().lower() for name in re.split("[,;]", columns)]
 
     def is_data(cells: list[str]) -> bool:
@@ -219,7 +220,7 @@ def _questions(sheet: Sheet) -> AnalogySet:
 
 
 def _crossed_pairs(sheet: Sheet) -> AnalogySet:
-    """Each pair is the example for every other. Of the answers between slashes, an example shows the
+    """Makes each pair the example for every other. Of the answers between slashes, an example shows the
     first."""
     pairs = []
     for row in sheet.rows:

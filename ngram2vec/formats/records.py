@@ -36,12 +36,12 @@ class Records:
     fields: Array
 
     def column(self, index: int) -> tuple[Tokens, Array]:
-        """The distinct tokens of a column, and each line's id among them."""
+        """Returns the distinct tokens of a column, and each line's id among them."""
         used = np.bincount(self.fields[:, index], minlength=len(self.tokens)) > 0
         return self.tokens.take(np.flatnonzero(used)), (np.cumsum(used) - 1)[self.fields[:, index]]
 
     def counts(self, index: int, *, whole: bool) -> Array:
-        """A column of counts, as float64."""
+        """Returns a column of counts as float64."""
         numerals, ids = self.column(index)
         values = np.array([_number(numeral) for numeral in numerals.tolist()])
         valid = (values >= 0) & (values < MAX_COUNT) & ((values == np.floor(values)) | (not whole))
@@ -65,13 +65,13 @@ def _number(numeral: str) -> float:
 
 
 def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Records]:
-    """`layout` names the fields, as in 'token count'. Empty lines are skipped."""
+    """Yields the lines of a file, a chunk at a time and without the empty ones. `layout` names their fields,
+    as in 'token count'."""
     width = len(layout.split())
 
     def parse(chunk: Chunk) -> Records:
-        if (
-            chunk.lacked_line_end and chunk.text.strip()
-        ):  # nothing tells a cut token or count from a whole one
+        # Nothing tells a cut token or count from a whole one.
+        if chunk.lacked_line_end and chunk.text.strip():
             log.warning("%s: its last line has no end; is the file cut off?", path)
         table = TokenTable()
         ids, _ = table.split(chunk.text, unicode_blanks=False)
@@ -89,7 +89,7 @@ def read_records(path: Path, layout: str, workspace: Workspace) -> Iterator[Reco
 
 
 def _without_heading(chunk: Chunk) -> Chunk:
-    """A title and a header row are told from the data below them by ending in no number."""
+    """Returns the first chunk without its title and header, which are the lines that end in no number."""
     if not (heading := HEADING.match(chunk.text)):
         return chunk
     log.info("%s: taken for a heading: %s", chunk.path, shown(heading[0].strip()))

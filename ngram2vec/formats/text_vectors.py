@@ -57,14 +57,15 @@ def read_text_vectors(path: Path, workspace: Workspace) -> tuple[Tokens, DenseMa
 
 
 def _is_sparse(text: bytes) -> bool:
-    """By the last field of the first line that has several. Rows of a sparse file may have no cells."""
+    """Says whether the rows are sparse. It judges by the first line that has several fields, since a sparse
+    row may have no cells."""
     line = re.search(rb"\S[ \t]+\S[^\n]*", text)
     return line is None or b":" in line[0].split()[-1]
 
 
 def _width_without_header(first: Chunk) -> int:
-    """The numbers that end the first line. Where lines that follow agree on fewer, its key ends in a
-    number."""
+    """Returns how many numbers end the first line. Where the next lines agree on fewer, its key ends in a
+    number, and they decide."""
     lines = [line.split() for line in first.text.lstrip().split(b"\n", 3)[:3] if line.strip()]
     widths = [len(list(takewhile(NUMERAL.fullmatch, fields[:0:-1]))) for fields in lines]
     if len(lines[0]) == 1:
@@ -97,8 +98,8 @@ def _read_sparse(
 
 
 def _parse_dense(chunk: Chunk, width: int) -> tuple[Tokens, Rows, int]:
-    """Also counts the rows whose key is blank. Odd keys are rare, so they are looked for only after a
-    fault."""
+    """Returns the tokens, their rows, and the number of rows whose key is blank. Odd keys are rare, so they
+    are looked for only after a fault."""
     try:
         return *_parse(chunk, width, sparse=False), 0
     except InputError:
@@ -109,7 +110,8 @@ def _parse_dense(chunk: Chunk, width: int) -> tuple[Tokens, Rows, int]:
 
 
 def _with_plain_key(line: bytes, width: int) -> bytes:
-    """The line with its key as one token, or empty if it has no key. A line with a fault stays as it is."""
+    """Returns the line with its key as one token, or nothing if it has no key. A line with a fault stays as
+    it is."""
     fields = line.split()
     key, values = fields[:-width], fields[-width:]
     if len(key) == 1 or len(key) > MAX_ORDER or not is_dense_row(line, width):

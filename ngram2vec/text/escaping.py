@@ -4,12 +4,14 @@ import unicodedata
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, since they would steer a terminal or break a table."""
+    """Returns the text with escapes for its control characters, which would steer a terminal or break a
+    table."""
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
 def csv_cell(value: object) -> object:
-    """A spreadsheet takes text that starts like a formula for one, unless an apostrophe leads."""
+    """Returns the value as a cell. Text that a spreadsheet would take for a formula gets an apostrophe in
+    front."""
     if not isinstance(value, str):
         return value
     looks_like_formula = value.lstrip().startswith(("=", "+", "-", "@"))

@@ -19,7 +19,7 @@ class SplitLines:
 
     @classmethod
     def of(cls, text: bytes) -> "SplitLines":
-        """Each line ends with a line feed."""
+        """Splits a text in which each line ends with a line feed."""
         table, indptr = TokenTable(), np.zeros(count_lines(text) + 1, np.int64)
         tokens, _ = table.split(text, unicode_blanks=True, line_ends=indptr[1:])
         return cls(Tokens(table.text()), (tokens & UNKNOWN).view(np.int32), indptr)
@@ -28,6 +28,6 @@ class SplitLines:
         return len(self.indptr) - 1
 
     def only(self, is_used: Array) -> "SplitLines":
-        """Without the words that are not used."""
+        """Returns the lines without the words that are not used."""
         kept = np.flatnonzero(is_used[self.ids])
         return SplitLines(self.distinct, self.ids[kept], np.searchsorted(kept, self.indptr))

@@ -47,11 +47,11 @@ class Tokens:
         return Tokens(join([(self, ids)]))
 
     def joined_by(self, joiner: str) -> "Tokens":
-        """With that between the words of each n-gram."""
+        """Returns the tokens with this joiner between the words of each n-gram."""
         return Tokens(joiner.encode().join(INNER_JOINER.split(self.text)))
 
     def split_into_words(self) -> "Tokens":
-        """Each n-gram's words, one after another."""
+        """Returns the words of all tokens, one after another."""
         return self.joined_by("\n")
 
     @cached_property
@@ -61,18 +61,18 @@ class Tokens:
         return table
 
     def add_to(self, table: TokenTable) -> Array:
-        """The tokens' ids in a table that takes in those it lacks."""
+        """Adds the tokens that a table lacks to it, and returns the id there of each token."""
         return table.ids(self.text, self.starts, add=True)
 
     def has_repeats(self) -> bool:
         return len(self._table) < len(self)
 
     def find(self, others: "Tokens") -> Array:
-        """The position here of each of the others, or −1. The tokens here must be distinct."""
+        """Returns the position here of each of the others, or −1. The tokens here must be distinct."""
         return self._table.ids(others.text, others.starts)
 
     def ranked(self, counts: Array, ids: Array) -> Array:
-        """The ids by count, descending, then by token."""
+        """Returns the ids sorted by falling count, and then by token."""
         ids = ids.astype(np.int32)
         rank(self.text, self.starts, counts, ids)
         return ids
@@ -104,7 +104,7 @@ class Tokens:
         return self._count_in_each(at[data[at + 1] == ord(JOINER[1])]) > 0
 
     def lengths(self) -> Array:
-        """In characters."""
+        """Returns the number of characters in each token."""
         return np.diff(self.starts) - 1 - self._count_in_each(np.flatnonzero(self._bytes >> 6 == 2))
 
     def _count_in_each(self, offsets: Array) -> Array:
@@ -116,7 +116,7 @@ class Tokens:
 
 
 def join(columns: Sequence[tuple[Tokens, Array]], separator: str = " ") -> bytes:
-    """A line for each row of the columns, which are (tokens, ids into them)."""
+    """Returns a line of text for each row of the columns. A column is some tokens, and ids into them."""
     return join_columns(
         [(tokens.text, tokens.starts, ids.astype(np.int32, copy=False)) for tokens, ids in columns],
         separator.encode(),
@@ -124,18 +124,18 @@ def join(columns: Sequence[tuple[Tokens, Array]], separator: str = " ") -> bytes
 
 
 def numerals(values: Array) -> tuple[Tokens, Array]:
-    """A column of numbers for `join`. Each distinct one is formatted once."""
+    """Returns the numbers as a column for `join`. Each distinct one is formatted once."""
     distinct, ids = np.unique(values, return_inverse=True)
     return Tokens.of(distinct.tolist()), ids
 
 
 def as_token(phrase: str) -> str:
-    """An n-gram typed with spaces, as vocabularies spell it."""
+    """Returns the token of an n-gram that is typed with blanks."""
     return JOINER.join(word.decode() for word in phrase.encode(errors="replace").split())
 
 
 def with_blanks(token: str) -> str:
-    """The joiner that starts a marked token stays."""
+    """Returns an n-gram with blanks between its words. The joiner that starts a marked token stays."""
     return token[0] + token[1:].replace(JOINER, " ")
 
 
@@ -145,5 +145,5 @@ def check_joiner(joiner: str) -> None:
 
 
 def count_lines(text: bytes) -> int:
-    """Several times as fast as bytes.count, and it lets other threads run."""
+    """Counts line feeds. It is several times as fast as bytes.count, and lets other threads run."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))

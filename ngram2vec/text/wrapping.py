@@ -8,9 +8,8 @@ from operator import itemgetter
 from ngram2vec.text.segmenting import UNSPACED, has_blanks_between_words
 
 HYPHENS = "-‐"
-DIVISION_SIGNS = (
-    "\xad¬⸗"  # these only ever divide a word; OCR and transcriptions of Fraktur have the last two
-)
+# These only ever divide a word. OCR and transcriptions of Fraktur have the last two.
+DIVISION_SIGNS = "\xad¬⸗"
 WORD = re.compile(r"\w+(?:[-‐]\w+)*")
 UNSPACED_BORDER = re.compile(f"[{UNSPACED}\u3001-\u303f\uff01-\uff65]{{2}}")
 # Compounds that start or end with one of these are written with a hyphen, in English or in French.

@@ -42,8 +42,7 @@ CHECKPOINT_INTERVAL = Option(
 )
 SNAPSHOTS = Option(
     f"Score the vectors on --test_file at so many even steps, {DEFAULT_SNAPSHOTS} unless given, and keep "
-    "them in "
-    "--checkpoint_dir.",
+    "them in --checkpoint_dir.",
     (1, 100),
     changes_result=False,
 )

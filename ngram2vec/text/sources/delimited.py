@@ -78,7 +78,8 @@ def looks_delimited(head: str) -> bool:
 
 
 def _recurs_evenly(mark: str, lines: list[str]) -> bool:
-    """A quick test that spares most prose the parsing: half of the lines have the mark equally often."""
+    """Says whether half of the lines have the mark equally often. This quick test spares most prose the
+    parsing."""
     counts = Counter(map(str.count, lines, repeat(mark)))
     return any(count and 2 * n_lines >= len(lines) for count, n_lines in counts.items())
 

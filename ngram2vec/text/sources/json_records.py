@@ -56,10 +56,8 @@ def _values(file: SourceFile) -> Iterator[Any]:
     """Yields the values at the top of the file, or those of an array there. Memory holds one at a time."""
     decode, pieces = json.JSONDecoder().raw_decode, file.pieces()
     text, position, line = "", 0, 1
-    is_in_array, has_arrays = (
-        False,
-        not (file.suffix in (".jsonl", ".ndjson") and not JSON_START.match(file.head)),
-    )
+    is_in_array = False
+    has_arrays = file.suffix not in (".jsonl", ".ndjson") or JSON_START.match(file.head)
 
     def read_on() -> bool:
         """At least doubles what is unread, so that a long value is parsed only a few times."""

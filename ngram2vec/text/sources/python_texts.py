@@ -83,7 +83,7 @@ class PythonTexts:
 
 
 def _values(column: Any) -> Iterable[Any]:
-    """Arrow's arrays wrap each value."""
+    """Returns a column's plain values. Arrow's arrays wrap each in an object."""
     return (cell.as_py() for cell in column) if hasattr(column, "to_pylist") else column
 
 

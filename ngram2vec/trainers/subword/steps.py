@@ -43,7 +43,8 @@ class BlockReader(NamedTuple):
 
 
 def freely(new_reader: Callable[[], BlockReader]) -> Callable[[], Step]:
-    """Each thread has a learner, which changes the shared rows without locks."""
+    """Returns a maker of steps for Hogwild training, in which each thread's learner changes the shared rows
+    without locks."""
 
     def new_step() -> Step:
         reader = new_reader()
@@ -58,8 +59,8 @@ def freely(new_reader: Callable[[], BlockReader]) -> Callable[[], Step]:
 
 
 def in_lockstep(new_reader: Callable[[], BlockReader], setup: Setup, threads: int) -> Callable[[], Step]:
-    """A fixed number of learners train on a block each. Threads wait for each other actively, so there are no
-    more of them than cores."""
+    """Returns a maker of steps in which a fixed number of learners train on a block each. Threads wait for
+    each other actively, so there are no more of them than cores."""
     n_outputs, threads = len(setup.outputs), min(threads, setup.n_learners, available_cores())
     n_steps = min(MOST_STEPS_IN_A_PIECE, n_outputs // WORDS_FOR_A_STEP)
     readers = [new_reader() for _ in range(setup.n_learners)]
