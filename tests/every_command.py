@@ -33,6 +33,7 @@ WRITERS = {
 assert set(COMMANDS) - set(WRITERS) == {
     "analogy_eval",
     "change",  # it needs more text than these tests have, and has its own
+    "concept",  # so does this one
     "data",
     "distance",
     "info",

@@ -165,3 +165,10 @@ def test_release_0_2_left_one_of_each_kind_with_checksums(run):
     described = [json.loads(run(f"info {path} --verify --json").out) for path in paths]
     assert {one["kind"] for one in described} == KINDS
     assert {one["statistics"]["verified"] for one in described} == {"checksums"}
+
+
+def test_version_3_cleans_and_embeds_sentences_as_it_did(run):
+    folder = STORED / "version3"
+    assert "version 3" in run(f"info {folder}/trained.n2v --verify").out
+    run(f"embed --model_file {folder}/trained.n2v --corpus_file {folder}/lines.txt --vector_file found")
+    np.testing.assert_allclose(np.loadtxt("found"), np.loadtxt(folder / "trained-lines.txt"), atol=1e-4)
