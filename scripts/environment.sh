@@ -36,13 +36,20 @@ stage() {
     echo "== $1 took $((SECONDS - began)) s" >&2
 }
 
-# glove_learns COMMAND...: runs a command that trains GloVe. It is false if counts2glove says that the corpus is too
-# small, and any other failure ends the script.
-glove_learns() {
-    local log status=0
-    log=$("$@" 2>&1 | tee >(cat >&2)) || status=$?
+# tolerating PATTERN COMMAND...: runs the command. It is false if that fails with a message that matches the pattern,
+# and any other failure ends the script.
+tolerating() {
+    local pattern=$1 log status=0
+    shift
+    { log=$("$@" 2>&1 >&3 | tee >(cat >&2)) || status=$?; } 3>&1
     ((status)) || return 0
-    [[ $log == *"too few for GloVe"* ]] || exit "$status"
+    [[ $log =~ $pattern ]] || exit "$status"
+    return 1
+}
+
+# glove_learns COMMAND...: runs a command that trains GloVe. It is false if the corpus is too small for that.
+glove_learns() {
+    tolerating "too few for GloVe" "$@" && return
     echo "GloVe is left out, since it learns nothing from so small a corpus." >&2
     return 1
 }
@@ -68,7 +75,8 @@ align() {
                       printf(i < count[row] ? "%-" width[i] + 2 "s" : "%s\n", cell[row, i]) }'
 }
 
-# score_rows MODEL VECTORS: prints a tab-separated row for each of SIMILARITY_SETS and ANALOGY_SETS.
+# score_rows MODEL VECTORS: prints a tab-separated row for each of SIMILARITY_SETS and ANALOGY_SETS. A set that
+# the vectors know too little of to get a score, as in another language, has the evaluator's message and no row.
 score_rows() {
     local command sets name tests
     for command in similarity_eval analogy_eval; do
@@ -79,7 +87,8 @@ score_rows() {
         done < <(tr , '\n' <<<"$sets")
         ((${#tests[@]})) || continue
         resources_for "$command"
-        ngram2vec "$command" --input_vector_file "$2" "${tests[@]}" ${resources[@]+"${resources[@]}"} |
+        { tolerating "know none of|has no correlation" ngram2vec "$command" --input_vector_file "$2" "${tests[@]}" \
+            ${resources[@]+"${resources[@]}"} || true; } |
             awk -v model="$1" -v OFS='\t' '
             NR % 2 { seen = $2; next }
             { test = score = $0; sub(/: [^:]*$/, "", test); sub(/.*\//, "", test); sub(/.*: /, "", score)

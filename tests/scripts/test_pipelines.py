@@ -56,6 +56,18 @@ def test_a_pipeline_trains_and_scores_all_four_models():
     assert len(Path("my out/sgns.n2v/tokens.txt").read_text().split()) == 288
 
 
+def test_a_set_in_another_language_costs_its_own_row_but_a_broken_one_stops_the_run():
+    Path("corpus").write_text(topic_text())
+    Path("known.txt").write_text("reda redb 9\nreda bluea 1\n")
+    Path("other.txt").write_text("rot blau 9\nrot gelb 1\n")
+    settings = {"MODELS": "ppmi", "SIMILARITY_SETS": "other.txt,known.txt", "ANALOGY_SETS": ""}
+    done = run_script("uni_uni.sh", "corpus", "out", **settings)
+    assert (done.returncode, "other.txt: the vectors know none" in done.stderr) == (0, True)
+    assert Path("out/scores.tsv").read_text().splitlines()[1:] == ["ppmi\tknown.txt\t2/2\t1.000"]
+    Path("other.txt").write_text("not a test set\n")
+    assert run_script("uni_uni.sh", "corpus", "out", **settings).returncode == 1
+
+
 def test_a_pipeline_stops_at_the_first_failure():
     Path("corpus").write_text("")
     result = run_script("uni_bi.sh", "corpus", "out", **NO_TESTS)
