@@ -25,6 +25,10 @@ else:
 READ_BYTES = 1 << 16
 
 
+class NotOneFile(InputError):
+    """An archive holds several files, or none."""
+
+
 @contextmanager
 def _open_zip(path: Path, _mode: str) -> Iterator[IO[bytes]]:
     with zipfile.ZipFile(path) as archive:
@@ -32,7 +36,7 @@ def _open_zip(path: Path, _mode: str) -> Iterator[IO[bytes]]:
         # macOS adds a hidden file beside each one.
         names = [name for name in files if not Path(name).name.startswith(".")]
         if len(names) != 1:
-            raise InputError(
+            raise NotOneFile(
                 f"{path}: holds {len(names)} files, not one; unpack it, and name the folder or a file"
             )
         try:

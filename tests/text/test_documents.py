@@ -2,6 +2,7 @@
 
 import bz2
 import logging
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -86,11 +87,11 @@ def test_the_other_files_of_a_folder_are_skipped_and_counted(caplog):
         info_json=b'{"title": "Two short books"}',
         list_csv=b"file,year\na.txt,1990\n",
     )
+    shutil.move(shutil.make_archive("download", "zip", "texts"), "texts")
     assert texts_in("texts") == ["one", "two"]
     assert caplog.messages == [
-        "texts: read 2 lines; skipped 3 files of another kind (such as texts/cover.png); skipped 2 files "
-        "with "
-        "no column of text (such as texts/info.json)"
+        "texts: read 2 lines; skipped 4 files of another kind (such as texts/cover.png); skipped 2 files "
+        "with no column of text (such as texts/info.json)"
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ngram2vec.core.compression import format_suffix, open_input
+from ngram2vec.core.compression import NotOneFile, format_suffix, open_input
 from ngram2vec.core.foreign import refuse_foreign
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
@@ -113,8 +113,11 @@ def is_stray(path: Path, workspace: Workspace) -> bool:
         return path.name.startswith("~$")
     if suffix in UNREAD_SUFFIXES:
         return True
-    with open_input(path) as file:
-        head = file.read(4096)
+    try:
+        with open_input(path) as file:
+            head = file.read(4096)
+    except NotOneFile:  # such as the download that the folder's texts were unpacked from
+        return True
     try:
         refuse_foreign(path, head)
     except InputError:

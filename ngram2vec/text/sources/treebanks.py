@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ngram2vec.errors import InputError
-from ngram2vec.text.sources.reading import Block, Record, SourceFile
+from ngram2vec.text.sources.reading import Block, NoTextColumn, Record, SourceFile
 
 CONLLU_START = re.compile(r"\s*+(?:#[^\n]*+\n)*+1(?:-\d++)?(?=[^\n]*\t_\s)(?:\t[^\t\n]++){9}\n")
 CONLLU_FIELDS = ("form", "lemma", "upos", "xpos", "deprel")
@@ -23,6 +23,9 @@ def _sentences(file: SourceFile) -> Iterator[Record]:
     import conllu
 
     field = next((name.lower() for name in file.flags.text_columns if name.lower() in CONLLU_FIELDS), None)
+    if not field and (unknown := [name for name in file.flags.text_columns if name.lower() != "text"]):
+        fields = ", ".join(CONLLU_FIELDS)
+        raise NoTextColumn(f"{file.path}: has no field {unknown[0]!r}; --text_column takes text, {fields}")
     for is_gap, group in groupby(enumerate(file.lines(), 1), lambda line: line[1].isspace()):
         if is_gap:
             continue

@@ -185,3 +185,8 @@ def test_a_treebank_gives_its_sentences_or_their_lemmas():
         (8, "Dogs do n't", {}),
     ]
     assert texts_in("a.conllu", content, text_column="lemma") == ["dog do not"] * 2
+
+
+def test_a_misspelt_field_of_a_treebank_is_refused():
+    with pytest.raises(InputError, match="no field 'lemmas'"):
+        texts_in("a.conllu", "1\tDogs\tdog" + "\t_" * 7 + "\n", text_column="lemmas")
