@@ -27,8 +27,7 @@ from ngram2vec.vectors.writing import save_parts, write_vectors
 
 SVD_FILE = Option(
     "The vectors to write. P.n2v is one model, and any other name P gives the original toolkit's five "
-    "files: P.input, "
-    "P.output, P.ut.npy, P.s.npy and P.vt.npy."
+    "files: P.input, P.output, P.ut.npy, P.s.npy and P.vt.npy."
 )
 FOLD_IN = Option("Factorise the words' rows alone, and project the n-grams' onto the result. It is faster.")
 ORIGINALS_SUFFIXES = [".input", ".output", ".ut.npy", ".s.npy", ".vt.npy"]

@@ -55,8 +55,7 @@ def train_glove(counts: Counts, flags: GloveFlags, callbacks: Callbacks, workspa
     if n_tokens < FEWEST_TOKENS and n_pairs < SPARSE_MEAN_COUNT * len(counts.matrix) and not callbacks.warm:
         callbacks.report_failure(
             f"about {n_tokens:,} tokens are too few for GloVe, which needs {FEWEST_TOKENS:,}; use "
-            "counts2ppmi "
-            "and ppmi2svd, or SGNS"
+            "counts2ppmi and ppmi2svd, or SGNS"
         )
     (n_words, n_contexts), size, stride = counts.matrix.shape, flags.size, stride_of(flags.size)
     require_memory(8 * stride * (n_words + n_contexts), "GloVe", "lower --size or raise --min_count")
