@@ -29,10 +29,10 @@ def neighbour_map(title: str, vectors: Vectors, results: list[Neighbours], top: 
     tokens, asked = vectors.index, set()
     owners: dict[str, int] = {}
     for index, found in enumerate(results):
-        if not found.known:
+        if (row := vectors.lookup.find_one(found.query)) < 0:
             log.warning("%s does not have %r, so its map leaves that out", printable(title), found.query)
             continue
-        asked.add(own := with_blanks(tokens[vectors.lookup.find_one(found.query)]))
+        asked.add(own := with_blanks(tokens[row]))
         neighbours = sorted([*found.words, *found.ngrams], key=lambda neighbour: -neighbour[1])[:top]
         owners = {label: index for label, _ in neighbours} | owners | {own: index}
     if not owners:
@@ -47,7 +47,7 @@ def neighbour_map(title: str, vectors: Vectors, results: list[Neighbours], top: 
 def _scaled_map(
     title: str, labels: list[str], owners: list[int], is_query: list[bool], cosines: Array
 ) -> Plot:
-    """Classical scaling: the two directions that keep most of the cosines."""
+    """Returns a plot of the labels by classical scaling, on the two axes that keep most of the cosines."""
     centred = cosines - cosines.mean(axis=0) - cosines.mean(axis=1, keepdims=True) + cosines.mean()
     points = np.pad(np.linalg.eigh(centred)[1][:, ::-1], ((0, 0), (0, 1)))[:, :2]
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)

@@ -55,6 +55,13 @@ def test_nothing_is_invented_for_an_unknown_word_unless_asked(run, model):
     assert (done.out, "--compose" in done.err) == ("feminism: not in the vocabulary\n", True)
 
 
+def test_a_map_draws_a_composed_query(run, refused, model):
+    line = "distance --vector_file m.n2v --query 'socialism died' --top_num 2 --plot_file map.svg"
+    assert "nothing to draw" in refused(line)
+    assert "leaves that out" not in run(f"{line} --compose").err
+    assert "socialism died" in Path("map.svg").read_text()
+
+
 def test_the_neighbours_of_seeds_are_those_of_their_mean_without_the_seeds(model):
     mean = sum(model[seed] / np.linalg.norm(model[seed]) for seed in ("king", "france"))
     expected = [
