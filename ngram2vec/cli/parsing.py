@@ -81,6 +81,8 @@ def _unambiguous(command_name: str, table: FlagTable, words: list[str]) -> list[
             values.setdefault("", []).append(word)
         elif name and flags[name].takes_wildcards and not word.startswith("-"):
             values[name].append(word)
+        elif name and flags[name].type is str and not word.startswith("-"):
+            raise UsageError(f"{name} takes one value, and {word!r} is a second; put a phrase in quotes")
         else:
             name, equals, value = word.partition("=")
             name = OTHER_SPELLINGS.get(name, name)

@@ -52,6 +52,7 @@ def test_flags_that_take_several_values():
         (f"{VOCAB} --min_count --reuse", "needs a value"),
         (f"{VOCAB} --min_c 3", "takes no --min_c"),
         (f"{VOCAB} extra", "takes no extra"),
+        ("distance --vector_file v --query new york", "put a phrase in quotes"),
         (f"{VOCAB} --reuse=yes", "takes no value"),
         (f"{VOCAB} --min_count many", "whole number"),
         (f"{VOCAB} --min_count 1 --min_count 2", "twice"),
