@@ -31,8 +31,8 @@ LIMIT_REMEDIES = {
 
 
 def run() -> None:
-    # Commands keep BLAS to one thread. Said before NumPy loads, that also spares starting the others, and
-    # reaches Apple's Accelerate, which threadpoolctl cannot.
+    # Commands keep BLAS to one thread. Setting that before NumPy loads saves starting the other threads, and
+    # also works for Apple's Accelerate, which threadpoolctl cannot control.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -175,7 +175,7 @@ class _Formatter(logging.Formatter):
 
 @contextmanager
 def _logging(entry: Entry) -> Iterator[None]:
-    """Logs go to standard error, with progress bars if that is a terminal."""
+    """Sends the log to standard error, with progress bars if that is a terminal."""
     from ngram2vec.core import threads
 
     handler = logging.StreamHandler(sys.stderr)

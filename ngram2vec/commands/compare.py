@@ -29,7 +29,6 @@ from ngram2vec.vectors.reading import read_dense, read_vectors
 
 log = logging.getLogger(__name__)
 
-
 PAPERS_SETS = [
     "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
     "google", "semantic", "syntactic", "msr",
@@ -93,8 +92,7 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     if all(score.score is None for score in scores):
         raise InputError(
             "no test can be scored: the models share too few of the tests' items, or the ratings do not "
-            "vary; "
-            "check the language and --case, or name a test of your own with --test_file"
+            "vary; check the language and --case, or name a test of your own with --test_file"
         )
     for name in dict.fromkeys(score.test for score in scores if score.low is None):
         log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)

@@ -76,17 +76,14 @@ def distance(flags: DistanceFlags, job: Job) -> Iterator[Neighbours]:
 
 
 def _neighbours(vectors: Vectors, query: str, flags: DistanceFlags) -> Neighbours:
-    """A model that was trained with character n-grams answers for any word, as fastText does. The result then
-    says that the word is not known."""
+    """Returns the query's neighbours, which are empty if it has no vector. A model that was trained with
+    character n-grams answers for any word, as fastText does, and its result says that the word is unknown."""
     is_phrase = len(query.split()) > 1
     try:
         compose = flags.compose or (vectors.weights is not None and not is_phrase)
         return vectors.neighbours(query, top_num=flags.top_num, compose=compose)
     except UnknownTokenError:
         if not (flags.compose or vectors.is_sparse) and (is_phrase or vectors.has_subwords):
-            log.info(
-                "--compose makes a vector for %s from its %s",
-                shown(query),
-                "words" if is_phrase else "characters",
-            )
+            parts = "words" if is_phrase else "characters"
+            log.info("--compose makes a vector for %s from its %s", shown(query), parts)
         return Neighbours(query, False, [], [], [])

@@ -21,8 +21,8 @@ class FetchDataFlags(FlagGroup):
 @takes_names
 @command(FetchDataFlags)
 def fetch_data(flags: FetchDataFlags, job: Job) -> Iterator[Dataset | Path]:
-    """Lists the test sets and text8 with their citations. With names, or `all`, fetches those and prints
-    their paths. NGRAM2VEC_DATA names the folder; it is the user's cache otherwise.
+    """Lists the test sets and text8 with their citations. Given names, or `all`, it fetches those and
+    prints their paths. They go into the folder that NGRAM2VEC_DATA names, or else into the user's cache.
 
     Example: ngram2vec data google text8
     """

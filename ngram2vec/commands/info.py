@@ -70,7 +70,7 @@ class InfoFlags(ResourceFlags):
 @takes_names
 @command(InfoFlags)
 def info(flags: InfoFlags, job: Job) -> Iterator[Description]:
-    """Says what each file is and gives its statistics; for a *.n2v also the commands that made it.
+    """Says what each file is and gives its statistics. For a *.n2v it also lists the commands that made it.
 
     Example: ngram2vec info svd.n2v
     """

@@ -1,4 +1,4 @@
-"""A corpus to its phrases."""
+"""Finds the phrases of a text, and joins their words in a copy of it."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -66,7 +66,7 @@ class Phrase(NamedTuple):
 
 
 class PhraseTable(list[Phrase]):
-    """The highest score first. It prints as its most frequent phrases."""
+    """A list of phrases with the highest score first. It prints as a table of the most frequent ones."""
 
     def __str__(self) -> str:
         return aligned(Phrase._fields, sorted(self, key=lambda row: -row.occurrences)[:N_SHOWN])
@@ -95,8 +95,8 @@ def phrases(flags: PhrasesFlags, job: Job) -> PhraseTable:
     )
     ranking = np.argsort(-found.scores, kind="stable")
     ranked = found.phrases.take(ranking)
-    spelt = map(with_blanks, ranked.tokens.tolist())
-    table = PhraseTable(map(Phrase, spelt, found.scores[ranking].tolist(), ranked.counts.tolist()))
+    texts = map(with_blanks, ranked.tokens.tolist())
+    table = PhraseTable(map(Phrase, texts, found.scores[ranking].tolist(), ranked.counts.tolist()))
     if not table:
         log.warning("%s: has no phrases; lower --min_count or --min_score", corpus)
     if table_output:

@@ -31,11 +31,11 @@ log = logging.getLogger(__name__)
 
 WIDEST_CELL = 60  # characters on the terminal
 TEXTS = Option(
-    "In place of corpus_file: any iterable of strings, or a data frame with text_column.",
+    "The texts to search in place of corpus_file: any iterable of strings, or a data frame with text_column.",
     changes_result=False,
     is_python_only=True,
 )
-QUERY = Option("A question, a sentence or a few words to search for. May be repeated.")
+QUERY = Option("A question, a sentence or a few words to search for. It may be repeated.")
 STORED = Option("The *.npy that `embed` wrote for this text and model, which saves embedding the text again.")
 TOP_NUM = Option("How many passages to list for each query.", (1, 2**31))
 
@@ -103,11 +103,8 @@ def search(flags: SearchFlags, job: Job) -> Iterator[Matches]:
         preparing = pool.submit(model.pooler, flags.pooling)
         passages = Passages(documents.blocks(with_columns=True))
     pooler = preparing.result()
-    matrix = (
-        _stored(Path(flags.vector_file), documents, passages, pooler, flags, job)
-        if flags.vector_file
-        else None
-    )
+    stored = Path(flags.vector_file) if flags.vector_file else None
+    matrix = _stored(stored, documents, passages, pooler, flags, job) if stored else None
     if matrix is None:
         matrix = workspace.array(np.float32, (pooler.size,))
         for rows in _embedded(passages.blocks, pooler, workspace.threads):
@@ -142,9 +139,9 @@ def _digest(blocks: list[Block], flags: SearchFlags) -> str:
 def _stored(
     path: Path, documents: Documents, passages: Passages, pooler: LinePooler, flags: SearchFlags, job: Job
 ) -> DiskArray | None:
-    """Returns the vectors that `embed` stored, or None if they are current but are not the passages', as the
-    lines of wrapped text are not. Unless their digest is that of this text and model, every row is computed
-    again and compared."""
+    """Returns the vectors that `embed` stored, and refuses stale ones. If their digest is not that of this
+    text and model, every row is computed again and compared. `embed` stores a vector for each line, so this
+    returns None where the passages are not lines, as in hard-wrapped text."""
     file = job.workspace.enter_context(path.open("rb"))
     matrix, blocks = npy_array(file, [np.float32], (None, pooler.size)), passages.blocks
     stale = InputError(

@@ -102,8 +102,7 @@ def with_scores(evaluations: Iterable[Evaluation]) -> Iterator[Evaluation]:
         if not score.seen:
             faults.append(
                 f"{test}: the vectors know none of its {score.total:,} items; check the language and the "
-                "letter "
-                f"case (--case {evaluation.settings['case']})"
+                f"letter case (--case {evaluation.settings['case']})"
             )
         elif not isinstance(score, AnalogyScore) and score.spearman is None:
             faults.append(

@@ -87,7 +87,10 @@ COLUMNS = Option(
     "1, as in 1,2,7.",
     changes_result=False,
 )
-COMPOSE = Option("Make a phrase's vector from those of its words.")
+COMPOSE = Option(
+    "Guess a vector for what the model lacks: for a phrase from its words, and for a word from its "
+    "characters."
+)
 POOLING = Option(
     "How a sentence's vector is made from its words: as their mean, or whitened and weighted by their "
     "rarity. Unless given, the model's own way is used.",

@@ -11,7 +11,7 @@ from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command, takes_names
 from ngram2vec.core.dense import DenseMatrix
-from ngram2vec.core.flags import TINY, Option, Read, ReadMany, Written, paths_in
+from ngram2vec.core.flags import TINY, Needs, Option, Read, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, POOLING, PPMI_FILE, SIZE, VECTORS, VOCAB_FILE
 from ngram2vec.core.resources import ReuseFlags
@@ -37,10 +37,12 @@ SPELLING = Option(
     "The result then has subword vectors for unknown words too.",
     (0, 1e6),
 )
-WEIGHT = Option("How much a file counts. Give one for each file, in their order, or none.", (TINY, 1e6))
+WEIGHT = Option(
+    "How much a file counts. Repeat it for each file, in their order, or leave it out.", (TINY, 1e6)
+)
 CLEANED = Option(
-    "The corpus was made by `clean`, with the flags of cleaning that are given here. The result stores them. "
-    "Otherwise it inherits those of the first file that has any."
+    "Say that the corpus was made by `clean`, with the flags of cleaning that are given here, so that the "
+    "result cleans queries likewise. Otherwise it takes the rules of the first file that has any."
 )
 MORPHOLOGY = Option(
     "Draw each word towards what its stem, its ending and its character n-grams predict, with this weight. "
@@ -52,7 +54,10 @@ PRETRAINED = Option(
     "corpus's, and follows the corpus where it says much."
 )
 RECIPE = Option("A note of how the files were made, which a *.n2v result stores for `train --like`.")
+WITH_PRETRAINED = Needs("--pretrained", lambda flags: bool(flags.pretrained))
 LEAST_SHARED = 0.01  # of the smaller vocabulary
+PHRASES = COMPOSE.saying("Draw each phrase's vector towards the sum of its words' vectors.")
+CONTEXTS = PPMI_FILE.saying("The corpus's PPMI matrix, as a *.n2v, which --pretrained needs.")
 RESULT_FILE = OUTPUT_FILE.saying("The combined vectors to write.")
 
 
@@ -65,11 +70,11 @@ class CombineFlags(TokenizerFlags, ReuseFlags):
     spelling: Annotated[float | None, SPELLING] = None
     morphology: Annotated[float, MORPHOLOGY] = 0
     vocab_file: Annotated[Read | None, VOCAB_FILE] = None
-    compose: Annotated[bool, COMPOSE] = False
+    compose: Annotated[bool, PHRASES] = False
     pooling: Annotated[str | None, POOLING] = None
     cleaned: Annotated[bool, CLEANED] = False
     pretrained: Annotated[Read | None, PRETRAINED] = None
-    ppmi_file: Annotated[Read | None, PPMI_FILE] = None
+    ppmi_file: Annotated[Read | None, CONTEXTS, WITH_PRETRAINED] = None
     recipe: Annotated[str | None, RECIPE] = None
 
     revision: ClassVar[int] = 2
@@ -82,10 +87,8 @@ class CombineFlags(TokenizerFlags, ReuseFlags):
     def check(self) -> None:
         if not self.vectors or len(self.weights) != len(paths_in(self.vectors)):
             raise UsageError("name one or more files of vectors, and either no --weight or one for each")
-        if bool(self.pretrained) != bool(self.ppmi_file) or (self.pretrained and not self.vocab_file):
-            raise UsageError(
-                "--pretrained needs the corpus's --vocab_file and --ppmi_file, and only it uses the last"
-            )
+        if self.pretrained and not (self.vocab_file and self.ppmi_file):
+            raise UsageError("--pretrained needs the corpus's --vocab_file and --ppmi_file")
 
 
 @takes_names
@@ -109,26 +112,20 @@ def combine(flags: CombineFlags, job: Job) -> None:
         weights.append(flags.spelling)
     result = first.with_rows(_merged(parts, weights, counts, flags, workspace.threads))
 
-    if flags.cleaned or flags.tokenizer != Tokenizer():
-        result = replace(result, tokenizer=flags.tokenizer)
-    else:
-        result = replace(result, tokenizer=next((part.tokenizer for part in parts if part.tokenizer), None))
+    inherited = next((part.tokenizer for part in parts if part.tokenizer), None)
+    is_given = flags.cleaned or flags.tokenizer != Tokenizer()
+    result = replace(result, tokenizer=flags.tokenizer if is_given else inherited)
     if counts is not None:
         # The most frequent come first, as --max_vocab and other tools expect.
         ranked = first.index.ranked(counts, np.arange(len(counts)))
         result = replace(result, counts=counts, pooling="weighted").take(ranked)
     if flags.pretrained and flags.ppmi_file:
-        result = built_on(
-            read_dense(Path(flags.pretrained), workspace),
-            result,
-            _read_ppmi(Path(flags.ppmi_file), workspace),
-            workspace.threads,
-        )
+        published = read_dense(Path(flags.pretrained), workspace)
+        result = built_on(published, result, _read_ppmi(Path(flags.ppmi_file), workspace), workspace.threads)
     if flags.spelling is not None and output.is_native and not result.subwords:
         result = with_fitted_subwords(result, workspace.threads)
-    write_vectors(
-        output, replace(result, pooling=flags.pooling or result.pooling, recipe=flags.recipe), workspace
-    )
+    result = replace(result, pooling=flags.pooling or result.pooling, recipe=flags.recipe)
+    write_vectors(output, result, workspace)
 
 
 def _merged(

@@ -88,8 +88,9 @@ def convert(flags: ConvertFlags, job: Job) -> None:
 
 
 def _changed(vectors: Vectors, flags: ConvertFlags, keeps_subwords: bool, workspace: Workspace) -> Vectors:
-    """A subword model becomes its word vectors, with character n-grams that are fitted to those. Sent2Vec's
-    word n-grams stay, so its sentence vectors do too."""
+    """Returns the model after --align_to and --max_vocab. A subword model becomes its word vectors, with
+    character n-grams that are fitted to those. Sent2Vec keeps its word n-grams, and so its sentence
+    vectors."""
     had_subwords = vectors.has_subwords
     if vectors.weights:
         vectors = replace(vectors, weights=None, contexts=None)

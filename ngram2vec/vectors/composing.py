@@ -20,6 +20,8 @@ STRENGTH = 0.7  # of the whitening
 
 
 class Composer:
+    """Guesses vectors for the words and phrases that one model lacks."""
+
     def __init__(self, vectors: "Vectors") -> None:
         self.vectors, self.matrix = vectors, vectors.dense
 

@@ -26,8 +26,8 @@ BLANK = re.compile(rb"[ \t\n]")
 
 
 class LinePooler:
-    """A model that has its tokenizer cleans all text with it. Any other keeps the words that it knows as they
-    are, and cleans the rest by rules that fit its vocabulary. So it takes raw and tokenised text alike."""
+    """Makes a vector for each line of raw or tokenised text. A model that stores a tokenizer cleans all text
+    with it. Any other keeps the words that it knows, and cleans the rest by rules that fit its vocabulary."""
 
     def __init__(self, vectors: "Vectors", pooling: str | None) -> None:
         self.vectors, self.size = vectors, vectors.size
@@ -56,12 +56,6 @@ class LinePooler:
         while batch := list(islice(lines, BATCH_SENTENCES)):
             blocks.append(self("".join(batch).encode(errors="replace")))
         return np.concatenate(blocks)
-
-    def embed_all(self, texts: Iterable[str]) -> Array:
-        """Like `embed`, but it logs how many texts got no vector."""
-        rows = self.embed(texts)
-        warn_of_zero_rows(count_zero_rows(rows))
-        return rows
 
     def cosines(self, pairs: Sequence[tuple[str, ...]]) -> Array:
         """Returns the cosine of each pair of texts, or NaN where one of them has no vector."""
@@ -95,7 +89,8 @@ class LinePooler:
         return lines, self.lookup.find_tokens(lines.distinct)
 
     def _long_line_sums(self, line: bytes) -> tuple[Array, Array]:
-        """Each piece adds the terms that it has together with the words before it, less those words' own."""
+        """Returns a long line's sum and count, which it works out a piece at a time. A word n-gram may cross
+        a cut, so each piece is pooled with the last words before it, whose own sum is then taken off."""
         total, count, before, start = np.zeros(self.size), 0.0, b"", 0
         while start < len(line):
             blank = BLANK.search(line, start + PIECE_BYTES)

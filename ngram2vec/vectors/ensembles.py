@@ -50,11 +50,8 @@ def ensembled(words: Vectors, flags: EnsembleFlags) -> Vectors:
         return words.with_rows(matched)
 
     def rows(ids: Array) -> Array:
-        return (
-            own.rows(ids) + matched.rows(ids)
-            if ensemble == "add"
-            else np.hstack([own.rows(ids), matched.rows(ids)])
-        )
+        both = own.rows(ids), matched.rows(ids)
+        return np.add(*both) if ensemble == "add" else np.hstack(both)
 
     size = words.size if ensemble == "add" else words.size + contexts.size
     return words.with_rows(DenseMatrix((len(words), size), rows))

@@ -1,4 +1,4 @@
-"""A model as the objects of other libraries, and as a pickle."""
+"""Turns a model into the objects of NumPy, SciPy and gensim, and into a pickle."""
 
 from dataclasses import fields, replace
 from pathlib import Path

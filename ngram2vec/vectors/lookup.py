@@ -24,12 +24,12 @@ CASED_SHARE = 0.005  # of its words; fewer with capitals are markers such as NUM
 
 
 class _Keys:
-    """Finds the first of the tokens that have a key."""
+    """Finds tokens by keys that several of them may share, such as their upper case. The first one wins."""
 
     def __init__(self, keys: Tokens) -> None:
         self.table = TokenTable(len(keys))
         self.key_ids = keys.add_to(self.table)
-        # With a last entry for the id −1.
+        # The last entry is for the id −1, of a key that no token has.
         self.first_tokens = np.append(np.unique(self.key_ids, return_index=True)[1], -1)
 
     def find(self, keys: Tokens) -> Array:
@@ -88,13 +88,13 @@ class Lookup:
 
     @cached_property
     def loose_keys(self) -> Tokens:
-        """Each token in a spelling that is the same for all that this rule takes for one."""
+        """A key for each token, which tokens share if they differ only in their joiners or in folded case."""
         return _with_one_joiner(self._cased_tokens)
 
     @property
     def representatives(self) -> Array:
-        """For each token, the one that is found for it: itself, unless an earlier one differs only in
-        case."""
+        """The row that a query for each token finds. That is the token's own, unless case is folded and an
+        earlier token differs only in case."""
         if self.case != "fold":
             return np.arange(len(self.tokens))
         return self._by_folded.first_tokens[self._by_folded.key_ids]

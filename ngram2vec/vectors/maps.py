@@ -60,15 +60,7 @@ def _scaled_map(
             height = min([y, *(below - 0.05 for at, below in placed if abs(at - x) < 0.3)])
             placed.append((x, height))
             shade = colour(owners[index])
-            axes.plot(
-                [x, x + 0.05],
-                [y, height],
-                color=shade,
-                linewidth=0.4,
-                marker="o",
-                markersize=4,
-                markevery=[0],
-            )
+            axes.plot([x, x + 0.05], [y, height], "o-", color=shade, lw=0.4, markersize=4, markevery=[0])
             weight = "bold" if is_query[index] else "normal"
             axes.text(x + 0.055, height, short_label(labels[index]), color=shade, weight=weight, va="center")
         axes.set(xlim=(-0.05, 1.45), xticks=[], yticks=[])

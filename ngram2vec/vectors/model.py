@@ -24,11 +24,11 @@ from ngram2vec.formats.subword_vectors import SubwordVectors, clipped
 from ngram2vec.formats.subword_weights import SubwordWeights
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.tokenizer import Tokenizer
-from ngram2vec.text.tokens import Tokens
+from ngram2vec.text.tokens import Tokens, as_token
 from ngram2vec.vectors import associations, exporting, neighbours, writing
 from ngram2vec.vectors.associations import Weat, Words
 from ngram2vec.vectors.composing import Composer
-from ngram2vec.vectors.embedding import LinePooler
+from ngram2vec.vectors.embedding import LinePooler, count_zero_rows, warn_of_zero_rows
 from ngram2vec.vectors.lookup import Lookup
 from ngram2vec.vectors.neighbours import Neighbours, Ranking
 from ngram2vec.vectors.origin import Origin
@@ -110,9 +110,8 @@ class Vectors:
     def __getitem__(self, token: str) -> Floats:
         """Returns a token's vector. CBOW and skip-gram with character n-grams have one for any word, as in
         fastText. Other models raise UnknownTokenError for a token that they lack."""
-        is_any_word = self.weights and self.has_subwords and len(_text(token).split()) == 1
-        if is_any_word and token not in self:
-            return self.oov_vectors(Tokens.of([token.strip()]))[0]
+        if self.weights and self.has_subwords and len(_text(token).split()) == 1 and token not in self:
+            return self.oov_vectors(Tokens.of([as_token(token.strip())]))[0]
         return self.vector(token)
 
     def vector(self, token: str, *, compose: bool = False) -> Floats:
@@ -172,7 +171,9 @@ class Vectors:
         word gets zeros."""
         if pooling is not None:
             POOLING.check("pooling", pooling)
-        return self.pooler(pooling).embed_all(Documents.of_texts(sentences).strings())
+        rows = self.pooler(pooling).embed(Documents.of_texts(sentences).strings())
+        warn_of_zero_rows(count_zero_rows(rows))
+        return rows
 
     # Other forms of it
 
@@ -276,8 +277,8 @@ class Vectors:
         return np.zeros((len(words), self.size), np.float32)
 
     def with_rows(self, matrix: DenseMatrix) -> "Vectors":
-        """Returns the same tokens, counts and tokenizer with other vectors. All else that lay in the old
-        vectors' space is left behind."""
+        """Returns the same tokens, counts and tokenizer with other vectors. It drops the context vectors
+        and the vectors of character and word n-grams, which would not fit the new ones."""
         pooling = "weighted" if self.pooling == "weighted" else "mean"
         return replace(
             self, matrix=matrix, contexts=None, weights=None, subwords=None, word_ngrams=None, pooling=pooling

@@ -33,7 +33,7 @@ class Neighbours:
 
 
 def nearest(vectors: "Vectors", query: object, top: int, compose: bool) -> Neighbours:
-    """The query is a token, several tokens or a vector."""
+    """Returns the neighbours of a token, of several tokens or of a vector."""
     items = list(query) if isinstance(query, Iterable) and not isinstance(query, str) else [query]
     seeds = [item for item in items if isinstance(item, str)]
     if seeds and len(seeds) == len(items):

@@ -1,4 +1,4 @@
-"""Where a model came from: its name, its file, and the workspace that keeps that file open."""
+"""Keeps track of the file that a model came from."""
 
 import weakref
 from pathlib import Path
@@ -10,7 +10,7 @@ from ngram2vec.formats.native import NativeFile
 
 
 class Origin:
-    """A model and all that are derived from it share one origin."""
+    """A model's name, its file, and the workspace that keeps that file open. Derived models share it."""
 
     def __init__(
         self, name: str = "model", workspace: Workspace | None = None, native: NativeFile | None = None

@@ -49,17 +49,15 @@ def built_on(published: Vectors, own: Vectors, ppmi: Vectors, threads: int) -> V
         raise InputError(
             f"{published.origin.name}: knows only {known:.0%} of the corpus's text; are they in one language?"
         )
-    anchors = published.dense.rows_or_zeros(ids)
-    lengths = np.linalg.norm(anchors, axis=1)
-    mean = unit_rows(anchors)[is_shared].mean(axis=0)
+    rows = published.dense.rows_or_zeros(ids)
+    lengths, anchors = np.linalg.norm(rows, axis=1), unit_rows(rows)
+    mean = anchors[is_shared].mean(axis=0)
     assert ppmi.column_names is not None
     contexts = _context_means(ppmi, published, rows_of(ppmi.column_names), mean, own.index)
     weights = np.where(is_shared, np.minimum(own.counts, SURE_COUNT) / SURE_COUNT, 0)
     predicted = _predicted(own, contexts, anchors - mean, weights)
-    subwords, new_words = (
-        with_fitted_subwords(published, threads).subwords,
-        np.flatnonzero((ids < 0) & are_words),
-    )
+    subwords = with_fitted_subwords(published, threads).subwords
+    new_words = np.flatnonzero((ids < 0) & are_words)
     assert subwords
     predicted[new_words] += SUBWORD_WEIGHT * subwords.vectors(clipped(own.index.take(new_words)))
     predicted = unit_rows(predicted + mean)
@@ -76,7 +74,8 @@ def built_on(published: Vectors, own: Vectors, ppmi: Vectors, threads: int) -> V
 
 
 def _in_lower_case(published: Vectors) -> Vectors:
-    """Of the spellings that differ only in case, the first, which is the most frequent, stands for all."""
+    """Returns the vectors with their tokens in lower case. Of those that differ only in case, it keeps the
+    first, which is the most frequent."""
     lowered = Tokens(published.index.text.decode().lower().encode())
     if lowered == published.index:
         return published

@@ -22,7 +22,7 @@ BYTES_PER_CELL = 40  # as it is read, as an entry, and sorted by column
 
 @dataclass(frozen=True)
 class DenseIndex:
-    """Unless it is to `normalize`, its products are plain dot products."""
+    """Compares queries with the rows of a dense matrix, by cosines or, without `normalize`, dot products."""
 
     matrix: DenseMatrix
     normalize: bool
@@ -39,7 +39,7 @@ class DenseIndex:
         return lambda lo, hi: queries @ self._candidates(lo, hi).T
 
     def products_with_vector(self, vector: Array) -> BlockProducts:
-        """It keeps all rows in memory for the next query, if they fit."""
+        """Returns the products with one vector. All rows stay in memory for the next query, if they fit."""
         query, cached = unit_rows(vector[None].copy())[0] if self.normalize else vector, self._cached
         return lambda lo, hi: ((self._candidates(lo, hi) if cached is None else cached[lo:hi]) @ query)[None]
 
@@ -95,7 +95,8 @@ class SparseIndex:
         return self._products([(columns, (unit_rows(values) if self.normalize else values)[0])])
 
     def _products(self, queries: list[tuple[Array, Array]]) -> BlockProducts:
-        """Each query is given as its columns and their values."""
+        """Returns the products with queries that are each given as their columns and those columns'
+        values."""
         columns, values = zip(*queries, strict=True)
         entries = np.empty(sum(map(len, columns)), ENTRY)
         entries["query"] = np.repeat(np.arange(len(queries)), list(map(len, columns)))

@@ -25,7 +25,7 @@ LONGEST_FORM = 32  # characters
 
 
 def _are_short(words: Tokens) -> bool:
-    """Where words are short, as in Chinese, single characters have meanings."""
+    """Returns whether most words are short, as in Chinese, where single characters carry meaning."""
     return bool(len(words) and np.median(words.lengths()) < 4)
 
 

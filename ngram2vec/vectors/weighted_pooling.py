@@ -39,7 +39,7 @@ class RowsOnDemand:
 
 
 class WeightedPooling:
-    """A word's term is its whitened vector times its weight."""
+    """Sums a term for each word, which is its whitened vector times a weight that grows with its rarity."""
 
     history = 0
 
@@ -58,7 +58,7 @@ class WeightedPooling:
             )
 
     def sums(self, lines: SplitLines, ids: Array) -> tuple[Array, Array]:
-        """Only known words are counted, so a line that has none gets zeros."""
+        """Returns each line's sum, and its number of known words. A line that has none gets zeros later."""
         unknown, rows = np.flatnonzero(ids < 0), ids.copy()
         known_terms = self.terms.with_rows(ids[ids >= 0])
         unknown_words = lines.distinct.take(unknown)
@@ -87,8 +87,8 @@ class WeightedPooling:
         return rows
 
     def _weighted(self, words: Tokens, terms: Array, weights: Array) -> Array:
-        """Numbers have much the same contexts, and yet 1914 is not 1941. So each gets a direction of its
-        own."""
+        """Returns the terms times their weights. Numbers have much the same contexts, and yet 1914 is not
+        1941, so each number first gets a random direction of its own."""
         digits = [found.start() for found in DIGIT.finditer(words.text)]
         numerals = np.searchsorted(words.starts, digits, "right") - 1
         noisy = terms[numerals, : self.size] + NUMERAL_NOISE * _directions(words.take(numerals), self.size)
