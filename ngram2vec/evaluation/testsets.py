@@ -135,10 +135,11 @@ def _similarity(path: Path, lines: Lines, columns: str | None) -> SimilaritySet:
 def _fault_in(row: SheetRow, rating: int) -> InputError:
     """Returns the error for a row that has no number in the rating's column."""
     cell = "".join(row.cells[rating : rating + 1])
-    if len(row.cells) < 2 or (cell and not NO_RATING.fullmatch(cell)):
+    if len(row.cells) < 2 or (cell and not NO_RATING.fullmatch(cell) and len(row.cells) > rating + 1):
         return row.error(RATED_LAYOUT)
     return InputError(
-        f"{row.path}, line {row.number}: {shown(row.line)} has no rating; fill it in, or remove the line"
+        f"{row.path}, line {row.number}: {shown(row.line)} has no rating; write it as a number, or remove "
+        "the line"
     )
 
 

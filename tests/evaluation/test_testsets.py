@@ -131,6 +131,7 @@ def test_every_set_has_the_checksum_of_its_published_file(shared_data, monkeypat
         (read_similarity, "a,b,#N/A\nc,d,2\n", "line 1"),
         (read_similarity, "word1,word2,score\na,b,\nc,d,2\n", "line 2.*has no rating"),
         (read_similarity, "word1,word2,score\na,b,1\nc,d,NA\ne,f,2\n", "line 3.*has no rating"),
+        (read_similarity, "word1,word2,score\na,b,1\nc,d,about 3\ne,f,2\n", "line 3.*as a number"),
         (read_similarity, "word1,word2,ann,bob,cy\na,b,1,2,3\n", "which column"),
         (read_similarity, "a,b,1,9,4\nc,d,0,7,2\n", "which column.*--columns"),
         (read_similarity, "top gun 2 movie sequel 7.5\n", "line 1.*tabs"),

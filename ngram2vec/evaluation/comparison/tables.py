@@ -73,8 +73,7 @@ class Comparison:
             notes.append(
                 f"A verdict needs {FEWEST_RUNS} runs of each model, with different seeds, since two runs of "
                 "one method can differ as much as two methods. Only native files of PPMI or SVD on counts "
-                "with "
-                "--sub 0 need no more than one."
+                "with --sub 0 need no more than one."
             )
         return list(map(printable, [*notes, f"Signature: {self.signature}"]))
 
