@@ -20,9 +20,9 @@ from ngram2vec.formats.figures import PlotFlags, write_plot
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 
 FEWEST_TOKENS, MOST_TIMES_LARGER = 10_000, 1000
-WORD = Option("A word or a phrase to ask about. The table then has only these. May be repeated.")
+WORD = Option("A word or a phrase to ask about. The table then has only these. It may be repeated.")
 PAIR = Option(
-    "Two words, as in --pair war peace: gives their similarity in each group. May be repeated.",
+    "Two words, as in --pair war peace: gives their similarity in each group. It may be repeated.",
     takes_pairs=True,
 )
 OUTPUT_FILE = Option("The whole table to write, as *.csv or with tabs.")

@@ -18,9 +18,11 @@ from ngram2vec.formats.figures import PlotFlags, write_plot
 from ngram2vec.formats.spreadsheets import SPREADSHEET_SUFFIXES, write_table
 
 PAGE_SUFFIXES = (".html", ".htm")
-WORD = Option("A word or a phrase to follow. May be repeated.")
-TOWARD = Option("A word at the positive end of the axis. May be repeated, and several make a steadier axis.")
-AWAY = Option("A word at the negative end of the axis. May be repeated.")
+WORD = Option("A word or a phrase to follow. It may be repeated.")
+TOWARD = Option(
+    "A word at the positive end of the axis. It may be repeated, and several make a steadier axis."
+)
+AWAY = Option("A word at the negative end of the axis. It may be repeated.")
 OUTPUT_FILE = Option(
     "The table to write, as *.csv or with tabs, or a page with curves and examples, as *.html."
 )

@@ -1,8 +1,7 @@
 """Finds the rows and passages of a text that best answer a query."""
 
 import logging
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,44 +14,31 @@ from ngram2vec.analysis.ranking import Hit, Ranker
 from ngram2vec.commands.embed import PoolingFlags, SourceDigest
 from ngram2vec.core.arrays import Array, DiskArray
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Option, Read, ReadMany, paths_in
+from ngram2vec.core.flags import Option, Read, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.npy_files import npy_array, npy_note
-from ngram2vec.core.option_specs import RAW_TEXT_FILE
 from ngram2vec.core.threads import in_order
-from ngram2vec.errors import InputError, UsageError
+from ngram2vec.errors import InputError
 from ngram2vec.text.documents import Documents, Source
 from ngram2vec.text.escaping import printable
-from ngram2vec.text.sources.reading import Block, ReadingFlags
+from ngram2vec.text.sources.reading import Block
+from ngram2vec.text.text_flags import TextFlags
 from ngram2vec.vectors.embedding import LinePooler, line_batches
 from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
 WIDEST_CELL = 60  # characters on the terminal
-TEXTS = Option(
-    "The texts to search in place of corpus_file: any iterable of strings, or a data frame with text_column.",
-    changes_result=False,
-    is_python_only=True,
-)
 QUERY = Option("A question, a sentence or a few words to search for. It may be repeated.")
 STORED = Option("The *.npy that `embed` wrote for this text and model, which saves embedding the text again.")
 TOP_NUM = Option("How many passages to list for each query.", (1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchFlags(ReadingFlags, PoolingFlags):
-    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE] = ()
-    texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
+class SearchFlags(TextFlags, PoolingFlags):
     query: Annotated[str | Iterable[str], QUERY] = ()
     vector_file: Annotated[Read | None, STORED] = None
     top_num: Annotated[int, TOP_NUM] = 10
-
-    def check(self) -> None:
-        if bool(self.corpus_file) == (self.texts is not None):
-            raise UsageError("search needs --corpus_file, or else in Python `texts`")
-        if isinstance(self.texts, str | bytes | os.PathLike):
-            raise UsageError("`texts` is a list of texts, a column or a data frame; a file is `corpus_file`")
 
 
 @dataclass(frozen=True)

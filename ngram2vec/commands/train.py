@@ -1,9 +1,8 @@
 """Makes a model from raw text. It chooses a recipe and calls the stages, and has no algorithm of its own."""
 
 import logging
-import os
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -13,10 +12,10 @@ import numpy as np
 from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
-from ngram2vec.core.flags import Option, Read, ReadMany, Written, paths_in
+from ngram2vec.core.flags import Option, Read, Written, paths_in
 from ngram2vec.core.folders import files_in, is_native
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import MIN_COUNT, MODEL_FILE, RAW_TEXT_FILE, SIZE, SeedFlags
+from ngram2vec.core.option_specs import MIN_COUNT, MODEL_FILE, SIZE, SeedFlags
 from ngram2vec.core.outputs import staging
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.core.workspace import Workspace
@@ -30,6 +29,7 @@ from ngram2vec.stages.clean import CleanFlags, clean
 from ngram2vec.stages.combine import PRETRAINED
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.sources.reading import ReadingFlags
+from ngram2vec.text.text_flags import TextFlags
 from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags
 from ngram2vec.text.tokens import LINE_START
 from ngram2vec.vectors.model import Vectors
@@ -41,12 +41,6 @@ FEWEST_TOKENS, FEWEST_WITH_PRETRAINED, FEW_TOKENS = 10_000, 500, 100_000
 FEWEST_WORDS, FEWEST_WORDS_WITH_PRETRAINED = 20, 8
 FEWEST_IN_A_LINE = 1.2  # words, on average
 
-TEXTS = Option(
-    "In place of corpus_file: any iterable of strings or of lists of tokens, or a data frame with "
-    "text_column.",
-    changes_result=False,
-    is_python_only=True,
-)
 LIKE = Option("A model from `train`, whose recipe and cleaning are used exactly, so that the two compare.")
 REPEATABLE = Option(
     "The result is the same on any number of threads, with or without this.", changes_result=False
@@ -55,13 +49,11 @@ DRY_RUN = Option(
     "Count the text, and print the stages as a shell script, with the time, memory and disk to expect.",
     changes_result=False,
 )
-MODEL = MODEL_FILE.saying("The model to write. A *.n2v holds all of it, and other formats only its vectors.")
+MODEL = MODEL_FILE.saying("The model to write. Its name ends in .n2v.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
-    corpus_file: Annotated[ReadMany, RAW_TEXT_FILE] = ()
-    texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
+class TrainFlags(TextFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     model_file: Annotated[Written | None, MODEL] = None
     pretrained: Annotated[Read | None, PRETRAINED] = None
     like: Annotated[Read | None, LIKE] = None
@@ -73,10 +65,6 @@ class TrainFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     revision: ClassVar[int] = 2
 
     def check(self) -> None:
-        if bool(self.corpus_file) == (self.texts is not None):
-            raise UsageError("train needs --corpus_file, or else in Python `texts`")
-        if isinstance(self.texts, str | bytes | os.PathLike):
-            raise UsageError("`texts` is a list of texts, a column or a data frame; a file is `corpus_file`")
         if self.model_file and not is_native(Path(self.model_file)):
             raise UsageError(
                 f"{self.model_file}: name the model *.n2v; `ngram2vec convert` then makes other formats"
@@ -106,7 +94,7 @@ def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
             workspace.temp_dir = Path(flags.temp_dir or model.resolve().parent)
     else:
         model = Path("model.n2v") if flags.dry_run else workspace.folder / "model.n2v"
-    recipe, tokenizer = _recipe_of(Path(flags.like), workspace) if flags.like else (None, flags.tokenizer)
+    recipe, tokenizer = _recipe_of(flags, workspace) if flags.like else (None, flags.tokenizer)
     cleaning, tokenizer = _cleaning(flags, tokenizer, workspace)
     planner = Planner(workspace.folder, tokenizer, flags.seed, flags.threads_num, flags.memory_size)
     temp_dir = flags.temp_dir if flags.model_file else None
@@ -138,12 +126,17 @@ def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
     return load(model, threads_num=flags.threads_num)
 
 
-def _recipe_of(path: Path, workspace: Workspace) -> tuple[Recipe, Tokenizer]:
-    other = read_vectors(path, workspace)
+def _recipe_of(flags: TrainFlags, workspace: Workspace) -> tuple[Recipe, Tokenizer]:
+    """Returns the recipe and the cleaning of the model that --like names."""
+    assert flags.like
+    other = read_vectors(path := Path(flags.like), workspace)
     if not (other.tokenizer and (recipe := Recipe.from_json(other.recipe or ""))):
         raise InputError(
             f"{path}: holds no recipe; make it with `train`, and give --like the *.n2v that it wrote"
         )
+    # Only a published word can be in a model without being in its corpus.
+    if other.counts is not None and not other.counts.all() and not flags.pretrained:
+        raise UsageError(f"{path}: builds on published vectors; give the same ones with --pretrained")
     return recipe, other.tokenizer
 
 
@@ -180,21 +173,16 @@ def _plan(
     """Counts the corpus in the folder of `counter`, and returns the steps of `planner` from the vocabulary
     on. The recipe follows the corpus unless one is given."""
     n_tokens, line_lengths = _measured(counter.folder / CORPUS, flags, workspace)
-    min_count = (
-        recipe.min_count
-        if recipe
-        else min_count_for(n_tokens)
-        if flags.min_count is None
-        else flags.min_count
-    )
+    min_count = recipe.min_count if recipe else flags.min_count
+    if min_count is None:
+        min_count = min_count_for(n_tokens)
     run(counter.vocabulary(min_count))
     vocabulary = read_vocabulary(counter.folder / VOCABULARY, workspace)
     n_words = int(np.count_nonzero(vocabulary.tokens.are_words))
     if n_words < (FEWEST_WORDS_WITH_PRETRAINED if flags.pretrained else FEWEST_WORDS):
         raise InputError(
             f"only {n_words} different words occur {min_count} times or more, which is too few to learn "
-            "from; "
-            "add more text, or lower --min_count"
+            "from; add more text, or lower --min_count"
         )
     recipe = recipe or recipe_for(n_tokens, n_words, min_count, flags.size)
     if max(recipe.size, recipe.svd_size) > n_words // 2:
@@ -230,8 +218,7 @@ def _measured(corpus: Path, flags: TrainFlags, workspace: Workspace) -> tuple[in
         remedy = "" if flags.pretrained else ", or published vectors to build on with --pretrained"
         raise InputError(
             f"the text has {n_tokens:,} words, which is too little to learn from, with each repeated "
-            "sentence "
-            f"counted once; it takes {fewest:,} at the least{remedy}"
+            f"sentence counted once; it takes {fewest:,} at the least{remedy}"
         )
     if n_tokens < FEW_TOKENS and not flags.pretrained:
         log.warning(

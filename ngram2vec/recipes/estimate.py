@@ -23,8 +23,7 @@ class Estimate:
         duration = f"{self.seconds:.0f} seconds" if self.seconds < 100 else f"{self.seconds / 60:.0f} minutes"
         return (
             f"expect roughly {duration} on {self.threads} threads, {self.memory_bytes / 1e9:.1f} GB of "
-            "memory "
-            f"and {self.disk_bytes / 1e9:.2g} GB of disk"
+            f"memory and {self.disk_bytes / 1e9:.2g} GB of disk"
         )
 
 

@@ -34,7 +34,7 @@ OUTPUT_ORDER = Option("The most words in a context; 2 with ngram_ngram unless gi
 OVERLAP = Option("Also pair n-grams that share words.")
 CONTEXT = Option(
     "The type of context: the window's tokens, plain or marked with their side or position; the centre's "
-    "character n-grams; or, for a line as the centre, its tokens. May be repeated.",
+    "character n-grams; or, for a line as the centre, its tokens. It may be repeated.",
     choices=(*WINDOW_TYPES, "character", "line"),
 )
 CONTEXT_FILE = Option(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ngram2vec._kernels.token_table import TokenTable
 from ngram2vec.core.arrays import BLOCK_VALUES, Array, ranges, unit_rows
 from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.sparse import SparseMatrix
@@ -79,7 +80,7 @@ def _in_lower_case(published: Vectors) -> Vectors:
     lowered = Tokens(published.index.text.decode().lower().encode())
     if lowered == published.index:
         return published
-    firsts = np.flatnonzero(Lookup(lowered, "fold").representatives == np.arange(len(lowered)))
+    firsts = np.unique(lowered.add_to(TokenTable(len(lowered))), return_index=True)[1]
     return replace(published.take(firsts), index=lowered.take(firsts))
 
 

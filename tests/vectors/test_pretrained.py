@@ -61,6 +61,19 @@ def test_cased_vectors_follow_the_corpuss_case():
     assert {"Bird", "BIRD", TOPICS[0][0], TOPICS[0][0].title()} <= set(cased)
 
 
+def test_lowering_keeps_words_that_are_alike_only_in_capitals():
+    write_dense("cased", PUBLISHED | {"Masse": CENTRES[0], "Maße": CENTRES[1]})
+    assert {"masse", "maße"} <= set(ngram2vec.train(texts=text(125, "zyxxy"), pretrained="cased"))
+
+
+def test_like_asks_for_the_published_vectors_that_its_model_had():
+    write_dense("published", PUBLISHED)
+    first = ngram2vec.train(texts=text(125, "zyxxy"), pretrained="published")
+    with pytest.raises(ngram2vec.UsageError, match="give the same ones with --pretrained"):
+        ngram2vec.train(texts=text(2000, "zyxxy"), like=first)
+    assert ngram2vec.train(texts=text(150, "zyxxy"), like=first, pretrained="published").size == 24
+
+
 def test_vectors_of_another_language_are_refused(run):
     write_dense("other", {f"wort{number}": row for number, row in enumerate(PUBLISHED.values())})
     Path("raw.txt").write_text("\n".join(text(125, "zyxxy")))

@@ -43,14 +43,8 @@ class Place(NamedTuple):
 
 def plain_cells(row: Iterable[object]) -> list[object]:
     """Returns a row for a spreadsheet, with commas between neighbours, and nothing in place of NaN."""
-    return [
-        ", ".join(cell)
-        if isinstance(cell, tuple)
-        else ""
-        if isinstance(cell, float) and isnan(cell)
-        else cell
-        for cell in row
-    ]
+    cells = [", ".join(cell) if isinstance(cell, tuple) else cell for cell in row]
+    return ["" if isinstance(cell, float) and isnan(cell) else cell for cell in cells]
 
 
 class ConceptTable(list[Place]):

@@ -1,8 +1,7 @@
 """Reads the groups, units and strata that the flags name, and gives each sentence its place among them."""
 
 import logging
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -18,7 +17,7 @@ from ngram2vec.core.flags import HUGE, TINY, Option, Read, ReadMany, paths_in, t
 from ngram2vec.core.option_specs import SeedFlags
 from ngram2vec.core.resources import MemoryFlags
 from ngram2vec.errors import InputError, UsageError
-from ngram2vec.text.sources.reading import ReadingFlags
+from ngram2vec.text.text_flags import TextFlags
 from ngram2vec.text.tokenizer import TokenizerFlags
 
 log = logging.getLogger(__name__)
@@ -29,14 +28,7 @@ FEWEST_DOCUMENTS = 5  # in the typical group, for documents to be the units
 N_BLOCKS, FEWEST_BLOCKS = 100, 16  # in all, and in the typical group
 SHORTEST_BLOCK = 4000  # tokens, unless the typical group would then have too few
 
-CORPUS_FILE = Option(
-    "The raw text to read, as files, folders or tables, or - for standard input.", is_corpus=True
-)
 OTHER_FILE = Option("A second corpus in the same form. The two are then the groups.", is_corpus=True)
-TEXTS = Option(
-    "In place of corpus_file: a data frame with text_column, or any iterable of strings or of token lists.",
-    is_python_only=True,
-)
 BY = Option("The column whose values are the groups. With `file` or `folder`, those are the groups.")
 PERIOD = Option(
     "Bin the numbers or dates of --by, or else of --control, into periods of this length. Dates count in "
@@ -44,7 +36,7 @@ PERIOD = Option(
     (TINY, HUGE),
 )
 GROUP = Option(
-    "A value of --by to keep, or a range of numbers or years such as 1946-1990. May be repeated.",
+    "A value of --by to keep, or a range of numbers or years such as 1946-1990. It may be repeated.",
     takes_numbers=True,
 )
 UNIT = Option(
@@ -56,10 +48,8 @@ MODEL_FILE = Option("The vectors to measure with. Unless given, they are learnt 
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
-    corpus_file: Annotated[ReadMany, CORPUS_FILE] = ()
+class GroupFlags(TextFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     other_file: Annotated[ReadMany, OTHER_FILE] = ()
-    texts: Annotated[Iterable[str] | Iterable[Sequence[str]] | None, TEXTS] = None
     by: Annotated[str | None, BY] = None
     period: Annotated[float | None, PERIOD] = None
     group: Annotated[str | int | Sequence[str | int], GROUP] = ()
@@ -68,10 +58,6 @@ class GroupFlags(ReadingFlags, TokenizerFlags, SeedFlags, MemoryFlags):
     model_file: Annotated[Read | None, MODEL_FILE] = None
 
     def check(self) -> None:
-        if bool(self.corpus_file) == (self.texts is not None):
-            raise UsageError("name the text with --corpus_file, or else in Python with `texts`")
-        if isinstance(self.texts, str | bytes | os.PathLike):
-            raise UsageError("`texts` is a data frame or a list of texts; a file is `corpus_file`")
         if self.other_file and (self.by or self.texts is not None):
             raise UsageError(
                 "--other_file makes two corpora the groups; it goes with --corpus_file, not --by"

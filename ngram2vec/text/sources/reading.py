@@ -26,7 +26,7 @@ NO_COLUMNS: Columns = MappingProxyType({})
 
 TEXT_COLUMN = Option(
     "The column of a table that has the text, by name or by number from 1, or a field of JSON such as "
-    "data.text. May be repeated.",
+    "data.text. It may be repeated.",
     takes_numbers=True,
 )
 DELIMITER = Option(
