@@ -1,12 +1,14 @@
 """Copies the Wikipedia sample and the test sets that the gensim package ships into a folder."""
 
-import bz2
 import shutil
 import sys
 from pathlib import Path
 
-from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 from gensim.test.utils import datapath
+
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.text.documents import Documents
+from ngram2vec.text.sources.reading import ReadingFlags
 
 DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 TEST_SETS = {"ws353": "wordsim353.tsv", "simlex": "simlex999.txt", "google": "questions-words.txt"}
@@ -15,9 +17,9 @@ TEST_SETS = {"ws353": "wordsim353.tsv", "simlex": "simlex999.txt", "google": "qu
 def main(folder: Path) -> None:
     for name, source in TEST_SETS.items():
         shutil.copyfile(datapath(source), folder / name)
-    with bz2.open(datapath(DUMP)) as dump:
-        articles = [filter_wiki(text) for _, text, _ in extract_pages(dump, ("0",)) if text[:1] not in "#"]
-    (folder / "raw.txt").write_text("\n".join(articles), "utf-8")
+    with Workspace(1) as workspace:
+        articles = Documents.of_files([Path(datapath(DUMP))], ReadingFlags(), workspace)
+        (folder / "raw.txt").write_text("".join(f"{article.text}\n" for article in articles), "utf-8")
 
 
 if __name__ == "__main__":

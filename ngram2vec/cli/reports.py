@@ -6,6 +6,8 @@ import textwrap
 from dataclasses import asdict
 from itertools import zip_longest
 
+import numpy as np
+
 import ngram2vec
 from ngram2vec.commands.info import Description
 from ngram2vec.commands.search import Matches
@@ -79,7 +81,10 @@ def _neighbour_column(heading: str, found: list[tuple[str, float]]) -> list[str]
 def _some_neighbours(model: "ngram2vec.Vectors") -> str:
     """Lists the neighbours of five frequent words. Those that mean little have short vectors, and are passed
     over."""
-    frequent = model.tokens[: min(1000, len(model) // 2)]
+    counts = model.counts
+    assert counts is not None
+    n_own = np.count_nonzero(counts)  # the others are published words that the corpus lacks
+    frequent = [model.tokens[at] for at in np.argsort(-counts, kind="stable")[: min(1000, n_own // 2)]]
     words = [token for token in frequent if token.isalpha() and len(token) > 3] or frequent
     bands = [words[lo:hi] for lo, hi in ranges(len(words), math.ceil(len(words) / 5))]
     chosen = [max(band, key=lambda word: math.hypot(*model[word])) for band in bands]

@@ -138,7 +138,7 @@ class TextDocuments(Documents):
 
     def strings(self) -> Iterator[str]:
         """Yields one string for each text, with blanks between the tokens of a list."""
-        return (text for _, text, _ in self.texts.records(with_columns=False))
+        return (text for _, text, _ in self.texts.records(with_columns=False, may_mix=True))
 
     def save(self, path: Path) -> None:
         """Writes the texts as JSON Lines, for the stages to read."""

@@ -18,7 +18,12 @@ TAGS = re.compile(
 LEFTOVERS = [
     ("_", re.compile(r"formula_(?<!\wformula_)\d++\b")),  # WikiExtractor's, in place of mathematics
     ("_", re.compile(r"codice_(?<!\wcodice_)\d++\b")),  # and of code
-    ("/", re.compile(r"http(?<!\whttp)s?://[!-~]+")),
+]
+WEB_ADDRESSES_V1 = [("/", re.compile(r"http(?<!\whttp)s?://[!-~]+"))]
+# In Chinese or Japanese, an address touches the letter before it.
+WEB_ADDRESSES = [
+    ("/", re.compile(r"https?://[!-~]+")),
+    ("www.", re.compile(r"www\.(?<![a-zA-Z]www\.)\w[!-~]+", re.ASCII)),
 ]
 # ECMA-48's control sequences, which set colours; its commands, which set titles and links; and charsets.
 TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[@-~]|\][^\a\x1b\n\x1e]*+(?:\a|\x1b\\)|[()][0-B])")
@@ -70,7 +75,7 @@ def without_markup(text: str, version: int) -> str:
     if "&" in text:
         text = with_entities_decoded(text) if version > 1 else ENTITY_V1.sub(lambda m: _unescaped(m[0]), text)
         text = TAGS.sub(" ", text)
-    for sign, pattern in LEFTOVERS:
+    for sign, pattern in LEFTOVERS + (WEB_ADDRESSES if version > 1 else WEB_ADDRESSES_V1):
         if sign in text:
             text = pattern.sub(" ", text)
     return text

@@ -21,7 +21,7 @@ LAST_PARTS = re.compile(
     "|shaped|sized|owned|related|il|ils|elles?|vous|nous|moi|toi|lui|là|mêmes?"
 )
 SUFFIXES = re.compile("ish(?:ly|ness)?|less(?:ly|ness)?|ness(?:es)?|ings?|ed|way|us.*|ington")
-GERMAN_CONJUNCTIONS = {"und", "oder", "bzw", "sowie"}  # as in Ein- und Ausgang
+CONJUNCTIONS = {"and", "und", "oder", "bzw", "sowie"}  # as in pre- and post-war, or Ein- und Ausgang
 LINE_END_HYPHEN = re.compile(r"[-‐][ \t]*+\n[ \t]*+")
 # A blank always follows these, which spares most paragraphs a look at each line.
 PLAIN_ENDS = {*map(chr, range(0x500)), *"–—‘’“”…"} - {*HYPHENS, *DIVISION_SIGNS}
@@ -69,7 +69,7 @@ def _line_before(line: str, following: str, evidence: list[Spellings], is_spaced
     """Returns the line with the end that joins it to the following one."""
     if line[-1] in HYPHENS + DIVISION_SIGNS:
         reversed_start, end = WORD.match(line[-2::-1]), WORD.match(following)
-        if reversed_start and end and end[0] not in GERMAN_CONJUNCTIONS:
+        if reversed_start and end and end[0] not in CONJUNCTIONS:
             is_compound = line[-1] in HYPHENS and _is_compound(reversed_start[0][::-1], end[0], evidence)
             return line if is_compound else line[:-1]
     return line if not is_spaced and UNSPACED_BORDER.match(line[-1] + following[0]) else line + " "

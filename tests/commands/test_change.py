@@ -128,10 +128,12 @@ def test_too_few_units_are_refused(refused):
     )
 
 
-def test_reposts_are_no_change():
+@pytest.mark.parametrize("mark", ["", "RT @user{}: "])
+def test_reposts_are_no_change(mark):
     generator, lines = np.random.default_rng(0), zipf_text(120_000, 1500).splitlines(True)
     for name, own in zip("ab", (lines[::2], lines[1::2]), strict=True):
-        Path(name).write_text("".join(generator.permutation(own + own[::100] * 20)))
+        reposts = [mark.format(number) + line for number, line in enumerate(own[::100] * 20)]
+        Path(name).write_text("".join(generator.permutation(own + reposts)))
     assert min(row.q for row in ngram2vec.change(corpus_file="a", other_file="b")) > 0.05
 
 

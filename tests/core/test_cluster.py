@@ -175,7 +175,13 @@ def test_an_unreachable_scheduler(refused, monkeypatch):
 
 
 def test_the_pipeline_passes_the_address_on(dask):
-    settings = {"MODELS": "sgns,ppmi", "SIZE": "4", "SIMILARITY_SETS": "", "ANALOGY_SETS": ""}
+    settings = {
+        "MODELS": "sgns,ppmi",
+        "SIZE": "4",
+        "SGNS_ITER": "1",
+        "SIMILARITY_SETS": "",
+        "ANALOGY_SETS": "",
+    }
     done = run_script("uni_bi.sh", "corpus", "out", SCHEDULER=dask.flag.split()[1], **settings)
     assert (done.returncode, done.stderr.count("2 workers")) == (0, 3), done.stderr
 

@@ -52,6 +52,7 @@ def test_real_extractor_output_loses_its_markup(run, shared_data, name):
 # Raw text, and its tokens.
 EMAIL_ADDRESSES = {
     "Write to jane.doe+news@mail.example.co.uk. Or not": "write to or not",
+    "访问https://example.com/u?token=abc123欢迎 www.example.org/a awww.so": "访问 欢迎 awww.so",
     "<mailto:o'neil@example.org>, 'josé@correo.es', a_b@x.io;c@y.io": "",
     "wait...bob@example.com or bob&#64;example.com or ｂ＠ｘ．ｏｒｇ": "wait or or",
     "请联系zhang@example.cn谢谢": "请 联系 谢谢",

@@ -15,6 +15,7 @@ from ngram2vec.text.wrapping import join_wrapped_lines
         ("1914-\n18, e-\nmail, dit-\nil", "1914-18, e-mail, dit-il"),
         ("Sea-water is sea-\nwater", "Sea-water is sea-water"),
         ("McDonald or Mc-\nDonald", "McDonald or McDonald"),
+        ("pre-\nand post-war", "pre- and post-war"),
         ("Ein-\nund Ausgang", "Ein- und Ausgang"),
         ("so--\nand -\nthen", "so-- and - then"),
         ("我们喜\n欢数学，\n也喜欢\nmusic", "我们喜欢数学，也喜欢 music"),

@@ -68,7 +68,7 @@ def test_gloves_tiles_hold_each_cell_once(run, monkeypatch):
     monkeypatch.setattr(
         "ngram2vec.trainers.glove.train_cells", lambda cells, *_: tiles.append(cells.copy()) or (1, 1)
     )
-    run("counts2glove --counts_file counts --input_vector_file out.n2v --size 2 --iter 1")
+    run("counts2glove --counts_file counts --input_vector_file out.n2v --size 2 --iter 1 --x_max 100")
     assert len(tiles) > 3
     assert max(map(len, tiles)) < counts.size / 3
     cells = np.sort(np.concatenate(tiles), order=["row", "column"])

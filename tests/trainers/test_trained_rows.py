@@ -34,7 +34,7 @@ def test_buckets_share_a_row_just_if_they_belong_to_the_same_words(words, n_buck
 
 def test_a_billion_buckets_take_no_room(run):
     Path("corpus").write_text(zipf_text(5000, 200))
-    run("corpus2skipgram --corpus_file corpus --model_file m.n2v --size 8 --char_buckets 1000000000")
+    run("corpus2skipgram --corpus_file corpus --model_file m.n2v --size 8 --char_buckets 1000000000 --iter 1")
     assert sum(file.stat().st_size for file in Path("m.n2v").iterdir()) < 100_000
 
 

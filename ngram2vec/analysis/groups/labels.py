@@ -14,9 +14,9 @@ from ngram2vec.errors import InputError, UsageError, shown
 NUMBER = r"-?\d+(?:\.\d+)?"
 RANGE = re.compile(rf"({NUMBER}) ?(?:-|\u2013|to) ?({NUMBER})")
 YEAR = re.compile(r"(?<![\d+])[12]\d{3}(?!\d)")
-# Dates that pass for numbers: 20210304, 202103, 03.2021, and seconds since 1970.
+# Dates that pass for numbers: 20210304, 202103 and 03.2021.
 PACKED_DATE = re.compile(r"([12]\d{3})(?:0[1-9]|1[0-2])(?:[0-3]\d)?|[01]?\d\.([12]\d{3})")
-TIMESTAMP = re.compile(r"\d{9,10}(?:\.\d+)?")
+EARLIEST_TIMESTAMP, LATEST_TIMESTAMP = 1e8, 1e11  # in seconds since 1970; a greater number has a finer unit
 LONGEST_PERIOD_OF_YEARS = 100
 
 
@@ -114,12 +114,20 @@ def times_of(cells: Sequence[str], length: float = 1) -> Array:
         packed = [PACKED_DATE.fullmatch(cells[i]) for i in numeric]
         if all(packed):
             times[numeric] = [int(date[1] or date[2]) for date in packed if date]
-        elif all(TIMESTAMP.fullmatch(cells[i]) for i in numeric):
-            times[numeric] = 1970 + times[numeric].astype("datetime64[s]").astype("datetime64[Y]").astype(int)
+        elif np.abs(times[numeric]).max() >= EARLIEST_TIMESTAMP:
+            times[numeric] = _years_of(times[numeric])
     for i in np.flatnonzero(np.isnan(times)):
         if year := YEAR.search(cells[i]):
             times[i] = int(year[0])
     return times
+
+
+def _years_of(timestamps: Array) -> Array:
+    """Returns the years of Unix times, which count seconds or, as pandas writes them, thousandths or less."""
+    for _ in ("ms", "µs", "ns"):
+        if np.abs(timestamps).max() >= LATEST_TIMESTAMP:
+            timestamps = timestamps / 1000
+    return 1970 + timestamps.astype("datetime64[s]").astype("datetime64[Y]").astype(int)
 
 
 def check_times(cells: Sequence[str], times: Array, flag: str) -> None:

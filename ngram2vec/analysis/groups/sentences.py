@@ -1,6 +1,7 @@
 """The cleaned sentences of a corpus, each of which knows its document and the raw text that it came from."""
 
 import os
+import re
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,7 @@ from ngram2vec.text.tokenizer import Tokenizer
 
 ROW_UNITS = ("row", "article")  # each of these is a document, and any other file is one document
 PATH_COLUMNS = ("file", "folder")
+RETWEET_MARK = re.compile(r"(?:RT|via) @\w+:?")  # without it, a repost equals its original and counts once
 EXAMPLE_SIDE = 25  # tokens on each side of a use
 CLOSING_MARKS = ".!?\"')\u201d\u2019\u00bb\u3002\uff01\uff1f"
 
@@ -102,7 +104,9 @@ class Sentences:
 
     def _clean(self, item: tuple[int, Block]) -> tuple[int, Block, bytes, Array]:
         """Adds to the item its cleaned text, and the passage, length and hash of each sentence."""
-        text = self._rules.clean(item[1].text.replace("\n", f"\n{self._marker}\n"))
+        raw = item[1].text
+        raw = RETWEET_MARK.sub("", raw) if "@" in raw else raw
+        text = self._rules.clean(raw.replace("\n", f"\n{self._marker}\n"))
         if self._rules.tokenized:
             text = "".join(" ".join(line.split()) + "\n" for line in text.decode().split("\n")).encode()
         by_passage = [part.splitlines() for part in text.split(self._rules.clean(self._marker + "\n"))]

@@ -30,7 +30,9 @@ class PythonTexts:
         self.texts, self.columns, self.is_frame = texts, columns, is_frame
         self.are_tokens: bool | None = None
 
-    def records(self, with_columns: bool) -> Iterator[Record]:
+    def records(self, with_columns: bool, may_mix: bool = False) -> Iterator[Record]:
+        """Yields a record for each text. Unless they `may_mix`, all are strings or all are lists of
+        tokens."""
         if self.is_frame:
             rows = self._rows_of_frame(with_columns)
         else:
@@ -38,7 +40,7 @@ class PythonTexts:
             cells = (row[0] for row in self.texts) if is_one_column else _values(self.texts)
             rows = (([cell], NO_COLUMNS) for cell in cells)
         for number, (items, others) in enumerate(rows, 1):
-            yield number, "\n".join([self._text(number, item) for item in items]), others
+            yield number, "\n".join([self._text(number, item, may_mix) for item in items]), others
 
     def _rows_of_frame(self, with_columns: bool) -> Iterator[tuple[list[Any], Columns]]:
         frame = self.texts
@@ -65,7 +67,7 @@ class PythonTexts:
             cells = zip(others, row[len(places) :], strict=True)
             yield list(row[: len(places)]), {names[at]: "" if is_missing(x) else str(x) for at, x in cells}
 
-    def _text(self, number: int, item: Any) -> str:
+    def _text(self, number: int, item: Any, may_mix: bool) -> str:
         if not isinstance(item, str) and is_missing(item):
             return ""
         is_list = isinstance(item, Iterable) and not isinstance(item, str | bytes | Mapping)
@@ -74,7 +76,7 @@ class PythonTexts:
             raise UsageError(f"a text is a string or a list of strings, not {shown(repr(item))}")
         if self.are_tokens is None:
             self.are_tokens = is_list
-        if self.are_tokens != is_list:
+        if self.are_tokens != is_list and not may_mix:
             raise UsageError(
                 f"text {number} is {shown(repr(item))}, and those before it are "
                 f"{'lists of tokens' if self.are_tokens else 'strings'}; pass one kind only"

@@ -203,8 +203,10 @@ def has_typed_column(rows: list[list[str]]) -> bool:
 def which_column(
     path: Path | str, names: Sequence[str], rows: Sequence[Sequence[str]], columns: list[str]
 ) -> NoTextColumn:
-    """Returns the error that lists the columns, and suggests the one with the most text."""
-    lengths = [sum(len(row[place]) for row in rows if place < len(row)) for place in range(len(names))]
+    """Returns the error that lists the columns, and suggests the one with the most text. Capitals and digits
+    do not count, since names and numbers have more of them."""
+    texts = ["".join(row[place] for row in rows if place < len(row)) for place in range(len(names))]
+    lengths = [sum(map(str.isalpha, text)) - sum(map(str.isupper, text)) for text in texts]
     likely = "NAME"
     if any(lengths):
         place = lengths.index(max(lengths))
