@@ -5,15 +5,16 @@ set -euo pipefail
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 
-# pip compiles fastText, which takes a third less time without debugging symbols.
-CPPFLAGS="${CPPFLAGS:-} -g0" set_up test
+# Only the modules that the checks import are compiled, and only once for their hundreds of processes.
+unset PYTHONDONTWRITEBYTECODE
+PIP_COMPILE=0 set_up test
 cd "$ROOT"
-# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile the package.
-python -m compileall -q ngram2vec
+mypy &
 ruff check .
 ruff format --check .
 cython-lint ngram2vec/_kernels/*.pyx ngram2vec/_kernels/*.pxd
 shellcheck --external-sources scripts/*.sh scripts/papers/*.sh .ci/run
 lint-imports --no-cache --no-logo
-mypy
-pytest --quiet --numprocesses auto --dist loadgroup "$@"
+wait $!
+# One process more than there are cores, since some tests wait for a cluster or a signal.
+pytest --quiet --numprocesses $(($(getconf _NPROCESSORS_ONLN) + 1)) --dist loadgroup "$@"
