@@ -17,6 +17,7 @@ from ngram2vec.recipes.plan import CORPUS, Step
 
 RECORD = "train.json"
 FILES_KEY = "files_of_ngram2vec_train"  # marks the record as ours
+DRAFT = f"{RECORD}.new"  # takes the place of the record, so that a kill never leaves half of one
 BEING_WRITTEN = ""  # in place of a stamp
 
 
@@ -36,7 +37,7 @@ class WorkFolder:
         with suppress(FileExistsError):
             path.mkdir(0o700)
         is_own_folder = path.is_dir() and not path.is_symlink() and path.stat().st_uid == os.getuid()
-        if not (is_own_folder and (FILES_KEY in self._read() or set(os.listdir(path)) <= {LOCK_NAME})):
+        if not (is_own_folder and (FILES_KEY in self._read() or set(os.listdir(path)) <= {LOCK_NAME, DRAFT})):
             raise InputError(
                 f"{path}: is not a folder that `train` made; move it, or name another --model_file"
             )
@@ -56,7 +57,8 @@ class WorkFolder:
         return parsed_meta(record.read_bytes()) if record.is_file() else {}
 
     def _write(self) -> None:
-        (self.path / RECORD).write_text(json.dumps({FILES_KEY: self.stamps, "source": self.source}))
+        (self.path / DRAFT).write_text(json.dumps({FILES_KEY: self.stamps, "source": self.source}))
+        (self.path / DRAFT).replace(self.path / RECORD)
 
     def _is_ours(self, file: Path) -> bool:
         stamp = self.stamps.get(file.name)

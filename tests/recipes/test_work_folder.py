@@ -131,3 +131,16 @@ def test_the_script_stops_at_a_stage_that_fails_and_does_not_hinder_train(run):
     assert (done.returncode, done.stderr.count("ngram2vec: ")) == (1, 1)
     Path("moved.txt").rename("raw.txt")
     run(TRAIN)
+
+
+def test_a_stop_while_the_record_is_written_loses_nothing(run, interrupt, monkeypatch):
+    def cut_short(path, *_):
+        path.write_bytes(b"")
+        raise KeyboardInterrupt
+
+    interrupt("ppmi2svd")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_text", cut_short)
+        run(TRAIN, 130)
+    assert "cleaning the text" not in run(TRAIN).err
+    assert not WORK.exists()
