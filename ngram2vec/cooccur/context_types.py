@@ -6,7 +6,7 @@ A name that is no word or n-gram starts with the joiner, as no token of a corpus
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -169,21 +169,24 @@ class LinePairs:
 
 
 class OwnPairs:
-    """Spreads the pairs of a user's file over the corpus's blocks, leaving out unknown centres."""
+    """Spreads listed pairs, such as those of a user's file, over the corpus's blocks. It leaves out those
+    whose centre is unknown."""
 
-    def __init__(self, text: SpooledCorpus, source: PairSource) -> None:
+    ORIGINS: ClassVar = {
+        "own": ("--context_file", "its lines are 'centre context'"),
+        "dep": ("--context dependency", "make that from the same files, with corpus2vocab"),
+    }
+
+    def __init__(self, text: SpooledCorpus, source: PairSource, mark: str) -> None:
         self.text, self.source = text, source
-        self.centres, self.contexts = text.names, Names.marked(["own"], source.contexts.tokens)
+        self.centres, self.contexts = text.names, Names.marked([mark], source.contexts.tokens)
         ids = text.tokens.find(source.centres.tokens)
         self.centre_ids = np.where(text.keep[ids] > 0, ids, -1).astype(np.int32)
         unknown, total = source.centres.counts[self.centre_ids < 0].sum(), source.centres.counts.sum()
+        origin, remedy = self.ORIGINS[mark]
         if unknown == total:
-            raise InputError(
-                "no centre of --context_file is in the vocabulary; its lines are 'centre context'"
-            )
-        log.info(
-            "%s", f"--context_file: {unknown:,} of {total:,} pairs have a centre that the vocabulary lacks"
-        )
+            raise InputError(f"no centre of {origin} is in the vocabulary; {remedy}")
+        log.info("%s", f"{origin}: {unknown:,} of {total:,} pairs have a centre that the vocabulary lacks")
 
     def block(self, number: int, epoch: int) -> PairBlock:
         lo, hi = (at * self.source.n_blocks // self.text.n_blocks for at in (number, number + 1))

@@ -1,8 +1,8 @@
 """Makes pairs straight from a corpus. All types of context form one source, whose ids are ranked by count."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -36,13 +36,13 @@ KEPT_PAIRS_PER_TOKEN = 1
 
 @dataclass(frozen=True)
 class Contexts:
-    """Says what a centre is paired with. `context_types` are values of --context, and `characters` are the
-    least and the greatest length of a character n-gram."""
+    """Says what a centre is paired with. `context_types` are those values of --context that need only the
+    text, and `characters` are the least and the greatest length of a character n-gram."""
 
     window: Window
     context_types: tuple[str, ...] = ("window",)
     characters: tuple[int, int] = (1, 4)
-    own_pairs: PairSource | None = None
+    own_pairs: Mapping[str, PairSource] = field(default_factory=dict)  # by the mark of their contexts
     block_candidates: int = BLOCK_CANDIDATES  # the order of the pairs depends on it, but their counts do not
 
     def are_symmetric(self, sub: float) -> bool:
@@ -60,10 +60,8 @@ class Contexts:
                 return LinePairs(text, lines, self.window.context_order)
             return WindowPairs(text, self.window, context_type)
 
-        generators = [generator(context_type) for context_type in self.context_types]
-        if self.own_pairs:
-            generators.append(OwnPairs(text, self.own_pairs))
-        return generators
+        own = [OwnPairs(text, source, mark) for mark, source in self.own_pairs.items()]
+        return [*map(generator, self.context_types), *own]
 
 
 class Side:
@@ -178,8 +176,8 @@ def read_text(
     keep[: len(vocabulary)] = np.sqrt(sub * total / np.maximum(vocabulary.counts, 1)) if sub else 1
     candidates_per_token = (2 * window.win + 1) * window.centre_order * window.context_order
     step = contexts.block_candidates // candidates_per_token
-    if contexts.own_pairs:
-        step = min(step, len(spool) // contexts.own_pairs.n_blocks)
+    for source in contexts.own_pairs.values():
+        step = min(step, len(spool) // source.n_blocks)
     # A fresh list, without the hash table that the other has built.
     tokens = Tokens(lexicon.tokens.text)
     names = Names(len(tokens), tokens.take)

@@ -24,6 +24,7 @@ from ngram2vec.errors import InputError, UsageError
 from ngram2vec.text.decoding import Chunk, read_chunks
 from ngram2vec.text.tokenizer import TOKENIZED
 from ngram2vec.text.tokens import LINE_START, Tokens
+from ngram2vec.text.trees import is_treebank, sentence_chunks
 
 SEARCH_BYTES = 1 << 20  # for a line's end, at which a file can be cut
 
@@ -39,11 +40,12 @@ class CorpusFlags(FlagGroup):
 @dataclass(frozen=True)
 class Corpus:
     """Files, one after another, each whole or as a range of bytes that starts a line. If it `may_be_raw`,
-    reading it checks that it is not."""
+    reading it checks that it is not. A treebank gives its words, in lower case unless it `is_tokenized`."""
 
     name: str
     parts: tuple[tuple[Path, tuple[int, int] | None], ...]
     may_be_raw: bool = False
+    is_tokenized: bool = False
 
     @classmethod
     def of(cls, paths: Sequence[Path]) -> "Corpus":
@@ -57,8 +59,9 @@ class Corpus:
         """Returns the corpus that a user named, which must not be a table or markup."""
         corpus = cls.of(paths_in(flags.corpus_file))
         for path, _ in corpus.parts:
-            refuse_by_name(path)
-        return replace(corpus, may_be_raw=not flags.tokenized)
+            if not is_treebank(path):
+                refuse_by_name(path)
+        return replace(corpus, may_be_raw=not flags.tokenized, is_tokenized=flags.tokenized)
 
     def __str__(self) -> str:
         return self.name
@@ -77,14 +80,21 @@ class Corpus:
         groups = groupby(zip(middles // size, parts, strict=True), lambda pair: pair[0])
         return [replace(self, parts=tuple(part for _, part in group)) for _, group in groups]
 
+    def chunks(self, workspace: Workspace) -> Iterator[Chunk]:
+        for path, span in self.parts:
+            if is_treebank(path):
+                yield from sentence_chunks(path, workspace, keep_case=self.is_tokenized)
+            else:
+                yield from read_chunks(path, workspace, whole_lines=False, span=span)
+
     def empty(self) -> InputError:
         return InputError(f"{self}: has no tokens; a corpus is text with blanks between its words")
 
 
 def _cut(path: Path, size: int, workspace: Workspace) -> list[tuple[int, int] | None]:
-    """Returns ranges of about `size` bytes that start lines. A compressed file cannot be cut, nor one in
-    another encoding, where the byte of a line feed may be part of a character."""
-    if path.suffix.lower() in DECOMPRESSORS or workspace.encoding != "utf-8":
+    """Returns ranges of about `size` bytes that start lines. A compressed file cannot be cut, nor a treebank,
+    nor a file in another encoding, where the byte of a line feed may be part of a character."""
+    if path.suffix.lower() in DECOMPRESSORS or is_treebank(path) or workspace.encoding != "utf-8":
         return [None]
     cuts = {0, path.stat().st_size}
     with path.open("rb") as file:
@@ -113,11 +123,7 @@ def read_corpus(
     """Yields the corpus in batches. Empty lines leave no trace in the tokens, so a token's index in the
     corpus does not depend on them. With `known`, the tokens are ids into that."""
     at_line_start, split = True, partial(_split, with_lines=with_lines, known=known)
-    chunks = (
-        chunk
-        for path, span in corpus.parts
-        for chunk in read_chunks(path, workspace, whole_lines=False, span=span)
-    )
+    chunks = corpus.chunks(workspace)
     label = f"reading {Path(corpus.name).name}"
     for batch, ends_line in in_order(
         split, checked(chunks) if corpus.may_be_raw else chunks, workspace.threads, label

@@ -10,6 +10,7 @@ from ngram2vec.errors import InputError, shown
 from ngram2vec.text.decoding import Chunk
 from ngram2vec.text.segmenting import HAN, HIRAGANA, SOUTHEAST_ASIAN
 from ngram2vec.text.sources.kinds import BY_SUFFIX, kind_by_content
+from ngram2vec.text.trees import is_treebank
 
 SAMPLE_BYTES = 1 << 17
 # Raw prose has punctuation on about a tenth of its tokens, and tokenised text only on its abbreviations.
@@ -30,6 +31,9 @@ def checked(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     start."""
     sample, path = b"", None
     for chunk in chunks:
+        if is_treebank(chunk.path):  # its parser has tokenised it
+            yield chunk
+            continue
         if chunk.path != path:
             path, head = chunk.path, chunk.text[:SAMPLE_BYTES].decode(errors="ignore")
             if kind := kind_by_content(head):

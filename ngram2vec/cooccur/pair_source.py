@@ -24,3 +24,4 @@ class PairSource:
     block: Callable[[int, int], PairBlock]
     one_way: bool = False
     n_tokens: int | None = None
+    is_thinned: bool = False  # whether some pairs of a file are left out

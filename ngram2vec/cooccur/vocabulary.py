@@ -11,6 +11,7 @@ from ngram2vec.errors import InputError, shown
 from ngram2vec.text.tokens import Tokens
 
 FROM_ANOTHER_RUN = "the vocabulary is from another run, or one of the files is cut off"
+LEAST_COVERAGE = 0.01  # of the pairs, by a vocabulary that was pruned
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +45,20 @@ class Vocabulary:
     def take(self, ids: Array) -> "Vocabulary":
         return Vocabulary(self.tokens.take(ids), self.counts[ids])
 
-    def ids_of(self, found: "Vocabulary", source: Path) -> Array:
-        """Returns this vocabulary's id for each token that `source` holds. Both must have the same counts."""
+    def ids_of(self, found: "Vocabulary", source: str) -> Array:
+        """Returns this vocabulary's id for each token that `source` holds, or −1 if it was pruned. The tokens
+        that it has must have the same counts in both."""
         ids = self.tokens.find(found.tokens)
-        if (unknown := np.flatnonzero((ids < 0) & (found.counts > 0))).size:
-            token = shown(found.tokens[unknown[0]])
-            raise InputError(f"{source}: has {token}, which {self.path} lacks; {FROM_ANOTHER_RUN}")
+        if (share := found.counts[ids >= 0].sum() / found.counts.sum()) < LEAST_COVERAGE:
+            raise InputError(
+                f"{self.path}: covers only {share:.1%} of the pairs in {source}; {FROM_ANOTHER_RUN}"
+            )
         totals = np.zeros(len(self), np.int64)
         totals[ids[ids >= 0]] = found.counts[ids >= 0]
         self.check_totals(totals, totals == self.counts, source)
         return ids
 
-    def check_totals(self, totals: Array, agree: Array, source: Path) -> None:
+    def check_totals(self, totals: Array, agree: Array, source: Path | str) -> None:
         if not agree.all():
             at = int(np.argmin(agree))
             raise InputError(
@@ -68,6 +71,15 @@ def check_same_tokens(given: Vocabulary | None, tokens: Tokens, source: Path) ->
     """Checks a vocabulary that is passed beside a file that names its own tokens."""
     if given is not None and given.tokens != tokens:
         raise InputError(f"{source}: its tokens are not those of {given.path}; {FROM_ANOTHER_RUN}")
+
+
+def ids_in(given: Vocabulary, tokens: Tokens, source: Path) -> Array:
+    """Returns the ids of a file's tokens in a vocabulary, which must have them all."""
+    ids = given.tokens.find(tokens)
+    if ids.min() < 0:
+        token = shown(tokens[int(ids.argmin())])
+        raise InputError(f"{source}: has {token}, which {given.path} lacks; {FROM_ANOTHER_RUN}")
+    return ids
 
 
 class TokenCounter:

@@ -9,14 +9,14 @@ import numpy as np
 
 from ngram2vec._kernels.counting_sort import sort_into_groups
 from ngram2vec._kernels.token_table import TokenTable
-from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN, Vocabulary
+from ngram2vec.cooccur.vocabulary import FROM_ANOTHER_RUN, Vocabulary, ids_in
 from ngram2vec.core.arrays import Array, DiskArray, balanced_ranges, offsets_of, ranges
 from ngram2vec.core.bucket_sort import Buckets
 from ngram2vec.core.compression import format_suffix, open_input
 from ngram2vec.core.sparse import Rows, SparseMatrix, append_rows
 from ngram2vec.core.threads import in_order
 from ngram2vec.core.workspace import Workspace
-from ngram2vec.errors import InputError, shown
+from ngram2vec.errors import InputError
 from ngram2vec.formats.records import MAX_COUNT, read_records
 from ngram2vec.text.tokens import Tokens
 
@@ -76,6 +76,9 @@ def read_cells(
         np.add.at(cells_in_row, new_ids[0][records["row"]], 1)
         for side, ids, total in zip(SIDES, new_ids, totals, strict=True):
             np.add.at(total, ids[records[side]], records["count"])
+    if not is_weighted and _were_pruned(given, totals):
+        log.info("%s: has fewer pairs than its vocabularies count, which shows that they were pruned", path)
+        given = [None, None]
     for vocabulary, total in zip(given, totals, strict=True):
         if vocabulary is not None:
             _check_totals(vocabulary, total, is_weighted, path)
@@ -91,7 +94,9 @@ def _resolve_names(
         sides = zip(names, _required(given, path), strict=True)
         return [(vocabulary.tokens, _as_ids(own, vocabulary, path)) for own, vocabulary in sides]
     return [
-        (own if vocabulary is None else vocabulary.tokens, _as_tokens(own, vocabulary, path))
+        (own, np.arange(len(own), dtype=np.int32))
+        if vocabulary is None
+        else (vocabulary.tokens, ids_in(vocabulary, own, path))
         for own, vocabulary in zip(names, given, strict=True)
     ]
 
@@ -102,6 +107,22 @@ def _check_totals(vocabulary: Vocabulary, totals: Array, is_weighted: bool, path
     else:
         agree = totals == vocabulary.counts
     vocabulary.check_totals(totals, agree, path)
+
+
+def _were_pruned(given: list[Vocabulary | None], totals: list[Array]) -> bool:
+    """Returns whether the counts lack pairs because the vocabularies were pruned before counting, and not
+    because the file is cut off or from another run."""
+    centres, contexts = given
+    if centres is None or contexts is None:
+        return False
+    sides = [(centres.counts, totals[0]), (contexts.counts, totals[1])]
+    if any((total > counts).any() for counts, total in sides):
+        return False
+    # Whole vocabularies count the same pairs. Pruned ones do so only where all is symmetric.
+    if centres.counts.sum() == contexts.counts.sum() and not np.array_equal(totals[0], totals[1]):
+        return False
+    # Another run's ids are ranked by its own totals, whereas pruning upsets the order.
+    return any((total < counts).any() and (np.diff(total) > 0).any() for counts, total in sides)
 
 
 def _required(given: list[Vocabulary | None], path: Path) -> list[Vocabulary]:
@@ -152,16 +173,6 @@ def _as_ids(names: Tokens, vocabulary: Vocabulary, path: Path) -> Array:
             f"{FROM_ANOTHER_RUN}"
         )
     return ids.astype(np.int32)
-
-
-def _as_tokens(names: Tokens, vocabulary: Vocabulary | None, path: Path) -> Array:
-    if vocabulary is None:
-        return np.arange(len(names), dtype=np.int32)
-    ids = vocabulary.tokens.find(names)
-    if ids.min() < 0:
-        token = shown(names[int(ids.argmin())])
-        raise InputError(f"{path}: has {token}, which {vocabulary.path} lacks; {FROM_ANOTHER_RUN}")
-    return ids
 
 
 def sort_cells(cells: Cells, workspace: Workspace) -> SparseMatrix:

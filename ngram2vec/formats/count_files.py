@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ngram2vec.cooccur.counting import Counts
-from ngram2vec.cooccur.vocabulary import Vocabulary, check_same_tokens
+from ngram2vec.cooccur.vocabulary import Vocabulary, check_same_tokens, ids_in
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.outputs import Output
 from ngram2vec.core.sparse import Rows
@@ -30,7 +30,9 @@ def read_counts(
     native = NativeFile(path, ["counts"], workspace)
     own = [load_vocabulary(native, "centres"), load_vocabulary(native, "contexts")]
     for given, vocabulary in zip((centres, contexts), own, strict=True):
-        if given is not None:
+        if given is not None and native.statistics.get("is_thinned"):
+            ids_in(given, vocabulary.tokens, path)
+        elif given is not None:
             check_same_tokens(given, vocabulary.tokens, path)
             given.check_totals(vocabulary.counts, vocabulary.counts == given.counts, path)
     matrix = load_sparse(native, (len(own[0]), len(own[1])), [np.int64, np.float64])

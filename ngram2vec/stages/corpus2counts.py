@@ -19,7 +19,7 @@ DISTANCE_WEIGHT = Option("Count a pair as 1 / distance, as Stanford's GloVe does
 class Corpus2countsFlags(PairFlags, CountingFlags, WrittenVocabularyFlags, ClusterFlags):
     distance_weight: Annotated[bool, DISTANCE_WEIGHT, WITH_WINDOW] = False
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
 
 @command(Corpus2countsFlags)
@@ -30,8 +30,7 @@ def corpus2counts(flags: Corpus2countsFlags, job: Job) -> None:
         --win 5
     """
     output, write_vocabularies = job.output(flags.counts_file), vocabulary_writer(flags, job)
-    holds_ids = not output.is_native and (flags.output_id or output.is_binary)
-    if holds_ids and not (flags.input_vocab_file and flags.output_vocab_file):
+    if flags.holds_ids(output) and not (flags.input_vocab_file and flags.output_vocab_file):
         raise UsageError(
             "counts as ids need their tokens; name two files to write them to, with --input_vocab_file and "
             "--output_vocab_file"

@@ -16,7 +16,7 @@ from ngram2vec.stages.pair_flags import PairFlags, pairs_of_corpus, vocabulary_a
 class Corpus2pairsFlags(PairFlags, ReuseFlags):
     pairs_file: Annotated[Written, PAIRS_FILE]
 
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
 
 @command(Corpus2pairsFlags)

@@ -21,7 +21,7 @@ from ngram2vec.trainers.sgns import SgnsFlags, train_sgns
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus2sgnsFlags(PairFlags, WrittenVectorFlags, WrittenVocabularyFlags, SgnsFlags):
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
 
 @command(Corpus2sgnsFlags)
@@ -34,7 +34,7 @@ def corpus2sgns(flags: Corpus2sgnsFlags, job: Job) -> None:
     write_vectors, write_vocabularies = vector_writer(flags, job), vocabulary_writer(flags, job)
     callbacks = training_callbacks(flags, job)
     vocabulary = read_vocabulary(Path(flags.vocab_file), job.workspace)
-    flags = callbacks.with_defaults(flags, {**defaults.PAIRS, **defaults.SGNS}, vocabulary.n_tokens)
+    flags = callbacks.with_defaults(flags, {**flags.rule(vocabulary), **defaults.SGNS}, vocabulary.n_tokens)
     source = pairs_of_corpus(flags, vocabulary, job)
     write_vocabularies(source)
     write_vectors(train_sgns(source, flags, callbacks, job.workspace))

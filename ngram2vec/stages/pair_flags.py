@@ -13,12 +13,15 @@ from ngram2vec.cooccur.context_types import Window
 from ngram2vec.cooccur.contexts import Contexts, corpus_pairs
 from ngram2vec.cooccur.corpus import Corpus, CorpusFlags
 from ngram2vec.cooccur.defaults import AUTO, Auto
+from ngram2vec.cooccur.dependencies import dependency_pairs
+from ngram2vec.cooccur.listed_pairs import Thinning, source_of
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.flags import FlagGroup, Needs, Option, Read, ReadMany, texts_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.limits import MAX_ORDER
-from ngram2vec.core.option_specs import CORPUS_FILE, MAXN, MINN, SUB, VOCAB_FILE, WIN, SeedFlags
+from ngram2vec.core.option_specs import CORPUS_FILE, MAXN, MIN_COUNT, MINN, SUB, VOCAB_FILE, WIN, SeedFlags
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import UsageError
 from ngram2vec.formats.pair_files import read_pairs
 from ngram2vec.formats.vocabulary_files import read_vocabulary
@@ -34,12 +37,21 @@ OUTPUT_ORDER = Option("The most words in a context; 2 with ngram_ngram unless gi
 OVERLAP = Option("Also pair n-grams that share words.")
 CONTEXT = Option(
     "The type of context: the window's tokens, plain or marked with their side or position; the centre's "
-    "character n-grams; or, for a line as the centre, its tokens. It may be repeated.",
-    choices=(*WINDOW_TYPES, "character", "line"),
+    "character n-grams; for a line as the centre, its tokens; or, in a corpus of *.conllu files, the "
+    "centre's "
+    "head and modifiers. It may be repeated.",
+    choices=(*WINDOW_TYPES, "character", "line", "dependency"),
 )
 CONTEXT_FILE = Option(
-    "A file of your own (centre, context) pairs, to add to those of the corpus.", is_corpus=True
+    "A file of your own (centre, context) pairs, to add to those of the corpus. With --win 0 they stand "
+    "alone.",
+    is_corpus=True,
 )
+CONTEXT_MIN_COUNT = MIN_COUNT.saying(
+    "Leave out the dependency contexts, and those of --context_file, that occur fewer times than this. With "
+    "auto it is the lowest count in the vocabulary."
+)
+OPTIONAL_WIN = replace(WIN, limits=(0, 255))
 DIRTY = Option("Close the gaps that unknown and subsampled tokens leave.")
 DYNAMIC_WIN = Option("Draw each position's window from 1 to --win.")
 
@@ -53,6 +65,7 @@ def _needs_type(*context_types: str, condition: str) -> Needs:
 
 WITH_WINDOW = _needs_type(*WINDOW_TYPES, condition="--context window, side or position")
 WITH_TOKENS = _needs_type(*WINDOW_TYPES, "line", condition="--context window, side, position or line")
+WITH_OWN_PAIRS = Needs("--context dependency or --context_file", lambda flags: flags.has_own_pairs)
 WITH_SUBSTRINGS = _needs_type("character", condition="--context character")
 
 
@@ -88,7 +101,9 @@ class ContextFlags(FlagGroup):
         return Window(self.win, self.input_order, self.output_order or 2, self.overlap, fresh=True)
 
     def contexts(self) -> Contexts:
-        return Contexts(self.window(), self.context_types, (self.minn, self.maxn))
+        left_out = ["dependency", *(() if self.win else WINDOW_TYPES)]
+        of_the_text = tuple(name for name in self.context_types if name not in left_out)
+        return Contexts(self.window(), of_the_text, (self.minn, self.maxn))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,11 +112,25 @@ class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
 
     corpus_file: Annotated[ReadMany, CORPUS_FILE]
     vocab_file: Annotated[Read, VOCAB_FILE]
-    win: Annotated[int | Auto, WIN, WITH_WINDOW] = AUTO  # type: ignore[assignment]
+    win: Annotated[int | Auto, OPTIONAL_WIN, WITH_WINDOW] = AUTO  # type: ignore[assignment]
     sub: Annotated[float | Auto, SUB] = AUTO
     dirty: Annotated[bool, DIRTY, WITH_WINDOW] = False
     dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_WINDOW] = False
     context_file: Annotated[Read | None, CONTEXT_FILE] = None
+    min_count: Annotated[int | Auto, CONTEXT_MIN_COUNT, WITH_OWN_PAIRS] = AUTO
+
+    @property
+    def has_own_pairs(self) -> bool:
+        return bool(self.context_file) or "dependency" in self.context_types
+
+    def check(self) -> None:
+        if self.win == 0 and not (self.has_own_pairs or self.contexts().context_types):
+            raise UsageError("--win 0 gives no pairs, unless there is a --context_file or another --context")
+
+    def rule(self, vocabulary: Vocabulary) -> defaults.Rule:
+        """Returns the rule for those of these flags that may be `auto`."""
+        lowest = max(1, vocabulary.counts[vocabulary.tokens.orders == 1].min(initial=vocabulary.n_tokens))
+        return {**defaults.PAIRS, **({"min_count": {1: lowest}} if self.has_own_pairs else {})}
 
     def window(self) -> Window:
         clean = super().window()
@@ -113,7 +142,9 @@ class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
 def vocabulary_and_settings(flags: PairFlags, job: Job) -> tuple[Vocabulary, PairFlags]:
     """Returns the vocabulary, and the flags with a value in place of each `auto`."""
     vocabulary = read_vocabulary(Path(flags.vocab_file), job.workspace)
-    return vocabulary, defaults.with_defaults(flags, defaults.PAIRS, vocabulary.n_tokens, job.statistics)
+    return vocabulary, defaults.with_defaults(
+        flags, flags.rule(vocabulary), vocabulary.n_tokens, job.statistics
+    )
 
 
 def pairs_of_corpus(
@@ -129,11 +160,26 @@ def pairs_of_corpus(
     job.statistics["corpus_tokens"] = vocabulary.n_tokens
     if for_counting:
         contexts = replace(contexts, block_candidates=workspace.batch(16, contexts.block_candidates))
-    if flags.context_file:
-        contexts = replace(contexts, own_pairs=read_pairs(Path(flags.context_file), None, None, workspace))
+    corpus = Corpus.of_flags(flags)
+    if flags.has_own_pairs:
+        contexts = replace(contexts, own_pairs=_own_pairs(flags, corpus, workspace))
     if for_counting and contexts.are_symmetric(sub):
         contexts = replace(contexts, window=replace(contexts.window, one_way=True))
-    return corpus_pairs(Corpus.of_flags(flags), vocabulary, contexts, sub, flags.seed, workspace)
+    return corpus_pairs(corpus, vocabulary, contexts, sub, flags.seed, workspace)
+
+
+def _own_pairs(flags: PairFlags, corpus: Corpus, workspace: Workspace) -> dict[str, PairSource]:
+    """Returns the pairs that do not come from the running text, by the mark of their contexts."""
+    thinning, sources = Thinning((1, int(flags.min_count)), float(flags.sub), flags.seed), {}
+    if "dependency" in flags.context_types:
+        sources["dep"] = source_of(dependency_pairs(corpus, workspace), [None, None], thinning, workspace)
+    if flags.context_file:
+        # Beside other contexts, the user has chosen how much the file weighs.
+        if sources or flags.contexts().context_types:
+            thinning = replace(thinning, sub=0)
+        listed = read_pairs(Path(flags.context_file), workspace)
+        sources["own"] = source_of(listed, [None, None], thinning, workspace)
+    return sources
 
 
 def _warn_of_low_threshold(sub: float, vocabulary: Vocabulary) -> None:

@@ -12,6 +12,7 @@ from ngram2vec.core.option_specs import COUNTS_FILE
 from ngram2vec.core.outputs import Output
 from ngram2vec.core.resources import MemoryFlags, ReuseFlags
 from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import UsageError
 from ngram2vec.formats.count_files import write_counts
 from ngram2vec.stages.side_files import PairFileFlags, given_pairs
 
@@ -29,6 +30,10 @@ class CountingFlags(MemoryFlags):
     output_id: Annotated[bool, OUTPUT_ID] = False
     aggregate: Annotated[str, AGGREGATE] = "stripes"
 
+    def holds_ids(self, output: Output) -> bool:
+        """Returns whether the counts will name their tokens only by ids."""
+        return not output.is_native and (self.output_id or output.is_binary)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pairs2countsFlags(PairFileFlags, CountingFlags, ReuseFlags):
@@ -42,7 +47,15 @@ def pairs2counts(flags: Pairs2countsFlags, job: Job) -> None:
     Example: ngram2vec pairs2counts --pairs_file pairs --counts_file counts.n2v
     """
     output = job.output(flags.counts_file)
-    source = given_pairs(flags, job.workspace)
+    holds_ids = flags.holds_ids(output)
+    if holds_ids and (flags.sub or flags.min_count > 1):
+        raise UsageError(
+            "--min_count and --sub change the vocabularies, which counts as ids do not hold; name the counts "
+            "*.n2v, or give --min_count to pairs2vocab"
+        )
+    source = given_pairs(flags, job.workspace, keeps_ids=holds_ids)
+    if source.is_thinned:
+        job.statistics["is_thinned"] = True
     if source.n_tokens:
         job.statistics["corpus_tokens"] = source.n_tokens
     count_and_write(source, output, flags, job.workspace, weighted_win=None)

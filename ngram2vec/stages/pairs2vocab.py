@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
+
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Read, Written
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import INPUT_VOCAB_FILE, OUTPUT_VOCAB_FILE, PAIRS_FILE
+from ngram2vec.core.option_specs import INPUT_VOCAB_FILE, MIN_COUNT, OUTPUT_VOCAB_FILE, PAIRS_FILE
 from ngram2vec.core.resources import ReuseFlags
+from ngram2vec.errors import InputError
 from ngram2vec.formats.pair_files import read_pairs
 from ngram2vec.formats.vocabulary_files import write_vocabulary
 
@@ -18,6 +21,7 @@ class Pairs2vocabFlags(ReuseFlags):
     pairs_file: Annotated[Read, PAIRS_FILE]
     input_vocab_file: Annotated[Written, INPUT_VOCAB_FILE]
     output_vocab_file: Annotated[Written, OUTPUT_VOCAB_FILE]
+    min_count: Annotated[int, MIN_COUNT] = 1
 
 
 @command(Pairs2vocabFlags)
@@ -28,6 +32,12 @@ def pairs2vocab(flags: Pairs2vocabFlags, job: Job) -> None:
         --output_vocab_file vocab.output
     """
     centres, contexts = job.output(flags.input_vocab_file), job.output(flags.output_vocab_file)
-    source = read_pairs(Path(flags.pairs_file), None, None, job.workspace)
-    write_vocabulary(centres, source.centres)
-    write_vocabulary(contexts, source.contexts)
+    sides = read_pairs(Path(flags.pairs_file), job.workspace).numbered([None, None])
+    for output, (vocabulary, _) in zip((centres, contexts), sides, strict=True):
+        frequent = vocabulary.take(np.flatnonzero(vocabulary.counts >= flags.min_count))
+        if not len(frequent):
+            raise InputError(
+                f"{flags.pairs_file}: no token is left for {output.path}; lower --min_count to "
+                f"{vocabulary.counts[0]:,} or less"
+            )
+        write_vocabulary(output, frequent)

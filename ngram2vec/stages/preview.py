@@ -22,6 +22,12 @@ from ngram2vec.text.tokens import JOINER
 class PreviewFlags(ContextFlags, ResourceFlags):
     sentence: Annotated[str, Option("The sentence, with blanks between its tokens.")]
 
+    def check(self) -> None:
+        if "dependency" in self.context_types:
+            raise UsageError(
+                "a sentence has no tree; to see dependency contexts, run corpus2pairs on a treebank"
+            )
+
 
 @command(PreviewFlags)
 def preview(flags: PreviewFlags, job: Job) -> Iterator[tuple[str, str]]:

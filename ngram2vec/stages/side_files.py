@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ngram2vec.cooccur.counting import Counts
+from ngram2vec.cooccur.listed_pairs import Thinning, source_of
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.flags import FlagGroup, Location, Read, Written
@@ -14,9 +15,12 @@ from ngram2vec.core.option_specs import (
     COUNTS_FILE,
     INPUT_VECTOR_FILE,
     INPUT_VOCAB_FILE,
+    MIN_COUNT,
     OUTPUT_VECTOR_FILE,
     OUTPUT_VOCAB_FILE,
     PAIRS_FILE,
+    SUB,
+    SeedFlags,
 )
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.count_files import read_counts
@@ -24,6 +28,8 @@ from ngram2vec.formats.pair_files import read_pairs
 from ngram2vec.formats.vocabulary_files import read_vocabulary, write_vocabulary
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.writing import write_word_vectors
+
+PAIRS_MIN_COUNT = MIN_COUNT.saying("Skip the pairs whose centre or context is in fewer pairs than this.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +39,10 @@ class GivenVocabularyFlags(FlagGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairFileFlags(GivenVocabularyFlags):
+class PairFileFlags(GivenVocabularyFlags, SeedFlags):
     pairs_file: Annotated[Read, PAIRS_FILE]
+    min_count: Annotated[int, PAIRS_MIN_COUNT] = 1
+    sub: Annotated[float, SUB] = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +73,11 @@ def given_vocabularies(
     return read(flags.input_vocab_file), read(flags.output_vocab_file)
 
 
-def given_pairs(flags: PairFileFlags, workspace: Workspace) -> PairSource:
-    return read_pairs(Path(flags.pairs_file), *given_vocabularies(flags, workspace), workspace)
+def given_pairs(flags: PairFileFlags, workspace: Workspace, *, keeps_ids: bool = False) -> PairSource:
+    given = list(given_vocabularies(flags, workspace))
+    thinning = Thinning((flags.min_count, flags.min_count), flags.sub, flags.seed)
+    listed = read_pairs(Path(flags.pairs_file), workspace)
+    return source_of(listed, given, thinning, workspace, keeps_ids=keeps_ids)
 
 
 def given_counts(flags: CountFileFlags, workspace: Workspace) -> Counts:

@@ -76,6 +76,7 @@ class Checkpoints:
             resumed = [f"--{name}" for name in self.settings if "chosen" not in self.found.statistics]
             if differences := [one for one in job.differences_from(earlier) if one not in resumed]:
                 raise self._foreign(" and ".join(differences))
+            self.settings.setdefault("min_count", 1)  # a run that records none has kept all its contexts
         self.saved_batch, self.saved_at = 0, time.monotonic()
 
     def _foreign(self, difference: str) -> InputError:

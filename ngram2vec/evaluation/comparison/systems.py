@@ -46,6 +46,8 @@ def _is_seedless(made_by: Provenance | None) -> bool:
         return False
     if made_by["command"] in PAIR_COMMANDS:
         return made_by["options"].get("sub") == 0 and not made_by["options"].get("dynamic_win")
+    if made_by["options"].get("sub"):
+        return False
     return made_by["command"] in SEEDLESS_COMMANDS and all(
         _is_seedless(entry["made_by"])
         for flag, entries in made_by["inputs"].items()

@@ -1,0 +1,141 @@
+"""Pairs that are listed one by one, as in a user's file, and their pruning and subsampling."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ngram2vec._kernels.draws import make_key, thin_out
+from ngram2vec.cooccur.pair_source import PairBlock, PairSource
+from ngram2vec.cooccur.vocabulary import TokenCounter, Vocabulary
+from ngram2vec.core.arrays import Array, DiskArray
+from ngram2vec.core.threads import in_order
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
+from ngram2vec.text.tokens import Tokens
+
+log = logging.getLogger(__name__)
+
+BLOCK_PAIRS = 1 << 16
+Column = tuple[Tokens, Array]  # some distinct tokens, and for each pair the id of one of them
+
+
+@dataclass(frozen=True)
+class ListedPairs:
+    """`pairs` has a row of ids for each pair, into the two `sides`. `name` is for messages."""
+
+    name: str
+    pairs: DiskArray
+    sides: list[Vocabulary]
+    n_tokens: int | None = None
+
+    @classmethod
+    def of(cls, name: str, batches: Iterable[list[Column]], workspace: Workspace) -> "ListedPairs":
+        """Stores batches of pairs, each given as its centres and its contexts."""
+        pairs, counters = workspace.array(np.int32, (2,)), [TokenCounter(), TokenCounter()]
+        for columns in batches:
+            ids = [
+                counter.add(tokens, np.bincount(own, minlength=len(tokens)))[own]
+                for counter, (tokens, own) in zip(counters, columns, strict=True)
+            ]
+            pairs.append(np.stack(ids, axis=1))
+        return cls(name, pairs, [counter.vocabulary() for counter in counters])
+
+    def numbered(self, given: list[Vocabulary | None]) -> list[tuple[Vocabulary, Array]]:
+        """Returns for each side its vocabulary, which is the given one or else ranked by count, and each
+        token's id in that, or −1."""
+        return [
+            Vocabulary.ranked(own.tokens, own.counts)
+            if vocabulary is None
+            else (vocabulary, vocabulary.ids_of(own, self.name))
+            for vocabulary, own in zip(given, self.sides, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Thinning:
+    """Which pairs are left out. A pair needs `min_counts` of its centre and of its context, and survives
+    subsampling if both do, as in word2vecf. A token's frequency is its share of the pairs."""
+
+    min_counts: tuple[int, int] = (1, 1)
+    sub: float = 0
+    seed: int = 0
+
+    def chances(self, counts: Array, side: int) -> Array:
+        """Returns each token's chance to stay. A last entry, 0, is for the id −1."""
+        chances = np.sqrt(self.sub * counts.sum() / np.maximum(counts, 1)) if self.sub else 1
+        return np.append(np.where(counts >= self.min_counts[side], chances, 0), 0).astype(np.float32)
+
+
+def source_of(
+    listed: ListedPairs,
+    given: list[Vocabulary | None],
+    thinning: Thinning,
+    workspace: Workspace,
+    *,
+    keeps_ids: bool = False,
+) -> PairSource:
+    """Returns the pairs that the given vocabularies have both sides of, and that the thinning leaves. Tokens
+    that have no pair left are dropped, unless it `keeps_ids`."""
+    vocabularies, new_ids = zip(*listed.numbered(given), strict=True)
+    source = _renumbered(listed, list(vocabularies), list(new_ids))
+    chances = [thinning.chances(one.counts, side) for side, one in enumerate(vocabularies)]
+    if all(
+        (own[ids[side.counts > 0]] >= 1).all()
+        for own, ids, side in zip(chances, new_ids, listed.sides, strict=True)
+    ):
+        return source
+
+    def survivors(index: int, epoch: int) -> Array:
+        pairs, _ = source.block(index, epoch)
+        for side, own in enumerate(chances):
+            ids, key = pairs[:, side] % len(own), make_key(thinning.seed, epoch, side)
+            pairs[thin_out(ids, own, 1, index * BLOCK_PAIRS, key) == 0, side] = -1
+        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)]
+
+    counts = [np.zeros(len(one), np.int64) for one in vocabularies]
+    for pairs in in_order(
+        lambda index: survivors(index, 0), range(source.n_blocks), workspace.threads, "pruning"
+    ):
+        for column, own_counts in zip(pairs.T, counts, strict=True):
+            np.add.at(own_counts, column, 1)
+    n_left, n_pairs = int(counts[0].sum()), len(listed.pairs)
+    if not n_left:
+        raise InputError(
+            f"{listed.name}: none of its {n_pairs:,} pairs is left; lower --min_count or raise --sub"
+        )
+    log.info("%s", f"{listed.name}: skipped {n_pairs - n_left:,} of its {n_pairs:,} pairs")
+    (centres, centre_ids), (contexts, context_ids) = (
+        (replace(one, counts=own), np.arange(len(one), dtype=np.int32))
+        if keeps_ids
+        else Vocabulary.ranked(one.tokens, own)
+        for one, own in zip(vocabularies, counts, strict=True)
+    )
+
+    def block(index: int, epoch: int) -> PairBlock:
+        pairs = survivors(index, epoch)
+        pairs[:, 0], pairs[:, 1] = centre_ids[pairs[:, 0]], context_ids[pairs[:, 1]]
+        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)], None
+
+    return replace(source, centres=centres, contexts=contexts, block=block, is_thinned=True)
+
+
+def _renumbered(listed: ListedPairs, vocabularies: list[Vocabulary], new_ids: list[Array]) -> PairSource:
+    """Returns all the pairs, with the id −1 for a token that its vocabulary lacks."""
+    stored = listed.pairs
+    damaged = InputError(f"{listed.name}: pairs.npy has ids outside its vocabularies; make the file again")
+
+    def block(index: int, epoch: int) -> PairBlock:
+        pairs = stored.read(index * BLOCK_PAIRS, (index + 1) * BLOCK_PAIRS)
+        for column, ids, counted in zip(pairs.T, new_ids, are_counted, strict=True):
+            if column.view(np.uint32).max() >= len(ids) or (
+                counted is not None and not counted[column].all()
+            ):
+                raise damaged
+            column[:] = ids.take(column)
+        return pairs, None
+
+    are_counted = [None if side.counts.all() else side.counts > 0 for side in listed.sides]
+    centres, contexts = vocabularies
+    return PairSource(centres, contexts, -(-len(stored) // BLOCK_PAIRS), block, n_tokens=listed.n_tokens)
