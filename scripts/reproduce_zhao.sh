@@ -3,10 +3,12 @@
 #
 #   scripts/reproduce_zhao.sh [--published] [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
 #
-# Table N is printed, and saved as OUTPUT_DIR/tableN.md. Run again, the script carries on where it stopped.
+# Table N is printed, and saved in OUTPUT_DIR as tableN.md, .tex and .csv; tableN.svg plots it against the paper's.
+# Run again, the script carries on where it stopped.
 # The paper's settings are meant for a billion tokens. So the minimum count, the subsampling, the epochs, the rate of
 # SGNS and GloVe's x_max follow the size of your corpus, for all rows alike. --published takes the paper's own values
-# instead, and --dry_run prints the commands without running them. These environment variables override either:
+# instead, and --dry_run prints the commands and their cost without running them. These environment variables
+# override either:
 #
 #   SUB             The threshold of subsampling. The paper has 1e-5.
 #   SUB_SCALE       Multiplies SUB, or else the paper's threshold.
@@ -14,9 +16,12 @@
 #   SGNS_ITER, GLOVE_ITER, or ITER for both. The paper has 3 and 25 epochs.
 #   SEEDS=1         The runs of each row. A difference between seeded methods is tested only with three or more.
 #   WINDOWS="2 5"   Table 7 uses the last window.
+#   ROWS            A regular expression, for making only the rows whose names match it.
+#   CORPUS_NAME     What the captions call the corpus.
+#   TOKENS          With --dry_run, the size of a corpus that you do not have yet.
 #   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
 set -euo pipefail
-PAPER=zhao TABLES="1 2 3 4 5 6 7"
+PAPER=zhao CITATION="Zhao et al. (2017)" TABLES="1 2 3 4 5 6 7"
 # shellcheck source=scripts/papers/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/papers/common.sh"
 : "${SEEDS:=1}" "${SUB:=}" "${WINDOWS:=2 5}"
@@ -28,7 +33,6 @@ IFS=', ' read -ra windows <<<"$WINDOWS"
 sub=$(threshold "${SUB:-1e-5}" "${SUB_SCALE:-$sub_scale}")
 : "${MIN_COUNT:=$min_count}" "${SGNS_ITER:=${ITER:-$(epochs 3 "$sgns_iter_scale")}}"
 : "${GLOVE_ITER:=${ITER:-$(epochs 25 "$glove_iter_scale")}}"
-settings="MIN_COUNT=$MIN_COUNT SUB=$sub SGNS_ITER=$SGNS_ITER sgns_lr=$sgns_lr GLOVE_ITER=$GLOVE_ITER x_max=$x_max"
 analogies=(google semantic syntactic msr)
 similarities=(ws353_similarity ws353_relatedness bruni_men radinsky_mturk luong_rare sim999)
 protocol=(--own_items --protocol zhao)
@@ -79,7 +83,7 @@ train() {
 overlapping() { if (($1 == 2)); then echo uni_uni uni_bi uni_tri bi_bi bi_tri; else echo uni_uni uni_bi uni_tri bi_bi; fi; }
 apart() { if (($1 == 2)); then echo uni_bi bi_bi; else echo uni_bi uni_tri bi_bi; fi; }
 
-# against_words TABLE MODEL: each window's rows, tested against its uni_uni.
+# against_words TABLE MODEL TITLE: each window's rows, tested against its uni_uni.
 against_words() {
     local win type rows types="uni_uni uni_bi"
     for win in "${windows[@]}"; do
@@ -89,53 +93,64 @@ against_words() {
         if (($1 == 2)); then for type in $(apart "$win"); do rows+=("sgns-win$win-$type-apart"); done; fi
         contrast "table$1-win$win" "${rows[@]}"
     done
-    publish "table$1"
+    publish "table$1" "Table $1: $3"
 }
 
 table1() {
     local win type
     for win in "${windows[@]}"; do
         for type in $(overlapping "$win"); do
+            is_wanted "counts-win$win-$type" || continue
             count "counts-win$win-$type" "$sub" 1
             results+=("$counts")
         done
     done
-    publish table1
+    publish table1 "Table 1: the numbers of pairs"
 }
+
+pair() { if is_wanted "$2" && is_wanted "$3"; then contrast "$@"; fi; }
 
 # The two claims of Table 2 that are not about uni_uni: on overlap, and on trigrams.
 contrasts() {
     local win type
     for win in "${windows[@]}"; do
         for type in $(apart "$win"); do
-            contrast "overlap-win$win-$type" "sgns-win$win-$type-apart" "sgns-win$win-$type"
+            pair "overlap-win$win-$type" "sgns-win$win-$type-apart" "sgns-win$win-$type"
         done
-        contrast "trigrams-win$win-uni" "sgns-win$win-uni_bi" "sgns-win$win-uni_tri"
-        if ((win == 2)); then contrast "trigrams-win$win-bi" "sgns-win$win-bi_bi" "sgns-win$win-bi_tri"; fi
+        pair "trigrams-win$win-uni" "sgns-win$win-uni_bi" "sgns-win$win-uni_tri"
+        if ((win == 2)); then pair "trigrams-win$win-bi" "sgns-win$win-bi_bi" "sgns-win$win-bi_tri"; fi
     done
-    publish contrasts
+    publish contrasts "Rows of Table 2 in pairs, which differ in overlap or in trigrams"
 }
 
 table7() {
     local row=sgns-win${windows[${#windows[@]} - 1]}-bi_bi target queries=()
+    is_wanted "$row" || return 0
     train "$row" 1
     ((DRY_RUN)) && return
     while IFS=$'\t' read -r target _; do queries+=(--query "$target"); done < <(tail -n +2 "$ROOT/scripts/papers/zhao_neighbours.tsv")
     ngram2vec distance --vector_file "$out/$row-seed1.n2v" --top_num 3 --json "${queries[@]}" >"$out/table7.json"
     results=("$out/table7.json")
-    publish table7
+    publish table7 "Table 7: the neighbours of bigrams in $row"
 }
 
 [[ ${tables[*]} != *[2-6]* ]] || fetch "${analogies[@]}" "${similarities[@]}"
 for table in "${tables[@]}"; do
     tests=("${analogies[@]}" "${similarities[@]}")
     case $table in
+        1) settings="MIN_COUNT=$MIN_COUNT SUB=$sub" ;;
+        4 | 6) settings="MIN_COUNT=$MIN_COUNT SUB=$sub cds=1 neg=1" ;;
+        5) settings="MIN_COUNT=$MIN_COUNT SUB=0 GLOVE_ITER=$GLOVE_ITER x_max=$x_max" ;;
+        *) settings="MIN_COUNT=$MIN_COUNT SUB=$sub SGNS_ITER=$SGNS_ITER lr=$sgns_lr" ;;
+    esac
+    case $table in
         1) table1 ;;
-        2) tests=("${analogies[@]}"); against_words 2 sgns; contrasts ;;
-        3) tests=("${similarities[@]}"); against_words 3 sgns ;;
-        4) against_words 4 ppmi ;;
-        5) if has_glove "glove-win${windows[0]}-uni_uni"; then against_words 5 glove; fi ;;
-        6) against_words 6 svd ;;
+        2) tests=("${analogies[@]}"); against_words 2 sgns "SGNS on analogies"; contrasts ;;
+        3) tests=("${similarities[@]}"); against_words 3 sgns "SGNS on similarities" ;;
+        4) against_words 4 ppmi PPMI ;;
+        5) if has_glove "glove-win${windows[0]}-uni_uni"; then against_words 5 glove GloVe; fi ;;
+        6) against_words 6 svd SVD ;;
         7) table7 ;;
     esac
 done
+estimate

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,19 +11,23 @@ import numpy as np
 
 from ngram2vec import __version__
 from ngram2vec.core.command import command, takes_names
-from ngram2vec.core.flags import Locations, Needs, Written, texts_in
+from ngram2vec.core.flags import Locations, Needs, Option, Read, WrittenMany, paths_in, texts_in
 from ngram2vec.core.job import Job
-from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
+from ngram2vec.core.option_specs import COMPOSE, OUTPUT_FILE, PLOT_FILE, QUERY, TEST_FILE, TOP_NUM, VECTORS
 from ngram2vec.core.provenance import describe_input, digest
 from ngram2vec.core.resources import ResourceFlags, require_extra
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.evaluation.analogy import epsilon_for
+from ngram2vec.evaluation.comparison.published import against_published, read_published
 from ngram2vec.evaluation.comparison.scores import ScoringFlags, compare_models, shared_masks
 from ngram2vec.evaluation.comparison.systems import System, runs_by_model
-from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison
+from ngram2vec.evaluation.comparison.tables import TABLE_FORMATS, Comparison, read_comparison
+from ngram2vec.evaluation.comparison.wide import WideComparison, columns_of, widened
 from ngram2vec.evaluation.named_sets import named_test_sets
 from ngram2vec.evaluation.testsets import SimilaritySet, TestSet, read_test_set
+from ngram2vec.formats.figures import write_plot
+from ngram2vec.formats.paper_tables import PAPER_FORMATS
 from ngram2vec.vectors.composing import with_composed
 from ngram2vec.vectors.maps import check_fits_a_map
 from ngram2vec.vectors.reading import read_dense, read_vectors
@@ -33,41 +38,82 @@ PAPERS_SETS = [
     "ws353", "ws353_similarity", "ws353_relatedness", "bruni_men", "radinsky_mturk", "luong_rare", "sim999",
     "google", "semantic", "syntactic", "msr",
 ]  # fmt: skip
+PICTURES = PLOT_FILE.formats
+SCORED = VECTORS.saying(
+    "The files of vectors to score, or *.json results of earlier runs to put in one table."
+)
 RESULT_FILE = OUTPUT_FILE.saying(
-    "The table to write, as *.md, *.csv, *.json or *.tex, or as an *.html page with plots."
+    "The table to write, as *.md, *.csv, *.json or *.tex, or as an *.html page with plots. With "
+    "--published_file, a *.svg, *.png or *.pdf plots our scores against those. It may be repeated."
+)
+LAYOUT = Option(
+    "The table's shape. A long one has a row for each score, with its interval and test. A wide one has "
+    "models "
+    "by tests, as in a paper. It is long unless given, and wide for earlier results.",
+    choices=("long", "wide"),
+)
+MEASURE = Option("The accuracies on analogies that a wide table shows.", choices=("add", "mul", "both"))
+CAPTION = Option("The text that starts a wide table's caption, such as the corpus and the settings.")
+PUBLISHED_FILE = Option(
+    "A table of models by tests, whose scores a wide table shows in brackets beside ours."
 )
 QUERIES = QUERY.saying(
     "A word or a phrase whose neighbours the HTML page draws on a map. It may be repeated."
 )
 
 
-def _writes_a_page(flags: "CompareFlags") -> bool:
-    return flags.suffix == ".html"
-
-
-WITH_PAGE = Needs("an --output_file that ends in .html", _writes_a_page)
+WITH_PAGE = Needs("an --output_file that ends in .html", lambda flags: ".html" in flags.suffixes)
+WITH_WIDE = Needs("--layout wide", lambda flags: flags.is_wide)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CompareFlags(ScoringFlags, ResourceFlags):
-    vectors: Annotated[Locations, VECTORS] = ()
+    vectors: Annotated[Locations, SCORED] = ()
     test_file: Annotated[Locations, TEST_FILE] = ()
-    output_file: Annotated[Written | None, RESULT_FILE] = None
+    output_file: Annotated[WrittenMany, RESULT_FILE] = ()
+    layout: Annotated[str | None, LAYOUT] = None
+    measure: Annotated[str, MEASURE, WITH_WIDE] = "both"
+    caption: Annotated[str | None, CAPTION, WITH_WIDE] = None
+    published_file: Annotated[Read | None, PUBLISHED_FILE, WITH_WIDE] = None
     query: Annotated[str | Sequence[str], QUERIES, WITH_PAGE] = ()
     top_num: Annotated[int, TOP_NUM, WITH_PAGE] = 5
     compose: Annotated[bool, COMPOSE] = False
 
     @property
-    def suffix(self) -> str:
-        return Path(self.output_file or "").suffix.lower()
+    def suffixes(self) -> list[str]:
+        return [path.suffix.lower() for path in paths_in(self.output_file)]
+
+    @property
+    def are_results(self) -> list[bool]:
+        return [name.lower().endswith(".json") for name in texts_in(self.vectors)]
+
+    @property
+    def is_wide(self) -> bool:
+        return self.layout == "wide" or any(self.are_results)
 
     def check(self) -> None:
         if not self.vectors:
             raise UsageError("name one or more files of vectors")
-        if self.output_file and self.suffix not in (*TABLE_FORMATS, ".html"):
-            raise UsageError(f"--output_file must end in {', '.join(TABLE_FORMATS)} or .html")
-        if _writes_a_page(self):
+        allowed = [*TABLE_FORMATS, ".html"]
+        if any(self.are_results):
+            allowed = list(PAPER_FORMATS)
+            self._check_results()
+        if not set(self.suffixes) <= {*allowed, *(PICTURES if self.published_file else ())}:
+            raise UsageError(
+                f"--output_file must end in {', '.join(allowed)}, or with --published_file in "
+                f"{', '.join(PICTURES)}"
+            )
+        if ".html" in self.suffixes:
             check_fits_a_map(len(texts_in(self.query)), self.top_num)
+        if {".html", *PICTURES} & set(self.suffixes):
+            require_extra("plot", "a page or a picture")
+
+    def _check_results(self) -> None:
+        if not all(self.are_results) or self.layout == "long":
+            raise UsageError("*.json results make a wide table of their own; name no vectors beside them")
+        scoring = ["test_file", "compose", *(one.name for one in fields(ScoringFlags))]
+        if given := [name for name in scoring if getattr(self, name) != getattr(CompareFlags, name)]:
+            raise UsageError(f"--{given[0]} does nothing to *.json results, which are scored already")
 
 
 @takes_names
@@ -79,13 +125,40 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
 
     Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
     """
-    if _writes_a_page(flags):
-        require_extra("plot", "an HTML page")
+    outputs = [job.output(path, own_formats=[path.suffix.lower()]) for path in paths_in(flags.output_file)]
+    published = read_published(Path(flags.published_file), job.workspace) if flags.published_file else None
+    if any(flags.are_results):
+        groups, page = (
+            [read_comparison(job.input(path), job.workspace) for path in paths_in(flags.vectors)],
+            "",
+        )
+    else:
+        comparison, page = _scored(flags, job)
+        groups = [comparison]
+    result, formats = (
+        groups[0],
+        {suffix: partial(write, groups[0]) for suffix, write in TABLE_FORMATS.items()},
+    )
+    if flags.is_wide:
+        columns = columns_of(groups, flags.measure)
+        figures = published.matched(groups, columns) if published else None
+        result = widened(groups, columns, figures, flags.caption)
+        formats |= {suffix: partial(write, result.wide) for suffix, write in PAPER_FORMATS.items()}
+    for output, suffix in zip(outputs, flags.suffixes, strict=True):
+        if suffix in PICTURES:
+            assert isinstance(result, WideComparison)
+            write_plot(output, against_published(result.wide))
+        else:
+            output.write([(page if suffix == ".html" else formats[suffix]()).encode()])
+    return result
+
+
+def _scored(flags: CompareFlags, job: Job) -> tuple[Comparison, str]:
+    """Returns the comparison, and its HTML page if one is asked for."""
     files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
     tests = list(
         dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job, flags.columns)).items()
     )
-    output = job.output(flags.output_file, own_formats=[flags.suffix]) if flags.output_file else None
     workspace = job.workspace
     models = [_system(name, paths, tests, flags, workspace) for name, paths in runs_by_model(files).items()]
     scores = compare_models(models, tests, flags, workspace.threads)
@@ -98,14 +171,12 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
         log.warning("%s: too few of its items are known, or their scores do not vary, for an interval", name)
     paths = {model.name: list(map(str, model.paths)) for model in models}
     comparison = Comparison(scores, paths, flags.significance, _signature(models, tests, flags, workspace))
-    if output and _writes_a_page(flags):
-        from ngram2vec.evaluation.comparison.page import as_html
+    if ".html" not in flags.suffixes:
+        return comparison, ""
+    from ngram2vec.evaluation.comparison.page import as_html
 
-        queries = texts_in(flags.query) or _some_words(models, tests)
-        output.write([as_html(comparison, models, queries, flags.top_num).encode()])
-    elif output:
-        output.write([TABLE_FORMATS[flags.suffix](comparison).encode()])
-    return comparison
+    queries = texts_in(flags.query) or _some_words(models, tests)
+    return comparison, as_html(comparison, models, queries, flags.top_num)
 
 
 def _system(

@@ -38,6 +38,7 @@ class Option:
     formats: tuple[str, ...] = ()  # the suffixes that an output can have, beyond text, *.bin and *.n2v
     has_binary: bool = True  # an output can be a *.bin
     extra: str = ""  # the package's optional extra that must be installed if the flag is given
+    auto: str = "follows the size of the corpus"  # what the value auto does
     is_positional: bool = False
     is_python_only: bool = False  # its value is any object, which is handed on as it is
 
@@ -75,6 +76,7 @@ Locations = Location | Sequence[Location]
 Read = Annotated[Location, Role.READ]
 ReadMany = Annotated[Locations, Role.READ]
 Written = Annotated[Location, Role.WRITTEN]
+WrittenMany = Annotated[Locations, Role.WRITTEN]
 Folder = Annotated[Location, Role.FOLDER]
 
 
@@ -136,7 +138,7 @@ class Flag:
     @functools.cached_property
     def takes_wildcards(self) -> bool:
         """Whether several values may follow the flag, as a shell's wildcard gives them."""
-        return self.repeats and self._mentions(os.PathLike)
+        return self.repeats and self._mentions(os.PathLike) and self.role is not Role.WRITTEN
 
     @functools.cached_property
     def type(self) -> type:
@@ -223,7 +225,7 @@ class Flag:
         if self.option.choices:
             sentences.append(f"It is one of {', '.join(self.option.choices)}.")
         if self.default == "auto":
-            sentences.append("Default: auto, which follows the size of the corpus.")
+            sentences.append(f"Default: auto, which {self.option.auto}.")
         elif self.default not in (MISSING, None, ()) and self.type is not bool:
             sentences.append(f"Default: {self.default}.")
         return " ".join(sentences)

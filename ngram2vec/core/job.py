@@ -77,7 +77,7 @@ class Job:
         """Reserves an output. Call it before any long work, since it fails at once if the path cannot be
         written. `own_formats` are the suffixes that it can have beyond text, *.bin, *.n2v and its flag's."""
         path = Path(location)
-        flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if paths == [path]), "")
+        flag_name = next((name for name, paths in self._paths(Role.WRITTEN).items() if path in paths), "")
         option = self.table[flag_name].option if flag_name else Option("")
         check_output_name(path, [*own_formats, *option.formats], has_binary=option.has_binary)
         self.check_is_no_input(path)

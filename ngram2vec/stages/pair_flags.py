@@ -47,9 +47,8 @@ CONTEXT_FILE = Option(
     "alone.",
     is_corpus=True,
 )
-CONTEXT_MIN_COUNT = MIN_COUNT.saying(
-    "Leave out the dependency contexts, and those of --context_file, that occur fewer times than this. With "
-    "auto it is the lowest count in the vocabulary."
+CONTEXT_MIN_COUNT = replace(MIN_COUNT, auto="is the lowest count in the vocabulary").saying(
+    "Leave out the dependency contexts, and those of --context_file, that occur fewer times than this."
 )
 OPTIONAL_WIN = replace(WIN, limits=(0, 255))
 DIRTY = Option("Close the gaps that unknown and subsampled tokens leave.")

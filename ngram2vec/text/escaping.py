@@ -1,6 +1,26 @@
-"""Makes a user's text safe for a terminal or a spreadsheet."""
+"""Makes a user's text safe for a terminal, a spreadsheet, Markdown or LaTeX."""
 
+import re
 import unicodedata
+
+TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "≤": r"$\leq$",
+    "▲": r"$\uparrow$",
+    "▼": r"$\downarrow$",
+}
+# An underscore between letters means nothing in Markdown, and a dot or a colon could make a link.
+MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.")
 
 
 def printable(text: str) -> str:
@@ -16,3 +36,11 @@ def csv_cell(value: object) -> object:
         return value
     looks_like_formula = value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{printable(value)}" if looks_like_formula else printable(value)
+
+
+def for_markdown(text: str) -> str:
+    return MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
+
+
+def for_tex(text: str) -> str:
+    return "".join(TEX_ESCAPES.get(character, character) for character in printable(text))

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# What reproduce_zhao.sh and reproduce_gupta.sh share. Sourced, with TABLES set to the paper's table numbers.
+# What reproduce_zhao.sh and reproduce_gupta.sh share. Sourced, with PAPER, CITATION and TABLES set.
 
 # shellcheck source=scripts/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../environment.sh"
 
-: "${SUB_SCALE:=}" "${PUBLISHED:=0}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}"
+: "${SUB_SCALE:=}" "${PUBLISHED:=0}" "${SIZE:=300}" "${ITER:=}" "${DRY_RUN:=0}" "${MEMORY_SIZE:=4}" "${ROWS:=}"
 
 NUMBER='^[0-9]*\.?[0-9]+([eE]-?[0-9]+)?$'
 
@@ -32,12 +32,18 @@ read_arguments() {
     for word in "${tables[@]}"; do
         [[ $word == ? && $TABLES == *[$word]* && $word != " " ]] || fail "the paper has no table $word; it has $TABLES"
     done
-    [[ -e $corpus ]] || fail "$corpus: no such file"
+    [[ -e $corpus || ${TOKENS:-} ]] || fail "$corpus: no such file"
     [[ $SEEDS =~ ^[1-9][0-9]*$ ]] || fail "SEEDS is $SEEDS; it is the number of runs of each row"
     [[ ${SUB_SCALE:-1} =~ $NUMBER ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
     [[ $DRY_RUN == [01] ]] || fail "DRY_RUN is $DRY_RUN; it can be 0 or 1"
     [[ $PUBLISHED == [01] ]] || fail "PUBLISHED is $PUBLISHED; it can be 0 or 1"
-    ((DRY_RUN && PUBLISHED)) || command -v ngram2vec >/dev/null || set_up
+    [[ ! ${TOKENS:-} ]] || { ((DRY_RUN)) && [[ $TOKENS =~ $NUMBER ]]; } || fail "TOKENS takes a number, and needs --dry_run"
+    command -v ngram2vec >/dev/null || set_up plot
+    suffixes=(md tex csv svg)
+    if ! package_python -c 'import importlib.util as it; exit(not it.find_spec("matplotlib"))'; then
+        echo "The plots are left out, since they need matplotlib: pip install '.[plot]'" >&2
+        unset 'suffixes[3]'
+    fi
     follow_the_corpus
     ((DRY_RUN)) || mkdir -p "$out"
 }
@@ -47,13 +53,15 @@ read_arguments() {
 # shellcheck disable=SC2034 # the scripts use them
 follow_the_corpus() {
     local assignments
-    n_tokens='' min_count=10 subword_min_count=5 window_sub=1e-4 x_max=100
+    assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus" ${TOKENS:+"$TOKENS"})
+    eval "$assignments" checked=
+    if ((!PUBLISHED)); then
+        [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SENT2VEC_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
+        return
+    fi
+    min_count=10 subword_min_count=5 window_sub=1e-4 x_max=100
     sgns_lr=0.025 cbow_lr=0.05 skipgram_lr=0.05
-    sub_scale=1 sgns_iter_scale=1 glove_iter_scale=1 subword_iter_scale=1 checked=
-    ((PUBLISHED)) && return
-    assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus")
-    eval "$assignments"
-    [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
+    sub_scale=1 sgns_iter_scale=1 glove_iter_scale=1 subword_iter_scale=1
 }
 
 # Now, so that a missing test set does not show only after hours.
@@ -80,7 +88,7 @@ run() {
 }
 
 # has_glove ROW: trains the first run of a row of GloVe, and is false if the corpus is too small for that.
-has_glove() { ((DRY_RUN)) || glove_learns train "$1" 1; }
+has_glove() { ((DRY_RUN)) || ! is_wanted "$1" || glove_learns train "$1" 1; }
 
 # vocabulary ORDER MIN_COUNT: makes it, and sets vocab.
 vocabulary() {
@@ -89,17 +97,21 @@ vocabulary() {
         --memory_size "$MEMORY_SIZE" --reuse
 }
 
-# contrast NAME ROW...: trains the rows, with the script's own `train ROW SEED`, and compares them with the first
-# on the array `tests`, into NAME.json. The array `protocol` has further flags.
+is_wanted() { [[ ! $ROWS || $1 =~ $ROWS ]]; }
+
+# contrast NAME ROW...: trains the rows that ROWS wants, with the script's own `train ROW SEED`, and compares them
+# with the first on the array `tests`, into NAME.json. The array `protocol` has further flags.
 contrast() {
     local name=$1 row seed test words=()
     shift
     for row in "$@"; do
+        is_wanted "$row" || continue
         for ((seed = 1; seed <= SEEDS; seed++)); do
             train "$row" "$seed"
             words+=("$row=$out/$row-seed$seed.n2v")
         done
     done
+    ((${#words[@]})) || return 0
     # shellcheck disable=SC2154 # the script sets them
     for test in "${tests[@]}"; do words+=(--test_file "$test"); done
     # shellcheck disable=SC2154
@@ -107,16 +119,27 @@ contrast() {
     results+=("$out/$name.json")
 }
 
-# publish NAME: prints the files in `results` as a table, beside the paper's figures, and saves it as NAME.md. The
-# note under it quotes the script's `settings`.
+# publish NAME TITLE [FLAG...]: makes one table of the files in `results`, beside the paper's figures, saves it in
+# each format as NAME.*, and prints it. The caption quotes the script's `settings`. The flags are for `compare`.
 results=()
 publish() {
-    if ((!DRY_RUN)); then
-        # shellcheck disable=SC2154 # the script sets it
-        local made="${n_tokens:+The corpus has $n_tokens tokens. }The settings are \`$settings SIZE=$SIZE SEEDS=$SEEDS\`."
-        package_python "$ROOT/scripts/papers/tables.py" "$PAPER" "$1" "$made" "${results[@]}" >"$out/$1.md.part"
-        mv "$out/$1.md.part" "$out/$1.md"
+    local suffix writer=(ngram2vec compare --published_file "$ROOT/scripts/papers/${PAPER}_scores.tsv" "${@:3}")
+    if ((!DRY_RUN && ${#results[@]})); then
+        [[ $PAPER$1 != zhaotable[17] ]] || writer=(package_python "$ROOT/scripts/papers/tables.py" "$1")
+        writer+=("${results[@]}")
+        # shellcheck disable=SC2154 # the script sets them
+        writer+=(--caption "$2, after $CITATION. The corpus is ${CORPUS_NAME:-$(basename "$corpus")}, with $size_text tokens.\
+ The settings are $settings SIZE=$SIZE, with $( ((SEEDS > 1)) && echo "the seeds 1 to $SEEDS" || echo "the seed 1").")
+        for suffix in "${suffixes[@]}"; do writer+=(--output_file "$out/$1.$suffix"); done
+        "${writer[@]}" >/dev/null
         cat "$out/$1.md"
+        echo
     fi
     results=()
+}
+
+# Ends a dry run with what its commands will cost.
+estimate() {
+    # shellcheck disable=SC2154 # settings.py sets it
+    ((!DRY_RUN)) || package_python "$ROOT/scripts/papers/estimate.py" "$n_tokens" ${THREADS_NUM:+--threads_num "$THREADS_NUM"} <<<"$ran"
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import ngram2vec
+from ngram2vec.formats.paper_tables import markdown_rows
 
 
 def trained_vectors(description: str | None) -> dict[str, ngram2vec.Vectors]:
@@ -37,6 +38,4 @@ def mean_and_margin(values: np.ndarray, sign: str = "") -> str:
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print(f"| {' | '.join(row)} |")
-    print()
+    print(markdown_rows(header, rows), end="\n\n")

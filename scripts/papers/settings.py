@@ -1,6 +1,6 @@
 """Prints, as shell variables, how the papers' settings change for a corpus. The rule is the stages' own.
 
-Usage: settings.py CORPUS
+Usage: settings.py CORPUS [TOKENS], where TOKENS stands in for counting the corpus.
 """
 
 import sys
@@ -38,14 +38,19 @@ def variables(n_tokens: int) -> dict[str, float]:
     }
 
 
-def main(corpus: str) -> None:
+def tokens_in(corpus: Path) -> int:
     try:
         with Workspace() as workspace:
-            counted = count_words(Corpus.of([Path(corpus)]), workspace, min_count=1, with_spool=False)
+            return count_words(Corpus.of([corpus]), workspace, min_count=1, with_spool=False).n_tokens
     except Error as error:
         sys.exit(f"ngram2vec: {error}")
-    for name, value in variables(counted.n_tokens).items():
+
+
+def main(corpus: str, tokens: str = "") -> None:
+    n_tokens = int(float(tokens)) if tokens else tokens_in(Path(corpus))
+    for name, value in variables(n_tokens).items():
         print(f"{name}={value:.12g}")
+    print(f"size_text={n_tokens:,}")
 
 
 if __name__ == "__main__":

@@ -1,30 +1,13 @@
-"""Prints results as a Markdown table, beside the published figures that the *.tsv files here hold.
+"""Writes the first paper's two tables that hold no scores: Table 1's numbers of pairs, and Table 7's
+neighbours. Each comes as Markdown, LaTeX and CSV, and as a plot against the published figures."""
 
-Usage: tables.py PAPER NAME HOW_IT_WAS_MADE RESULT...
-"""
-
+import argparse
 import csv
 import json
-import re
-import sys
 from pathlib import Path
-from typing import Any
 
-HEADINGS = {
-    "ws353": "WS353",
-    "ws353_similarity": "Sim.",
-    "ws353_relatedness": "Rel.",
-    "bruni_men": "MEN",
-    "radinsky_mturk": "MTurk",
-    "luong_rare": "Rare",
-    "sim999": "SimLex",
-    "google": "Google",
-    "semantic": "Sem.",
-    "syntactic": "Syn.",
-    "msr": "MSR",
-}
-MARKS = {"better": " ▲", "worse": " ▼"}
-Table = list[list[str]]
+from ngram2vec.evaluation.comparison.published import against_published
+from ngram2vec.formats.paper_tables import PAPER_FORMATS, Cell, Row, Table
 
 
 def published(name: str) -> dict[str, dict[str, str]]:
@@ -32,99 +15,56 @@ def published(name: str) -> dict[str, dict[str, str]]:
         return {next(iter(row.values())): row for row in csv.DictReader(file, delimiter="\t")}
 
 
-def load(path: Path) -> Any:
-    return json.loads(path.read_bytes())
-
-
-def short(figure: float, sign: str = "") -> str:
-    return f"{figure:{sign}.3f}".replace("0.", ".")
-
-
-def column_of(score: dict[str, Any]) -> str:
-    return score["test"] if score["measure"] == "spearman" else f"{score['test']}:{score['measure']}"
-
-
-def heading(column: str) -> str:
-    test, _, measure = column.partition(":")
-    return f"{HEADINGS[test]} {measure}".strip()
-
-
-def scores_table(paper: str, paths: list[Path], as_differences: bool) -> Table:
-    papers, table = published(f"{paper}_scores"), []
-    for comparison in map(load, paths):
-        scores = {(score["model"], column_of(score)): score for score in comparison["scores"]}
-        first, *others = comparison["models"]
-        columns = [column for column in next(iter(papers.values())) if (first, column) in scores]
-        table = table or [["Row", *map(heading, columns)]]
-        for model in others if as_differences else [first, *others]:
-            cells = [f"{model} − {first}" if as_differences else model]
-            for column in columns:
-                score, theirs = scores[model, column], papers.get(model, {}).get(column)
-                figure = score["difference" if as_differences else "score"]
-                ours = "none" if figure is None else short(figure, "+" * as_differences)
-                if as_differences:
-                    theirs = theirs and short(float(theirs) - float(papers[first][column]), "+")
-                elif score["deviation"] is not None:
-                    ours += f"±{short(score['deviation'])}"
-                cells.append(ours + MARKS.get(score.get("verdict"), "") + (f" ({theirs})" if theirs else ""))
-            table.append(cells)
-        if not as_differences:
-            scored = (f"{scores[first, column]['seen']:,}" for column in columns)
-            table.append(["*items scored*", *scored])
-    return table
-
-
-def pairs_table(paths: list[Path]) -> Table:
-    papers = published("zhao_pairs")
-    table = [["Row", "Pairs, millions", "Times uni_uni's", "Cells, millions"]]
-    for path in paths:
+def pairs_table(counts_files: list[Path]) -> Table:
+    """Each group is a window, and its first row is uni_uni."""
+    papers, groups = published("zhao_pairs"), dict[str, dict[str, dict[str, int]]]()
+    for path in counts_files:
         row = path.name.removeprefix("counts-").partition("-sub")[0]
-        statistics = load(path / "meta.json")["statistics"]
-        pairs, theirs = statistics["pairs"], float(papers.get(row, {}).get("billions", "nan"))
-        if row.endswith("uni_uni"):
-            words, their_words = pairs, theirs
-        ratios = f"{pairs / words:.1f} ({theirs / their_words:.1f})"
-        table.append(
-            [row, f"{pairs / 1e6:,.2f} ({theirs * 1000:,.0f})", ratios, f"{statistics['cells'] / 1e6:,.2f}"]
-        )
-    return table
+        groups.setdefault(row.partition("-")[0], {})[row] = json.loads((path / "meta.json").read_bytes())[
+            "statistics"
+        ]
+
+    def row_of(name: str, group: dict[str, dict[str, int]]) -> Row:
+        first, pairs, cells = next(iter(group)), group[name]["pairs"], group[name]["cells"]
+        theirs, their_first = (float(papers.get(one, {}).get("billions", 0)) for one in (name, first))
+        return name, [
+            Cell(f"{pairs / 1e6:,.2f}", published=f"{theirs * 1000:,.0f}" if theirs else None),
+            Cell(pairs / group[first]["pairs"], published=theirs / their_first if theirs else None),
+            Cell(f"{cells / 1e6:,.2f}"),
+        ]
+
+    header = ["Pairs", "Millions", "Times the first row", "Distinct, millions"]
+    return Table(header, [[row_of(name, group) for name in group] for group in groups.values()])
 
 
-def neighbours_table(path: Path) -> Table:
-    papers, table = published("zhao_neighbours"), [["Target", "Nearest words", "Nearest bigrams"]]
-    for found in map(json.loads, path.read_bytes().splitlines()):
-        cells = [found["query"]]
-        for kind, theirs in (("words", "word"), ("ngrams", "bigram")):
-            ours = ", ".join(f"{escaped(token)} {short(cosine)}" for token, cosine in found[kind])
-            cells.append(f"{ours or '*missing*'} ({papers[found['query']][theirs]})")
-        table.append(cells)
-    return table
+def neighbours_table(result_files: list[Path]) -> Table:
+    papers, rows = published("zhao_neighbours"), []
+    for found in map(json.loads, result_files[0].read_bytes().splitlines()):
+        cells = []
+        for kind, column in (("words", "word"), ("ngrams", "bigram")):
+            theirs, _, cosine = papers[found["query"]][column].rpartition(" ")
+            ours = ", ".join(token for token, _ in found[kind])
+            nearest = found[kind][0][1] if found[kind] else None
+            cells += [Cell(ours or "missing", published=theirs), Cell(nearest, published=float(cosine))]
+        rows.append((found["query"], cells))
+    return Table(
+        ["Target", "Nearest words", "Top word's cosine", "Nearest bigrams", "Top bigram's cosine"], [rows]
+    )
 
 
-def escaped(token: str) -> str:
-    return re.sub(r"[!-&(-,/:-@[-`{-~]", r"\\\g<0>", "".join(filter(str.isprintable, token)))
-
-
-def main(paper: str, name: str, how_it_was_made: str, *results: str) -> None:
-    paths, note = list(map(Path, results)), f"{how_it_was_made} The paper's figures are in brackets."
-    if (paper, name) == ("zhao", "table1"):
-        table = pairs_table(paths)
-    elif name == "table7":
-        table = neighbours_table(paths[0])
-    else:
-        table = scores_table(paper, paths, as_differences=name == "contrasts")
-        baseline = "" if name == "contrasts" else " from a group's first row"
-        note += (
-            f" ▲ and ▼ mark a significant difference{baseline}. A method that depends on its seed gets no "
-            "mark"
-            " with fewer than three runs; SEEDS sets their number."
-        )
-        if paper == "gupta":
-            note += " As in the paper, the Sent2Vec rows also differ in their thresholds of subsampling."
-    lines = [f"| {' | '.join(row)} |" for row in [table[0], ["---"] * len(table[0]), *table[1:]]]
-    title = name.replace("table", "table ").capitalize()
-    sys.stdout.buffer.write("\n".join([f"### {title}", "", *lines, "", note, "", ""]).encode())
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=["table1", "table7"])
+    parser.add_argument("results", type=Path, nargs="+")
+    parser.add_argument("--caption", required=True)
+    parser.add_argument("--output_file", type=Path, action="append", required=True)
+    given = parser.parse_args()
+    table = (pairs_table if given.table == "table1" else neighbours_table)(given.results)
+    table.notes.extend([given.caption, "Published figures are in brackets."])
+    for path in given.output_file:
+        write = PAPER_FORMATS.get(path.suffix)
+        path.write_bytes(write(table).encode() if write else against_published(table).render(path.suffix))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

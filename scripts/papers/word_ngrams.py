@@ -1,90 +1,65 @@
-"""Do word n-grams improve word vectors, as the second paper claims? Trains CBOW with characters and Sent2Vec
-on the start of a corpus, with and without them and with all else equal. Prints a table, and draws gains.svg.
+"""Shows how the gain from word n-grams changes with the size of the corpus, as a table and a plot.
 
-Run again, it reuses the vectors that it has."""
+It reads the results of `reproduce_gupta.sh CORPUS OUTPUT_DIR 1` on corpora of several sizes. A size with one
+seed borrows its spread from the largest size that has several.
+"""
 
 import argparse
-from itertools import islice
+import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from proposals import print_table
-
-import ngram2vec
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.evaluation.comparison.published import read_published
+from ngram2vec.evaluation.comparison.tables import Comparison, read_comparison
+from ngram2vec.evaluation.comparison.wide import Column, columns_of, heading
 from ngram2vec.formats.figures import Plot, colour
+from ngram2vec.formats.paper_tables import PAPER_FORMATS, Cell, Table
 
-COMMON = {"size": 100, "iter": 3, "min_count": 10, "sub": 1e-4}
-MODELS = {
-    "CBOW": (ngram2vec.corpus2cbow, {"win": 10, "lr": 0.05, "negative": 5}),
-    "Sent2Vec": (ngram2vec.corpus2sent2vec, {"lr": 0.2, "negative": 10}),
-}
-VARIANTS: dict[str, dict[str, int]] = {
-    "words": {},
-    "bigrams": {"order": 2, "dropout": 2},
-    "trigrams": {"order": 3, "dropout": 2},
-    "trigrams seen 10 times": {"order": 3, "dropout": 2, "ngram_min_count": 10},
-    "trigrams, dropout 0": {"order": 3, "dropout": 0},
-    "trigrams, dropout 6": {"order": 3, "dropout": 6},
-}
-TESTS = {"bruni_men": "MEN", "sim999": "SimLex", "google": "Google", "msr": "MSR"}
-Scores = dict[tuple[str, str], Any]  # compare's, by variant and test
+PLOTTED: Column = ("ws353_relatedness", "spearman")
+PAPERS_MILLIONS = 1700
+Gains = dict[str, dict[float, dict[Column, Cell]]]  # by model, and by millions of tokens
 
 
-def start_of(corpus: Path, millions: float, folder: Path) -> Path:
-    """Whole lines, up to so many tokens."""
-    path = folder / f"{millions:g}M.txt"
-    if not path.exists():
-        with corpus.open("rb") as lines:
-            totals = np.cumsum([len(line.split()) for line in lines])
-            lines.seek(0)
-            path.write_bytes(b"".join(islice(lines, int(np.searchsorted(totals, millions * 1e6)) + 1)))
-    return path
+def add_gains(gains: Gains, millions: float, comparison: Comparison, columns: list[Column]) -> None:
+    """Adds each model's gains over the first. Call it for the smallest corpus first."""
+    first = next(iter(comparison.models))
+    scores = {(score.model, (score.test, score.measure)): score for score in comparison.scores}
+    for model in list(comparison.models)[1:]:
+        smaller, cells = list(gains.setdefault(model, {}).values()), {}
+        for column in columns:
+            own, plain = scores[model, column], scores[first, column]
+            spread = smaller[-1][column].deviation if smaller else None
+            if own.deviation is not None and plain.deviation is not None:
+                spread = math.hypot(own.deviation, plain.deviation)
+            cells[column] = Cell(own.difference, spread, own.verdict)
+        gains[model][millions] = cells
 
 
-def compared(text: Path, model: str, variants: list[str], n_seeds: int) -> Scores:
-    (train, settings), files = MODELS[model], []
-    for variant in variants:
-        for seed in range(1, n_seeds + 1):
-            path = text.with_name(f"{text.stem} {model} {variant} {seed}.n2v")
-            train(
-                corpus_file=text,
-                input_vector_file=path,
-                seed=seed,
-                reuse=True,
-                **COMMON,
-                **settings,
-                **VARIANTS[variant],
-            )
-            files.append(f"{variant}={path}")
-    scores = ngram2vec.compare(*files, test_file=list(TESTS)).scores
-    return {(score.model, score.test): score for score in scores if "mul" not in score.measure.lower()}
+def papers_gains(
+    model: str, groups: list[Comparison], columns: list[Column], workspace: Workspace
+) -> dict[Column, Cell]:
+    published = read_published(Path(__file__).with_name("gupta_scores.tsv"), workspace).matched(
+        groups, columns
+    )
+    first = next(next(iter(group.models)) for group in groups if model in group.models)
+    return {
+        column: Cell((published(model, column) or 0) - (published(first, column) or 0)) for column in columns
+    }
 
 
-def cell(score: Any) -> str:
-    if score.difference is None:
-        return f"{score.score:.3f}"
-    gain = f"{score.difference:+.3f} ± {score.margin:.3f}"
-    return f"**{gain}**" if score.verdict in ("better", "worse") else gain
-
-
-def draw_gains(axes: Any, results: dict[tuple[float, str], Scores], test: str) -> None:
-    for index, variant in enumerate(list(VARIANTS)[1:4]):
-        for model, line in zip(MODELS, ("-o", "--s"), strict=True):
-            found = {
-                size: scores[variant, test]
-                for (size, name), scores in results.items()
-                if name == model and (variant, test) in scores
-            }
-            gains, margins = (
-                [one.difference for one in found.values()],
-                [one.margin for one in found.values()],
-            )
-            beside = np.array(list(found)) * 1.04 ** (index - 1)
-            axes.errorbar(beside, gains, margins, fmt=line, color=colour(index), label=f"{model}, {variant}")
-    sizes = sorted({size for size, _ in results})
+def draw(axes: Any, gains: Gains) -> None:
+    for index, (model, by_size) in enumerate(gains.items()):
+        *ours, theirs = [(millions, cells[PLOTTED]) for millions, cells in by_size.items()]
+        sizes, values = [millions for millions, _ in ours], [cell.value for _, cell in ours]
+        spreads = [cell.deviation or 0 for _, cell in ours]
+        axes.errorbar(sizes, values, spreads, fmt="-o", color=colour(index), label=model)
+        axes.plot(theirs[0], theirs[1].value, "*", color=colour(index), markersize=9)
+    sizes = sorted({millions for by_size in gains.values() for millions in by_size})
     axes.axhline(0, color="grey", linewidth=0.5)
-    axes.set(xscale="log", xlabel="Millions of tokens", ylabel="Gain over words alone")
+    axes.set(
+        xscale="log", xlabel="Millions of tokens; the stars are the paper's", ylabel="Gain over words alone"
+    )
     axes.set_xticks(sizes, [f"{size:g}" for size in sizes])
     axes.minorticks_off()
     axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
@@ -92,27 +67,47 @@ def draw_gains(axes: Any, results: dict[tuple[float, str], Scores], test: str) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="cleaned and not compressed")
-    parser.add_argument("folder", type=Path, help="for the vectors")
-    parser.add_argument("--millions", type=float, nargs="+", default=[4, 16, 64.6], help="of tokens")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 2, 2], help="how many, at each size")
-    parser.add_argument(
-        "--variants", type=int, nargs="+", default=[6, 6, 4], help="the first so many, at each size"
-    )
+    parser.add_argument("folder", type=Path, help="for gains.md, .tex, .csv and .svg")
+    parser.add_argument("results", nargs="+", metavar="MILLIONS=OUTPUT_DIR")
     given = parser.parse_args()
+    folders = sorted(
+        (float(size), Path(path)) for size, _, path in (one.partition("=") for one in given.results)
+    )
+    gains: Gains = {}
+    with Workspace() as workspace:
+        found = [
+            (millions, read_comparison(path, workspace))
+            for millions, folder in folders
+            for path in sorted(folder.glob("table1-*.json"))
+        ]
+        if not (groups := [comparison for _, comparison in found]):
+            parser.error("the folders have no results of Table 1")
+        columns = columns_of(groups, "mul")
+        for millions, comparison in found:
+            add_gains(gains, millions, comparison, columns)
+        for model, by_size in gains.items():
+            by_size[PAPERS_MILLIONS] = papers_gains(model, groups, columns, workspace)
+    rows = [
+        [
+            (f"{model}, {'the paper' if size == PAPERS_MILLIONS else f'{size:g}M'}", list(cells.values()))
+            for size, cells in by_size.items()
+        ]
+        for model, by_size in gains.items()
+    ]
+    note = (
+        "Gains over the same model with words alone, ± the standard deviation of such a gain between "
+        "seeds. A size "
+        "with one seed has the deviation of a smaller one. ▲ and ▼ mark a significant gain or loss, which "
+        "needs "
+        "three seeds."
+    )
+    table = Table(["Model and tokens", *map(heading, columns)], rows, [note])
     given.folder.mkdir(parents=True, exist_ok=True)
-    results, rows = {}, []
-    for millions, n_seeds, n_variants in zip(given.millions, given.seeds, given.variants, strict=False):
-        text, variants = start_of(given.corpus, millions, given.folder), list(VARIANTS)[:n_variants]
-        for model in MODELS:
-            scores = results[millions, model] = compared(text, model, variants, n_seeds)
-            rows += [
-                [f"{millions:g}M", model, variant, *(cell(scores[variant, test]) for test in TESTS)]
-                for variant in variants
-            ]
-    print_table(["Tokens", "Model", "Rows for", *TESTS.values()], rows)
-    plot = Plot("Word n-grams and SimLex-999", 7.5, 3.5, lambda axes: draw_gains(axes, results, "sim999"))
+    for suffix, write in PAPER_FORMATS.items():
+        (given.folder / f"gains{suffix}").write_text(write(table), "utf-8")
+    plot = Plot("Word n-grams and WordSim-353's relatedness", 7, 3.5, lambda axes: draw(axes, gains))
     (given.folder / "gains.svg").write_bytes(plot.render(".svg"))
+    print(table)
 
 
 if __name__ == "__main__":

@@ -24,25 +24,26 @@ def tiny(own_folder):
 
 
 def rows_in(name):
-    lines = Path(f"my out/{name}.md").read_text().splitlines()
-    return {
-        cells[0]: cells[1:] for line in lines[4:] if line[:1] == "|" and (cells := line[2:-2].split(" | "))
-    }
+    lines = Path(f"my out/{name}.md").read_text().replace("**", "").splitlines()
+    return [cells for line in lines[2:] if line[:1] == "|" and (cells := line[2:-2].split(" | "))[0]]
+
+
+def row_in(name, row):
+    return next(cells[1:] for cells in rows_in(name) if cells[0] == row)
 
 
 def test_the_first_papers_tables_have_every_row_and_a_second_run_trains_nothing():
     done = run_script("reproduce_zhao.sh", "my corpus", "my out", **SMALL)
     assert done.returncode == 0, done.stderr
-    sizes = [len(rows_in(f"table{number}").keys() - {"*items scored*"}) for number in range(1, 8)]
-    assert (sizes, len(rows_in("contrasts"))) == ([9, 14, 9, 4, 4, 4, 18], 8)
+    assert [len(rows_in(f"table{number}")) for number in range(1, 8)] == [9, 14, 9, 4, 4, 4, 18]
+    assert len(rows_in("contrasts")) == 16
+    assert all(len(list(Path("my out").glob(f"*.{suffix}"))) == 8 for suffix in ("tex", "csv", "svg"))
     ours = json.loads(Path("my out/table3-win2.json").read_text())["scores"][0]["score"]
-    assert rows_in("table3")["sgns-win2-uni_uni"][0] == f"{ours:.3f} (.745)".replace("0.", ".")
+    assert row_in("table3", "sgns-win2-uni_uni")[0] == f"{ours:.3f} (.745)".replace("0.", ".")
     note = Path("my out/table3.md").read_text()
-    assert "3215 tokens. The settings are `MIN_COUNT=2 SUB=0.1 SGNS_ITER=1" in note
-    assert ["missing" in rows_in("table7")[target][0] for target in ("heavy rain", "give off")] == [
-        False,
-        True,
-    ]
+    assert "my corpus, with 3,215 tokens. The settings are MIN_COUNT=2 SUB=0.1 SGNS_ITER=1" in note
+    assert "missing" not in row_in("table7", "heavy rain")[0]
+    assert "missing" in row_in("table7", "give off")[0]
     again = run_script("reproduce_zhao.sh", "my corpus", "my out", "7", **SMALL)
     assert again.stderr.count("is reused") == again.stderr.count("== ngram2vec") == 2
 
@@ -50,8 +51,9 @@ def test_the_first_papers_tables_have_every_row_and_a_second_run_trains_nothing(
 def test_the_second_papers_tables_have_every_row():
     done = run_script("reproduce_gupta.sh", "my corpus", "my out", SEEDS="2", BUCKETS="100", **SMALL)
     assert done.returncode == 0, done.stderr
-    assert [len(rows_in(name)) - 1 for name in ("table1", "table2")] == [6, 8]
-    assert re.fullmatch(r"\S+±\S+( .)? \(\.745±\.003\)", rows_in("table2")["ngram2vec-bi_bi"][0])
+    assert [len(rows_in(name)) for name in ("table1", "table2")] == [6, 8]
+    assert re.fullmatch(r"\S+±\S+( .)? \(\.745\)", row_in("table2", "ngram2vec-bi_bi")[0])
+    assert "thresholds of subsampling 0.1, 0.5 and 0.05" in Path("my out/table1.md").read_text()
 
 
 def settings_in(name, command, *flags, **variables):
@@ -66,6 +68,21 @@ def test_the_settings_follow_the_corpus_and_keep_the_rows_ratios():
     assert settings_in("reproduce_zhao.sh", "corpus2sgns", "sub", SUB="2e-4", SUB_SCALE="2") == {(4e-4,)}
     assert settings_in("reproduce_gupta.sh", "corpus2sent2vec", "sub") == {(0.005,), (0.01,), (0.05,)}
     assert settings_in("reproduce_gupta.sh", "corpus2cbow", "iter") == {(5 * 5,), (9 * 5,)}
+    assert settings_in("reproduce_gupta.sh", "corpus2sent2vec", "sub", SENT2VEC_SUB="1e-3") == {(1e-3,)}
+
+
+def test_a_dry_run_prices_the_rows_that_are_wanted():
+    def cost(tokens):
+        settings = {"TOKENS": tokens, "ROWS": "uni_uni|bi_bi$", "WINDOWS": "5", "THREADS_NUM": "1"}
+        listed = run_script(
+            "reproduce_zhao.sh", "--dry_run", "--published", "none", "out", "3", **settings
+        ).stdout
+        assert listed.count("corpus2sgns") == 2
+        return [float(figure) for figure in re.findall(r"([\d.]+) (?:minutes|GB)", listed.splitlines()[-1])]
+
+    small, large = cost("1e8"), cost("4e8")
+    assert len(small) == 3
+    assert all(2 * one < other < 5 * one for one, other in zip(small, large, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -3,27 +3,20 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
+from pathlib import Path
 
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError
 from ngram2vec.evaluation.comparison.scores import Score
 from ngram2vec.evaluation.comparison.systems import FEWEST_RUNS
+from ngram2vec.formats.paper_tables import markdown_rows
 from ngram2vec.formats.spreadsheets import for_excel, in_columns
-from ngram2vec.text.escaping import csv_cell, printable
+from ngram2vec.text.decoding import read_lines
+from ngram2vec.text.escaping import csv_cell, for_markdown, for_tex, printable
 
 MEASURES = {"spearman": "Spearman", "add": "3CosAdd", "mul": "3CosMul"}
-TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-}
 
 
 @dataclass(frozen=True)
@@ -83,25 +76,17 @@ def _with_spread(figure: str, spread: float | None) -> str:
 
 
 def as_markdown(comparison: Comparison) -> str:
-    def escaped(text: str) -> str:
-        # An underscore between letters means nothing, and a dot or a colon could make a link.
-        return re.sub(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=/)|(?<=www)\.", r"\\\g<0>", text)
-
-    header, *rows = [list(map(escaped, row)) for row in comparison.table()]
-    lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
-    return "\n\n".join(["\n".join(lines), *map(escaped, comparison.notes())]) + "\n"
+    header, *rows = [list(map(for_markdown, row)) for row in comparison.table()]
+    return "\n\n".join([markdown_rows(header, rows), *map(for_markdown, comparison.notes())]) + "\n"
 
 
 def as_tex(comparison: Comparison) -> str:
-    def escaped(text: str) -> str:
-        return "".join(TEX_ESCAPES.get(character, character) for character in text)
-
     table = comparison.table()
     lines = [f"\\begin{{tabular}}{{ll{'r' * (len(table[0]) - 2)}}}"]
     for row in table:
         if row[0]:
             lines.append("\\hline")
-        lines.append(" & ".join(map(escaped, row)) + " \\\\")
+        lines.append(" & ".join(map(for_tex, row)) + " \\\\")
     return "\n".join([*lines, "\\hline", "\\end{tabular}", *(f"% {note}" for note in comparison.notes()), ""])
 
 
@@ -123,6 +108,25 @@ def as_csv(comparison: Comparison) -> str:
 
 def as_json(comparison: Comparison) -> str:
     return json.dumps(asdict(comparison), indent=1, allow_nan=False) + "\n"
+
+
+def read_comparison(path: Path, workspace: Workspace) -> Comparison:
+    """Reads what `as_json` wrote."""
+    try:
+        stored = json.loads("\n".join(read_lines(path, workspace)))
+        scores = [Score(**score) for score in stored["scores"]]
+        models = {name: list(paths) for name, paths in stored["models"].items()}
+        if scores and models and all(map(_is_sound, scores)):
+            return Comparison(scores, models, float(stored["significance"]), str(stored["signature"]))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        pass
+    raise InputError(f"{path}: is not a result that `compare` wrote, or is damaged")
+
+
+def _is_sound(score: Score) -> bool:
+    are_texts = all(isinstance(text, str) for text in (score.test, score.model, score.verdict or ""))
+    are_figures = all(isinstance(figure, float | None) for figure in (score.score, score.deviation))
+    return are_texts and are_figures and score.measure in MEASURES
 
 
 TABLE_FORMATS: dict[str, Callable[[Comparison], str]] = {

@@ -1,0 +1,107 @@
+"""Reads another source's scores, such as a paper's, and plots ours against them."""
+
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ngram2vec.core.workspace import Workspace
+from ngram2vec.errors import InputError, shown
+from ngram2vec.evaluation.comparison.tables import Comparison
+from ngram2vec.evaluation.comparison.wide import AVERAGE, Column, Published, heading
+from ngram2vec.evaluation.sheets import filled_lines, sheet_of
+from ngram2vec.formats.figures import COLOURS, Plot, colour, short_label
+from ngram2vec.formats.paper_tables import Table
+
+log = logging.getLogger(__name__)
+
+LAYOUT = "model, score, score, ..."
+MISSING = ("", "-", "–", "—", "na", "n/a", "none")
+
+
+@dataclass(frozen=True)
+class PublishedScores:
+    """`figures` are by the model's name in lower case, and by the key of the column's heading."""
+
+    path: Path
+    figures: dict[tuple[str, str], float]
+
+    def matched(self, groups: list[Comparison], columns: list[Column]) -> Published:
+        """Returns the figures for our models and columns. A heading names a test as --test_file or our own
+        table does, with add or mul after an analogy."""
+
+        def figure(model: str, column: Column) -> float | None:
+            keys = [(model.lower(), _key(name)) for name in _names_of(column)]
+            return next((self.figures[key] for key in keys if key in self.figures), None)
+
+        models = [model for group in groups for model in group.models]
+        if all(figure(model, column) is None for model in models for column in columns):
+            log.warning(
+                "%s: has no score for these models and tests; it needs rows such as %s and headings such "
+                "as %s",
+                self.path, shown(models[0]), shown(heading(columns[0])),
+            )  # fmt: skip
+        return figure
+
+
+def read_published(path: Path, workspace: Workspace) -> PublishedScores:
+    sheet = sheet_of(path, filled_lines(path, workspace), _is_data, LAYOUT)
+    figures: dict[tuple[str, str], float] = {}
+    for row in sheet.rows:
+        where, (model, *cells) = f"{path}, line {row.number}", row.cells
+        if len(row.cells) > len(sheet.header):
+            raise InputError(f"{where}: needs a header above it, with a heading for each of its cells")
+        for name, text in zip(sheet.header[1:], cells, strict=False):
+            if text.lower() in MISSING:
+                continue
+            if not -1 <= (figure := _figure(text)) <= 1:
+                raise InputError(
+                    f"{where}: {shown(text)} is not a score from -1 to 1, or a percentage with %"
+                )
+            if figures.setdefault((model.lower(), _key(name)), figure) != figure:
+                raise InputError(f"{where}: gives {shown(model)} a second score on {shown(name)}")
+    return PublishedScores(path, figures)
+
+
+def _names_of(column: Column) -> list[str]:
+    test, measure = column
+    return [heading(column), test if measure == "spearman" else f"{test} {measure}"]
+
+
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _figure(text: str) -> float:
+    """Returns a cell's number without any deviation after it, or NaN."""
+    number = text.partition("±")[0].strip().replace(",", ".").replace("−", "-")
+    try:
+        return float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+    except ValueError:
+        return math.nan
+
+
+def _is_data(cells: list[str]) -> bool:
+    return any(math.isfinite(_figure(cell)) for cell in cells[1:])
+
+
+def against_published(table: Table) -> Plot:
+    """Returns a plot with a point for each cell that has both figures, and a colour for each column."""
+    points: dict[str, list[tuple[float, float]]] = {}
+    for _, cells in table.rows:
+        for name, cell in zip(table.header[1:], cells, strict=True):
+            if name != AVERAGE and isinstance(cell.published, float) and isinstance(cell.value, float):
+                points.setdefault(name, []).append((cell.published, cell.value))
+
+    def draw(axes: Any) -> None:
+        for index, (name, own) in enumerate(points.items()):
+            marker = "os^"[index // len(COLOURS) % 3]
+            axes.plot(*zip(*own, strict=True), marker, color=colour(index), label=short_label(name), ms=5)
+        limits = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
+        axes.plot(limits, limits, color="#bbbbbb", linewidth=1, zorder=0)
+        axes.set(xlim=limits, ylim=limits, xlabel="Published", ylabel="Here")
+        if points:
+            axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+
+    return Plot("Each point is a cell of the table", 5.6, 4.3, draw)

@@ -1,0 +1,97 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from ngram2vec.evaluation.comparison.scores import Score
+
+NAME = "=1+1 <b>x</b> a|b_$\\c$ 50% [#]"
+PUBLISHED = "Their table\nModel;MEN;google:mul\nWORDS;0,7;61%\nbigrams;.71±.01;-\n"
+
+
+def store(name, rows, n_runs=3):
+    """`rows` has for each model its MEN, its two accuracies on Google's questions, and a verdict."""
+    scores = [
+        Score(test, measure, model, 9, 9, 9, score=row[at], deviation=0.01, verdict=row[3], p=0.01)
+        for at, (test, measure) in enumerate(
+            [("bruni_men", "spearman"), ("google", "add"), ("google", "mul")]
+        )
+        for model, row in rows.items()
+    ]
+    models = {model: ["file"] * n_runs for model in rows}
+    stored = {"scores": list(map(asdict, scores)), "models": models, "significance": 0.05, "signature": "s"}
+    Path(name).write_text(json.dumps(stored))
+
+
+@pytest.fixture(autouse=True)
+def results(own_folder):
+    store("a.json", {"words": (0.6, 0.5, 0.4, None), "bigrams": (0.7, 0.2, 0.4002, "better")})
+    store("b.json", {"other": (0.1, 0.1, None, None), NAME: (-0.25, 0.3, 0.2, "worse")})
+    Path("theirs.csv").write_text(PUBLISHED)
+
+
+def test_a_wide_table_has_the_best_of_each_group_the_marks_and_an_average(run):
+    run("compare a.json b.json --measure mul --published_file theirs.csv --caption Mine. --output_file t.md")
+    header, _, words, bigrams, _, other, odd, _, caption = Path("t.md").read_text().splitlines()
+    assert header == "| Model | MEN | Google mul | Average |"
+    assert words == "| words | .600±.010 (.700) | **.400**±.010 (.610) | .500 (.655) |"
+    assert bigrams == "| bigrams | **.700**±.010 ▲ (.710) | **.400**±.010 ▲ | **.550** |"
+    assert other == "| other | **.100**±.010 | none±.010 | none |"
+    assert odd.startswith(r"| =1+1 \<b\>x\</b\> a\|b\_\$\\c\$ 50% \[\#\] | -.250±.010 ▼ |")
+    assert caption.startswith("Mine. ")
+    assert "3 runs" in caption
+
+
+def test_one_run_writes_every_format(run):
+    run(
+        "compare a.json b.json --published_file theirs.csv"
+        + "".join(f" --output_file t.{s}" for s in ("csv", "tex", "svg"))
+    )
+    rows = list(csv.DictReader(Path("t.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["Model"] for row in rows] == ["words", "bigrams", "other", f"'{NAME}"]
+    assert (rows[1]["Google mul"], rows[1]["MEN verdict"], rows[1]["MEN published"]) == (
+        "0.4002",
+        "better",
+        "0.71",
+    )
+    assert re.search(r"bigrams & \\textbf\{\.700\}\S+ \$\\uparrow\$\} & \.200", Path("t.tex").read_text())
+    assert Path("t.tex").read_text().isascii()
+    assert all(f">{label}<" in Path("t.svg").read_text() for label in ("MEN", "Google mul", "Published"))
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_latex_compiles_without_a_package(run):
+    run("compare a.json b.json --published_file theirs.csv --output_file t.tex")
+    Path("paper.tex").write_text(r"\documentclass{article}\begin{document}\input{t}\end{document}")
+    subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    assert Path("paper.pdf").stat().st_size
+
+
+def test_vectors_give_the_same_table_as_their_stored_result(run):
+    Path("v").write_text("".join(f"w{i} {i} {i * i % 7 + 1}\n" for i in range(30)))
+    Path("sim").write_text("".join(f"w{i} w{i + 1} {i % 5}\n" for i in range(29)))
+    printed = run("compare a=v b=v --test_file sim --layout wide --output_file r.json").out
+    assert printed == run("compare r.json").out
+    assert printed.split()[:3] == ["Model", "sim", "a"]
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "status", "message"),
+    [
+        ('{"scores": [1]}', "a.json bad.json", 1, "not a result"),
+        ("model,men\nwords,71.2\n", "a.json --published_file bad.json.csv", 1, "not a score from -1 to 1"),
+        ("words,.7\n", "a.json --published_file bad.json.csv", 1, "needs a header"),
+        ("m,men\nwords,.7\nwords,.8\n", "a.json --published_file bad.json.csv", 1, "a second score"),
+        ("", "a.json theirs.csv", 2, "no vectors beside them"),
+        ("", "a.json --own_items", 2, "scored already"),
+        ("", "a.json --output_file t.svg", 2, "with --published_file"),
+    ],
+)
+def test_what_cannot_make_a_table(refused, content, line, status, message):
+    Path("bad.json").write_text(content), Path("bad.json.csv").write_text(content)
+    assert message in refused(f"compare {line}", status)
