@@ -79,17 +79,17 @@ train() {
 fetch "${tests[@]}"
 for table in "${tables[@]}"; do
     if ((table == 1)); then
-        title="word n-grams in CBOW-char and Sent2Vec, whose rows of words, bigrams and trigrams have the thresholds"
+        title="Word n-grams in CBOW-char and Sent2Vec, whose rows of words, bigrams and trigrams have the thresholds"
         title+=" of subsampling $(sent2vec_sub uni), $(sent2vec_sub bi) and $(sent2vec_sub tri)"
         contrast table1-cbow cbow-char cbow-char-bi cbow-char-tri
         contrast table1-sent2vec sent2vec-uni sent2vec-bi sent2vec-tri
     else
-        title="the models with trigrams against other methods"
+        title="The models with trigrams against other methods"
         settings+=" skipgram_lr=$skipgram_lr sgns_lr=$sgns_lr x_max=$x_max"
         rows=(sent2vec-tri cbow-char-tri cbow-char cbow skipgram-char skipgram)
         if has_glove glove; then rows+=(glove); fi
         contrast table2 "${rows[@]}" ngram2vec-bi_bi
     fi
-    publish "table$table" "Table $table: $title" --measure mul
+    publish "table$table" "$title, after Table $table" --measure mul
 done
 estimate

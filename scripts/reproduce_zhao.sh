@@ -93,7 +93,7 @@ against_words() {
         if (($1 == 2)); then for type in $(apart "$win"); do rows+=("sgns-win$win-$type-apart"); done; fi
         contrast "table$1-win$win" "${rows[@]}"
     done
-    publish "table$1" "Table $1: $3"
+    publish "table$1" "$3, after Table $1"
 }
 
 table1() {
@@ -105,7 +105,7 @@ table1() {
             results+=("$counts")
         done
     done
-    publish table1 "Table 1: the numbers of pairs"
+    publish table1 "The numbers of pairs, after Table 1"
 }
 
 pair() { if is_wanted "$2" && is_wanted "$3"; then contrast "$@"; fi; }
@@ -120,7 +120,7 @@ contrasts() {
         pair "trigrams-win$win-uni" "sgns-win$win-uni_bi" "sgns-win$win-uni_tri"
         if ((win == 2)); then pair "trigrams-win$win-bi" "sgns-win$win-bi_bi" "sgns-win$win-bi_tri"; fi
     done
-    publish contrasts "Rows of Table 2 in pairs, which differ in overlap or in trigrams"
+    publish contrasts "Pairs of rows that differ in overlap or in trigrams, after Table 2"
 }
 
 table7() {
@@ -131,7 +131,7 @@ table7() {
     while IFS=$'\t' read -r target _; do queries+=(--query "$target"); done < <(tail -n +2 "$ROOT/scripts/papers/zhao_neighbours.tsv")
     ngram2vec distance --vector_file "$out/$row-seed1.n2v" --top_num 3 --json "${queries[@]}" >"$out/table7.json"
     results=("$out/table7.json")
-    publish table7 "Table 7: the neighbours of bigrams in $row"
+    publish table7 "The neighbours of bigrams in $row, after Table 7"
 }
 
 [[ ${tables[*]} != *[2-6]* ]] || fetch "${analogies[@]}" "${similarities[@]}"

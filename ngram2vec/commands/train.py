@@ -4,12 +4,13 @@ import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 import numpy as np
 
-from ngram2vec.cooccur.corpus import Corpus, read_corpus
+from ngram2vec.cooccur.corpus import Corpus
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.command import command
 from ngram2vec.core.flags import Option, Read, Written, paths_in
@@ -17,11 +18,11 @@ from ngram2vec.core.folders import files_in, is_native
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import MIN_COUNT, MODEL_FILE, SIZE, SeedFlags
 from ngram2vec.core.outputs import staging
-from ngram2vec.core.resources import MemoryFlags
+from ngram2vec.core.resources import MemoryFlags, SchedulerFlags, join_cluster
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.formats.vocabulary_files import read_vocabulary
-from ngram2vec.recipes.estimate import LONG_LINE, estimate_for
+from ngram2vec.recipes.estimate import LONG_LINE, estimate_for, line_lengths_in
 from ngram2vec.recipes.plan import CORPUS, VOCABULARY, Plan, Planner, Step
 from ngram2vec.recipes.recipe import Recipe, min_count_for, recipe_for
 from ngram2vec.recipes.work_folder import WorkFolder, work_folder_for
@@ -31,7 +32,6 @@ from ngram2vec.text.documents import Documents
 from ngram2vec.text.sources.reading import ReadingFlags
 from ngram2vec.text.text_flags import TextFlags
 from ngram2vec.text.tokenizer import Tokenizer, TokenizerFlags
-from ngram2vec.text.tokens import LINE_START
 from ngram2vec.vectors.model import Vectors
 from ngram2vec.vectors.reading import load, read_vectors
 
@@ -53,7 +53,7 @@ MODEL = MODEL_FILE.saying("The model to write. Its name ends in .n2v.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainFlags(TextFlags, TokenizerFlags, SeedFlags, MemoryFlags):
+class TrainFlags(TextFlags, TokenizerFlags, SeedFlags, MemoryFlags, SchedulerFlags):
     model_file: Annotated[Written | None, MODEL] = None
     pretrained: Annotated[Read | None, PRETRAINED] = None
     like: Annotated[Read | None, LIKE] = None
@@ -94,9 +94,12 @@ def train(flags: TrainFlags, job: Job) -> Vectors | Plan:
             workspace.temp_dir = Path(flags.temp_dir or model.resolve().parent)
     else:
         model = Path("model.n2v") if flags.dry_run else workspace.folder / "model.n2v"
+    join_cluster(flags, workspace, flags.corpus_file)
     recipe, tokenizer = _recipe_of(flags, workspace) if flags.like else (None, flags.tokenizer)
     cleaning, tokenizer = _cleaning(flags, tokenizer, workspace)
-    planner = Planner(workspace.folder, tokenizer, flags.seed, flags.threads_num, flags.memory_size)
+    planner = Planner(
+        workspace.folder, tokenizer, flags.seed, flags.threads_num, flags.memory_size, flags.scheduler
+    )
     temp_dir = flags.temp_dir if flags.model_file else None
 
     if flags.dry_run:
@@ -154,7 +157,13 @@ def _cleaning(flags: TrainFlags, tokenizer: Tokenizer, workspace: Workspace) -> 
         source = CleanFlags(input_file=path, output_file=CORPUS, paragraphs=flags.paragraphs)
         if documents.are_tokens and not flags.like:
             tokenizer = Tokenizer(tokenized=True)
-    return replace(source, unique=True, threads_num=flags.threads_num, **tokenizer.flag_values()), tokenizer
+    return replace(
+        source,
+        unique=True,
+        threads_num=flags.threads_num,
+        scheduler=flags.scheduler,
+        **tokenizer.flag_values(),
+    ), tokenizer
 
 
 def _cleaning_step(cleaning: CleanFlags, folder: Path) -> Step:
@@ -200,15 +209,9 @@ def _plan(
 def _measured(corpus: Path, flags: TrainFlags, workspace: Workspace) -> tuple[int, Array]:
     """Returns the number of tokens, and the lines' lengths as `estimate_for` takes them. It refuses a text
     that is too short, or that is a list of words."""
-    n_tokens, line_lengths = 0, np.zeros(LONG_LINE + 1)
-    for batch in read_corpus(Corpus.of([corpus]), workspace):
-        n_tokens += len(batch.tokens)
-        lengths = np.diff(
-            np.flatnonzero(batch.tokens[1:] >= LINE_START) + 1, prepend=0, append=len(batch.tokens)
-        )
-        line_lengths += np.bincount(
-            np.minimum(lengths, LONG_LINE), np.where(lengths < LONG_LINE, 1, lengths), LONG_LINE + 1
-        )
+    pieces = Corpus.of([corpus]).pieces(workspace)
+    line_lengths = sum(workspace.map(partial(line_lengths_in, workspace), pieces, "measuring"), np.zeros(1))
+    n_tokens = round(line_lengths[:-1] @ np.arange(LONG_LINE) + line_lengths[-1])
     if n_tokens < FEWEST_IN_A_LINE * line_lengths[:-1].sum():
         raise InputError(
             "most lines of the text have one word, and so no context; if the lines form sentences, pass "

@@ -1,6 +1,7 @@
 """Runs tasks on Dask's workers. Tasks and results travel as files in the job's private folder, so the
 scheduler sees only their paths."""
 
+import asyncio
 import logging
 import os
 import pickle
@@ -27,8 +28,11 @@ from ngram2vec.errors import InputError
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
+PROBE_SECONDS = 15  # for which a job waits for a worker to say that it is fit
 ANSWER_SECONDS = 30  # for which a job waits for a word from the scheduler
 STALLED_SECONDS = 30  # for which it waits while no worker is at work
+# A worker that is cut off keeps its tasks until Dask gives it up, which takes five minutes at the most.
+SILENT_SECONDS, CUT_OFF_SECONDS = 10, 400
 
 
 class Cluster(ExitStack):
@@ -64,7 +68,7 @@ class Cluster(ExitStack):
         self._check_workers(
             {str(path.absolute()): path.is_file() and path.stat().st_size for path in [*paths, self.folder]}
         )
-        by_worker = [worker["nthreads"] for worker in self._workers()]
+        by_worker = [worker["nthreads"] for worker in self._workers().values()]
         self.slots, self.threads = max(1, sum(by_worker)), max(by_worker, default=1)
         log.info("%d workers with %d threads in all", len(by_worker), self.slots)
 
@@ -83,8 +87,18 @@ class Cluster(ExitStack):
             }
             return version, [name for name in sizes if seen.get(name) != sizes[name]]
 
-        for worker, answer in self._ask(self.client.run, probe, on_error="return").items():
-            if isinstance(answer, OSError):  # it has just died
+        async def answers() -> dict[str, Any]:
+            """Asks each worker apart, so that one that is cut off holds up none of the others."""
+
+            async def answer(worker: str) -> Any:
+                return (await self.client.run(probe, workers=[worker], on_error="return"))[worker]
+
+            asked = [asyncio.wait_for(answer(worker), PROBE_SECONDS) for worker in addresses]
+            return dict(zip(addresses, await asyncio.gather(*asked, return_exceptions=True), strict=True))
+
+        addresses = list(self._workers())
+        for worker, answer in self._ask(answers).items():
+            if isinstance(answer, OSError):  # it has died or is cut off, and each task checks it again
                 continue
             if isinstance(answer, BaseException):
                 raise InputError(
@@ -125,19 +139,20 @@ class Cluster(ExitStack):
         except (OSError, distributed.CancelledError, distributed.client.ClosedClientError):
             raise self._lost() from None
 
-    def _workers(self) -> list[dict[str, Any]]:
+    def _workers(self) -> dict[str, dict[str, Any]]:
         if self.client.scheduler is None:
             raise self._lost()
-        return list(self._ask(self.client.scheduler.identity, n_workers=-1)["workers"].values())
+        return self._ask(self.client.scheduler.identity, n_workers=-1)["workers"]
 
     def _collect(self, future: Any, result_path: Path) -> Any:
-        at_work = time.monotonic()
+        at_work, was_silent = time.monotonic(), False
         try:
             while not _finishes(future):
-                workers = self._workers()
-                if any(worker["metrics"].get("task_counts", {}).get("executing") for worker in workers):
-                    at_work = time.monotonic()
-                elif time.monotonic() - at_work > STALLED_SECONDS:
+                workers = list(self._workers().values())
+                is_busy = any(worker["metrics"].get("task_counts", {}).get("executing") for worker in workers)
+                if is_busy or was_silent != _one_is_silent(workers):
+                    at_work, was_silent = time.monotonic(), _one_is_silent(workers)
+                elif time.monotonic() - at_work > (CUT_OFF_SECONDS if was_silent else STALLED_SECONDS):
                     raise InputError(f"{self.address}: {_why_stalled(workers)}")
             error = future.exception()
         except (OSError, distributed.CancelledError, distributed.client.ClosedClientError):
@@ -152,6 +167,12 @@ class Cluster(ExitStack):
 
     def _lost(self) -> InputError:
         return InputError(f"{self.address}: the scheduler stopped answering; no output was changed")
+
+
+def _one_is_silent(workers: list[dict[str, Any]]) -> bool:
+    """Returns whether a worker's last heartbeat is much older than another's."""
+    times = [worker["last_seen"] for worker in workers]
+    return max(times, default=0) - min(times, default=0) > SILENT_SECONDS
 
 
 def _why_stalled(workers: list[dict[str, Any]]) -> str:

@@ -71,11 +71,16 @@ class ReuseFlags(ResourceFlags):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClusterFlags(ReuseFlags):
+class SchedulerFlags(ResourceFlags):
     scheduler: Annotated[str | None, SCHEDULER] = None
 
 
-def join_cluster(flags: ClusterFlags, workspace: Workspace, shared: Locations) -> None:
+@dataclass(frozen=True, kw_only=True)
+class ClusterFlags(SchedulerFlags, ReuseFlags):
+    """The flags of a stage that can run on a cluster, and whose output can be reused."""
+
+
+def join_cluster(flags: SchedulerFlags, workspace: Workspace, shared: Locations) -> None:
     """Makes tasks run on the workers of --scheduler from here on, if that is given. They must all see the
     `shared` files. Call it after naming the outputs, beside which the temporary files go."""
     if not flags.scheduler:
@@ -102,7 +107,7 @@ def workspace_for(flags: FlagGroup) -> Workspace:
         workspace.errors = "backslashreplace" if flags.errors.startswith("surrogate") else flags.errors
     if isinstance(flags, MemoryFlags):
         workspace.memory = int(flags.memory_size * 1e9)
-    if not (isinstance(flags, ClusterFlags) and flags.scheduler):
+    if not (isinstance(flags, SchedulerFlags) and flags.scheduler):
         # In a small container, larger buffers would get the process killed.
         workspace.memory = min(workspace.memory, buffer_limit())
     limit_arenas()

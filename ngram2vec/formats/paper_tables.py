@@ -100,11 +100,15 @@ def as_tex(table: Table) -> str:
     columns = zip(*(cells for _, cells in table.rows), strict=True)
     widths = [max(len(shown_value(cell.value)) for cell in column) for column in columns]
     layout = "".join(rf"p{{{0.8 / len(widths):.2f}\linewidth}}" if n > LONG_TEXT else "c" for n in widths)
-    size = r"\footnotesize" if len(widths) <= 12 else r"\scriptsize"
-    lines = [r"\begin{table*}", rf"\centering{size}\setlength{{\tabcolsep}}{{3pt}}"]
+    size, gap = (r"\footnotesize", 3) if len(widths) <= 12 else (r"\scriptsize", 1.5)
+    lines = [
+        r"\begin{table*}",
+        rf"\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
+        r"\renewcommand{\arraystretch}{1.15}",
+    ]
     lines += [rf"\begin{{tabular}}{{l{layout}}}", r"\hline"]
     lines.append(
-        line(["\\shortstack{" + "\\\\{}".join(for_tex(name).split()) + "}" for name in table.header])
+        line([r"\shortstack{\strut " + "\\\\{}".join(for_tex(name).split()) + "}" for name in table.header])
     )
     for group in table.groups:
         lines.append(r"\hline")

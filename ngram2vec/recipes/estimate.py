@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.cooccur.vocabulary import Vocabulary
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.machine import available_cores
+from ngram2vec.core.workspace import Workspace
 from ngram2vec.recipes.recipe import Recipe
+from ngram2vec.text.tokens import LINE_START
 
 LONG_LINE = 1000  # tokens
 
@@ -27,11 +30,24 @@ class Estimate:
         )
 
 
+def line_lengths_in(workspace: Workspace, corpus: Corpus) -> Array:
+    """Returns at [n] the number of lines with n tokens. The last entry instead counts the tokens of all lines
+    that have LONG_LINE or more."""
+    line_lengths = np.zeros(LONG_LINE + 1)
+    for batch in read_corpus(corpus, workspace):
+        lengths = np.diff(
+            np.flatnonzero(batch.tokens[1:] >= LINE_START) + 1, prepend=0, append=len(batch.tokens)
+        )
+        line_lengths += np.bincount(
+            np.minimum(lengths, LONG_LINE), np.where(lengths < LONG_LINE, 1, lengths), LONG_LINE + 1
+        )
+    return line_lengths
+
+
 def estimate_for(
     recipe: Recipe, vocabulary: Vocabulary, line_lengths: Array, threads: int, pretrained_bytes: int = 0
 ) -> Estimate:
-    """`line_lengths[n]` is the number of lines with n tokens. Its last entry instead counts the tokens of all
-    lines that have LONG_LINE or more. The constants are fitted to the runs in docs/train.md."""
+    """Returns the cost on one machine. The constants are fitted to the runs in docs/train.md."""
     counts = vocabulary.counts[vocabulary.tokens.are_words]
     n_tokens, n_rows, n_words = vocabulary.n_tokens, len(vocabulary), len(counts)
 

@@ -58,6 +58,7 @@ class Planner:
     seed: int = 7
     threads_num: int | None = None
     memory_size: float = 4
+    scheduler: str | None = None
 
     @property
     def _shared(self) -> _StageFlags:
@@ -73,7 +74,7 @@ class Planner:
         path = self.folder / VOCABULARY
         flags = Corpus2vocabFlags(
             **self._corpus, vocab_file=path, min_count=min_count, feature="ngram", order=LONGEST_PHRASE,
-            min_score=DEFAULT_MIN_SCORE, memory_size=self.memory_size,
+            min_score=DEFAULT_MIN_SCORE, memory_size=self.memory_size, scheduler=self.scheduler,
         )  # fmt: skip
         return Step(corpus2vocab.stage, flags, [path])
 
@@ -119,7 +120,7 @@ class Planner:
             **self._corpus, vocab_file=self.folder / vocabulary, counts_file=counts, context=context, win=win,
             sub=sub, dirty=context == "window", distance_weight=True, seed=self.seed, input_order=order,
             cooccur="ngram_ngram" if order > 1 else "word_word", output_order=1 if order > 1 else None,
-            memory_size=self.memory_size,
+            memory_size=self.memory_size, scheduler=self.scheduler,
         )  # fmt: skip
         weighting = Counts2ppmiFlags(
             **self._shared,
@@ -128,13 +129,14 @@ class Planner:
             cds=0.75,
             neg=neg,
             memory_size=self.memory_size,
+            scheduler=self.scheduler,
         )
         return [Step(corpus2counts.stage, counting, [counts]), Step(counts2ppmi.stage, weighting, [ppmi])]
 
     def _svd(self, name: str, size: int) -> Step:
         flags = Ppmi2svdFlags(
             **self._shared, ppmi_file=self._path(f"{name}-ppmi"), svd_file=self._path(name), size=size,
-            eig=0.5, tolerance=0.1, fold_in=True, seed=self.seed,
+            eig=0.5, tolerance=0.1, fold_in=True, seed=self.seed, scheduler=self.scheduler,
         )  # fmt: skip
         return Step(ppmi2svd.stage, flags, [self._path(name)])
 
@@ -162,6 +164,7 @@ class Planner:
             vocab_file=path,
             min_count=max(1, recipe.min_count // 3),
             memory_size=self.memory_size,
+            scheduler=self.scheduler,
         )
         return [
             Step(corpus2vocab.stage, flags, [path]),

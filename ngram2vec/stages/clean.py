@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from ngram2vec.core.command import command
+from ngram2vec.core.compression import STANDARD_INPUT
 from ngram2vec.core.flags import Option, ReadMany, Written, paths_in
 from ngram2vec.core.job import Job
 from ngram2vec.core.option_specs import INPUT_FILE, OUTPUT_FILE
-from ngram2vec.core.resources import ResourceFlags
+from ngram2vec.core.resources import SchedulerFlags, join_cluster
 from ngram2vec.errors import InputError, UsageError
 from ngram2vec.text.documents import Documents
 from ngram2vec.text.repeats import RepeatFilter
+from ngram2vec.text.shared_cleaning import cleaned_on_cluster
 from ngram2vec.text.sources.reading import ReadingFlags
 from ngram2vec.text.tokenizer import TokenizerFlags, cleaned_blocks
 
@@ -22,7 +24,7 @@ RESULT_FILE = OUTPUT_FILE.saying("The corpus to write, with a sentence on each l
 
 
 @dataclass(frozen=True, kw_only=True)
-class CleanFlags(ReadingFlags, TokenizerFlags, ResourceFlags):
+class CleanFlags(ReadingFlags, TokenizerFlags, SchedulerFlags):
     revision: ClassVar[int] = 2
     input_file: Annotated[ReadMany, SOURCE_FILE]
     output_file: Annotated[Written, RESULT_FILE]
@@ -46,15 +48,24 @@ def clean(flags: CleanFlags, job: Job) -> None:
     Example: ngram2vec clean --input_file reviews.csv --text_column review --output_file corpus.txt
     """
     output = job.plain_output(flags.output_file)
-    documents = Documents.of_files(
-        paths_in(flags.input_file), flags, job.workspace, tokenized=flags.tokenized
+    join_cluster(flags, job.workspace, flags.input_file)
+    workspace, paths, repeats = (
+        job.workspace,
+        paths_in(flags.input_file),
+        RepeatFilter() if flags.unique else None,
     )
-    blocks = (block.text for block in documents.blocks(keep_lines=flags.keep_lines))
-    cleaned = cleaned_blocks(blocks, flags.tokenizer, job.workspace.threads, keep_lines=flags.keep_lines)
-    repeats = RepeatFilter()
+    if workspace.cluster:  # whose workers have other working folders
+        paths = [path if path == STANDARD_INPUT else path.absolute() for path in paths]
+    documents = Documents.of_files(paths, flags, workspace, tokenized=flags.tokenized)
+    if workspace.cluster:
+        cleaned = cleaned_on_cluster(documents, flags.tokenizer, repeats, keep_lines=flags.keep_lines)
+    else:
+        blocks = (block.text for block in documents.blocks(keep_lines=flags.keep_lines))
+        cleaned = cleaned_blocks(blocks, flags.tokenizer, workspace.threads, keep_lines=flags.keep_lines)
+        cleaned = repeats(cleaned) if repeats else cleaned
     with output.open() as file:
-        file.writelines(repeats(cleaned) if flags.unique else cleaned)
+        file.writelines(cleaned)
         if not file.tell():
             raise InputError(f"{documents}: has no words; is it text?")
-    if repeats.n_repeats:
+    if repeats and repeats.n_repeats:
         log.info("left out %s repeated sentences", f"{repeats.n_repeats:,}")

@@ -147,6 +147,15 @@ class TextDocuments(Documents):
 
 
 @dataclass
+class Tally:
+    """What became of some files. `n_read` is by suffix, and each refusal comes with its file's suffix."""
+
+    account: Account = field(default_factory=Account)
+    n_read: Counter[str] = field(default_factory=Counter)
+    refusals: list[tuple[str, InputError]] = field(default_factory=list)
+
+
+@dataclass
 class FileDocuments(Documents):
     paths: Sequence[Path]
     flags: ReadingFlags
@@ -176,28 +185,42 @@ class FileDocuments(Documents):
         )
 
     def _read(self, *, keep_lines: bool, with_columns: bool) -> Iterator[tuple[Block, bool]]:
-        account, named, is_alone = Account(), set(self.paths), self.files == list(self.paths[:1])
-        refusals: dict[str, list[InputError]] = {}  # by suffix
-        n_read = Counter[str]()
-        for path in self.files:
+        tally = Tally()
+        yield from self.read_some(self.files, tally, keep_lines=keep_lines, with_columns=with_columns)
+        self.conclude([tally])
+
+    def read_some(
+        self, files: Sequence[Path], tally: Tally, *, keep_lines: bool, with_columns: bool = False
+    ) -> Iterator[tuple[Block, bool]]:
+        """Reads some of the `files`, as a cluster's task does. When all are read, call `conclude`."""
+        named, is_alone = set(self.paths), self.files == list(self.paths[:1])
+        for path in files:
             file = SourceFile(
-                path, self.flags, self.workspace, account, keep_lines, self.tokenized, with_columns
+                path, self.flags, self.workspace, tally.account, keep_lines, self.tokenized, with_columns
             )
             try:
                 if path not in named and is_stray(path, self.workspace):
                     raise UnreadKind(f"{path}: {UNREAD_SUFFIXES.get(file.suffix, 'is not text')}")
                 kind = kind_of(file, is_alone=is_alone)
                 yield from ((block, not (is_alone or kind.has_rows)) for block in kind.read(file))
-                n_read[file.suffix] += 1
+                tally.n_read[file.suffix] += 1
             except (UnreadKind, NoTextColumn) as error:
                 is_table = isinstance(error, NoTextColumn)
                 if path in named or (is_table and file.suffix in self._main_suffixes & BY_SUFFIX.keys()):
                     raise
-                refusals.setdefault(file.suffix, []).append(error)
-                account.skip_file(path, "with no column of text" if is_table else "of another kind")
-        for suffix, errors in refusals.items():
-            if not n_read or (len(errors) > n_read[suffix] and suffix in self._main_suffixes):
-                raise errors[0]
+                tally.refusals.append((file.suffix, error))
+                tally.account.skip_file(path, "with no column of text" if is_table else "of another kind")
+
+    def conclude(self, tallies: list[Tally]) -> None:
+        """Logs the account of all files. It refuses a folder whose main kind of file was mostly not read."""
+        account, n_read = Account(), sum((tally.n_read for tally in tallies), Counter[str]())
+        for tally in tallies:
+            account.add(tally.account)
+        refusals = [refusal for tally in tallies for refusal in tally.refusals]
+        n_refused = Counter(suffix for suffix, _ in refusals)
+        for suffix, error in refusals:
+            if not n_read or (n_refused[suffix] > n_read[suffix] and suffix in self._main_suffixes):
+                raise error
         log.info("%s: %s", self, account)
 
     @cached_property

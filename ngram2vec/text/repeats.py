@@ -9,6 +9,14 @@ from ngram2vec.core.arrays import Array
 from ngram2vec.text.tokens import Tokens
 
 
+def line_hashes(lines: list[bytes]) -> Array:
+    return np.fromiter(map(xxh3_64_intdigest, lines), np.uint64, len(lines))
+
+
+def only_lines(block: bytes, is_kept: Array) -> bytes:
+    return block if is_kept.all() else Tokens(block).take(np.flatnonzero(is_kept)).text
+
+
 class RepeatFilter:
     """Remembers each line by a hash of 64 bits, so it needs 8 bytes for each different line."""
 
@@ -17,9 +25,8 @@ class RepeatFilter:
         self.runs: list[Array] = []
         self.n_repeats = 0
 
-    def are_new(self, lines: list[bytes]) -> Array:
-        """Returns for each line whether this is its first occurrence, here or in any earlier call."""
-        hashes = np.fromiter(map(xxh3_64_intdigest, lines), np.uint64, len(lines))
+    def are_new(self, hashes: Array) -> Array:
+        """Returns for each line's hash whether this is its first occurrence, here or in any earlier call."""
         new, first_places = np.unique(hashes, return_index=True)
         for run in self.runs:
             is_new = run.take(np.searchsorted(run, new), mode="clip") != new
@@ -28,11 +35,10 @@ class RepeatFilter:
             new = np.sort(np.concatenate([self.runs.pop(), new]), kind="stable")
         if len(new):
             self.runs.append(new)
-        self.n_repeats += len(lines) - len(first_places)
-        return np.bincount(first_places, minlength=len(lines)) > 0
+        self.n_repeats += len(hashes) - len(first_places)
+        return np.bincount(first_places, minlength=len(hashes)) > 0
 
     def __call__(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Yields the blocks, which are whole lines, with only the first occurrence of each line."""
         for block in blocks:
-            is_new = self.are_new(block.split(b"\n")[:-1])
-            yield block if is_new.all() else Tokens(block).take(np.flatnonzero(is_new)).text
+            yield only_lines(block, self.are_new(line_hashes(block.split(b"\n")[:-1])))

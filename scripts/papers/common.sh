@@ -128,7 +128,7 @@ publish() {
         [[ $PAPER$1 != zhaotable[17] ]] || writer=(package_python "$ROOT/scripts/papers/tables.py" "$1")
         writer+=("${results[@]}")
         # shellcheck disable=SC2154 # the script sets them
-        writer+=(--caption "$2, after $CITATION. The corpus is ${CORPUS_NAME:-$(basename "$corpus")}, with $size_text tokens.\
+        writer+=(--caption "$2 of $CITATION. The corpus is ${CORPUS_NAME:-$(basename "$corpus")}, with $size_text tokens.\
  The settings are $settings SIZE=$SIZE, with $( ((SEEDS > 1)) && echo "the seeds 1 to $SEEDS" || echo "the seed 1").")
         for suffix in "${suffixes[@]}"; do writer+=(--output_file "$out/$1.$suffix"); done
         "${writer[@]}" >/dev/null

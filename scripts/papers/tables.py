@@ -33,7 +33,7 @@ def pairs_table(counts_files: list[Path]) -> Table:
             Cell(f"{cells / 1e6:,.2f}"),
         ]
 
-    header = ["Pairs", "Millions", "Times the first row", "Distinct, millions"]
+    header = ["Pairs", "Millions", "Relative number", "Distinct, millions"]
     return Table(header, [[row_of(name, group) for name in group] for group in groups.values()])
 
 

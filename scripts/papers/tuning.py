@@ -129,11 +129,12 @@ def main() -> None:
     trainer, results = Trainer(given.test_corpus, given.folder / "test", given.size, given.threads_num), []
     for model in MODELS:
         rows = [f"{model}-{pairs}" for pairs in TYPES]
-        untuned = dict.fromkeys(rows, {**UNTUNED, "sub": UNTUNED_SUB[model]})
+        untuned = {row: {**UNTUNED, "sub": UNTUNED_SUB[model]} for row in rows}
         results.append(compared(trainer, f"untuned {model}", untuned, given.seeds))
         results.append(compared(trainer, f"tuned {model}", {row: best[row] for row in rows}, given.seeds))
     outputs = [given.folder / f"tuning.{suffix}" for suffix in ("md", "tex", "csv")]
-    caption = f"Tuned in {given.trials} trials on {given.tuning_corpus.name}, and trained on {given.test_corpus.name}."
+    caption = f"Tuned in {given.trials} trials on {given.tuning_corpus.name}, "
+    caption += f"and trained on {given.test_corpus.name} with {given.size} dimensions."
     print(ngram2vec.compare(results, measure="add", caption=caption, output_file=outputs))
     for row, settings in best.items():
         print(row, settings)

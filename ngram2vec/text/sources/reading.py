@@ -114,7 +114,17 @@ class Account:
         self.skipped[noun, reason] += count
 
     def skip_file(self, path: Path, reason: str) -> None:
-        self.skip("file", f"{reason} (such as {self.first_skipped_file.setdefault(reason, path)})")
+        self.skip("file", reason)
+        self.first_skipped_file.setdefault(reason, path)
+
+    def add(self, later: "Account") -> None:
+        """Enters the account of the files that follow."""
+        self.read.update(later.read)
+        self.lacking.update(later.lacking)
+        self.skipped.update(later.skipped)
+        self.n_empty += later.n_empty
+        self.n_unwrapped_files += later.n_unwrapped_files
+        self.first_skipped_file = later.first_skipped_file | self.first_skipped_file
 
     def __str__(self) -> str:
         parts = ["read " + (" and ".join(_counted(n, noun) for noun, n in self.read.items()) or "nothing")]
@@ -123,7 +133,9 @@ class Account:
         parts += [f"{_counted(n, 'record')} had no {what}" for what, n in self.lacking.items() if n]
         if self.n_unwrapped_files:
             parts.append(f"joined the hard-wrapped lines of {_counted(self.n_unwrapped_files, 'file')}")
-        parts += [f"skipped {_counted(n, noun)} {why}" for (noun, why), n in self.skipped.items() if n]
+        for (noun, why), n in (+self.skipped).items():
+            example = f" (such as {self.first_skipped_file[why]})" if why in self.first_skipped_file else ""
+            parts.append(f"skipped {_counted(n, noun)} {why}{example}")
         return "; ".join(parts)
 
 
