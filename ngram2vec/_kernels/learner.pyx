@@ -5,7 +5,7 @@ import numpy as np
 from libc.string cimport memset
 
 from .bits cimport derive
-from .simd cimport LINE, TILE_INPUTS, TILE_TARGETS, loops
+from .simd cimport LINE, ROW_TARGETS, TILE_INPUTS, TILE_TARGETS, loops
 
 
 cdef class Learner:
@@ -20,7 +20,7 @@ cdef class Learner:
         self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
         self.stride = self.tile.stride = outputs.shape[1]
         self.tile.ahead, self.tile.packed_ahead = self.ahead, self.packed_ahead
-        self.spare = np.zeros((TILE_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
+        self.spare = np.zeros((ROW_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
         self.drawn = np.zeros((2, n_negatives), np.int32)
         self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
 
@@ -59,15 +59,15 @@ cdef class Learner:
             self.expect(&self.outputs[self.upcoming[i], 0])
 
     cdef void learn(self, float** inputs, float** gradients, int n_inputs, int32_t target) noexcept nogil:
-        """Steps a tile of inputs against the target and the current negatives, six outputs at a time.
+        """Steps a tile of inputs against the target and the current negatives, a few outputs at a time.
 
-        An output that is drawn twice starts a new six, so that it sees its own earlier update.
+        An output that is drawn twice starts a new tile, so that it sees its own earlier update.
         """
-        cdef float* rows[TILE_TARGETS]
-        cdef int32_t ids[TILE_TARGETS]
+        cdef float* rows[ROW_TARGETS]
+        cdef int32_t ids[ROW_TARGETS]
         cdef Tile* tile = &self.tile
         cdef int32_t negative
-        cdef int i, j, n = 1
+        cdef int i, j, n = 1, most = ROW_TARGETS if n_inputs == 1 else TILE_TARGETS
         cdef bint repeated
         tile.inputs, tile.gradients, tile.n_inputs, tile.targets = inputs, gradients, n_inputs, rows
         tile.positive, tile.n_ahead = True, self.n_ahead
@@ -81,7 +81,7 @@ cdef class Learner:
             repeated = False
             for j in range(n):
                 repeated |= ids[j] == negative
-            if repeated or n == TILE_TARGETS:
+            if repeated or n == most:
                 tile.n_targets = n
                 self.loops.tile(tile)
                 tile.positive, tile.n_ahead, tile.n_packed_ahead, n = False, 0, 0, 0

@@ -38,6 +38,13 @@ typedef float NAME(stored) __attribute__((vector_size(4 * WIDTH), aligned(4), ma
 /* Sums of neighbouring lanes: a's in the first half, b's in the second. */
 INLINE vec NAME(fold)(vec a, vec b) { return EVERY_OTHER(a, b, 0) + EVERY_OTHER(a, b, 1); }
 
+/* Leaves the totals of sixteen vectors in the first sixteen lanes. */
+INLINE void NAME(fold_sixteen)(vec *sums) {
+    UNROLLED for (int n = 8; n >= 16 / WIDTH; n /= 2) {
+        EACH(i, n) sums[i] = NAME(fold)(sums[2 * i], sums[2 * i + 1]);
+    }
+}
+
 /* exp(-x) for x >= 0, as 2^n * 2^f with n whole and |f| <= 1/2. The cut at 30 keeps denormals out. */
 INLINE vec NAME(exp_minus)(vec x) {
     const float round = 12582912.0f; /* adding 1.5 * 2^23 leaves the nearest integer in the low bits */
@@ -64,30 +71,40 @@ INLINE void NAME(tile_scores)(float **inputs, float **own, const int has_own, co
             EACH(i, n_inputs) sums[8 * i + t] += input[i] * target;
         }
     }
-    UNROLLED for (int n = 8; n >= 16 / WIDTH; n /= 2) {
-        EACH(i, n) sums[i] = NAME(fold)(sums[2 * i], sums[2 * i + 1]);
-    }
+    NAME(fold_sixteen)(sums);
     EACH(i, 16 / WIDTH) AT(scores + i * WIDTH) = sums[i];
 }
 
 /* Turns scores into steps. With s = +1 for the label 1, -1 for 0, and z = s * score:
  *   loss = -ln sigmoid(z) = max(-z, 0) + ln(1 + e),  e = exp(-|z|)
  *   step = -rate * dloss/dscore = rate * s * sigmoid(-z),  sigmoid(-z) = (z > 0 ? e : 1) / (1 + e) */
+INLINE vec NAME(steps)(vec scores, ivec used, ivec is_positive, float rate, vec *loss) {
+    vec sign = (vec)SELECT(is_positive, SPLAT(1.0f), SPLAT(-1.0f));
+    vec z = sign * scores;
+    vec size = (vec)((ivec)z & 0x7FFFFFFF);
+    vec e = NAME(exp_minus)(size);
+    /* ln(1 + e) within 1e-4 on [0, 1]; the loss is only reported. */
+    vec log1p = e * (0.9974442f + e * (-0.4712839f + e * (0.2256685f + e * -0.0587527f)));
+    *loss += (vec)(used & (ivec)(0.5f * (size - z) + log1p));
+    return rate * sign * (vec)(used & SELECT(z > 0.0f, e, SPLAT(1.0f))) / (1.0f + e);
+}
+
 INLINE void NAME(tile_steps)(Tile *tile, int first_target, const int n_targets, float *scores) {
     vec loss = AT(tile->loss);
     for (int j = 0; j < 8 * tile->n_inputs; j += WIDTH) {
         ivec lane = (ivec){LANES(1, 0)} + j;
         ivec used = ((lane & 7) >= first_target) & ((lane & 7) < n_targets) & (lane < 8 * tile->n_inputs);
-        vec sign = (vec)SELECT((lane & 7) < tile->positive, SPLAT(1.0f), SPLAT(-1.0f));
-        vec z = sign * AT(scores + j);
-        vec size = (vec)((ivec)z & 0x7FFFFFFF);
-        vec e = NAME(exp_minus)(size);
-        AT(scores + j) = tile->rate * sign * (vec)(used & SELECT(z > 0.0f, e, SPLAT(1.0f))) / (1.0f + e);
-        /* ln(1 + e) within 1e-4 on [0, 1]; the loss is only reported. */
-        vec log1p = e * (0.9974442f + e * (-0.4712839f + e * (0.2256685f + e * -0.0587527f)));
-        loss += (vec)(used & (ivec)(0.5f * (size - z) + log1p));
+        AT(scores + j) = NAME(steps)(AT(scores + j), used, (lane & 7) < tile->positive, tile->rate, &loss);
     }
     AT(tile->loss) = loss;
+}
+
+/* Fetches `n` lines of the rows ahead into the second cache, since a word's thirty rows would flush the first. */
+INLINE void NAME(prefetch_ahead)(const Tile *tile, ptrdiff_t j, const int n) {
+    if (j % LINE == 0)
+        for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE, 0, 2);
+    if (j % (2 * LINE) == 0)
+        for (int i = 0; i < tile->n_packed_ahead; i++) __builtin_prefetch(tile->packed_ahead[i] + j / 2, 0, 2);
 }
 
 /* For `n` vectors of each row, from column j on:
@@ -96,10 +113,7 @@ INLINE void NAME(tile_update)(const Tile *tile, float **targets, const int n_tar
                               ptrdiff_t j, const int n) {
     vec before[TILE_TARGETS][2], after[TILE_TARGETS][2];
     EACH(t, n_targets) EACH(k, n) before[t][k] = after[t][k] = AT(targets[t] + j + k * WIDTH);
-    if (j % LINE == 0) /* into the second cache: a word's thirty rows would flush the first */
-        for (int i = 0; i < tile->n_ahead; i++) EACH(k, n) __builtin_prefetch(tile->ahead[i] + j + k * LINE, 0, 2);
-    if (j % (2 * LINE) == 0)
-        for (int i = 0; i < tile->n_packed_ahead; i++) __builtin_prefetch(tile->packed_ahead[i] + j / 2, 0, 2);
+    NAME(prefetch_ahead)(tile, j, n);
     for (int i = 0; i < tile->n_inputs; i++) {
         float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j;
         vec input[2], gradient[2];
@@ -131,15 +145,46 @@ INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
     for (; j < held.stride; j += WIDTH) NAME(tile_update)(&held, targets, n_targets, scores, j, 1);
 }
 
+/* A tile of one input needs no registers for other inputs, so it takes more targets at once. */
+INLINE void NAME(row_tile_of)(Tile *tile, const int n_targets) {
+    const Tile held = *tile;
+    float *input = held.inputs[0], *gradient = held.gradients[0], *targets[ROW_TARGETS];
+    float steps[16] __attribute__((aligned(64)));
+    vec sums[16] = {0}, loss = AT(tile->loss);
+    EACH(t, n_targets) targets[t] = held.targets[t];
+    for (int j = 0; j < held.stride; j += WIDTH) {
+        vec part = AT(input + j);
+        EACH(t, n_targets) sums[t] += part * AT(targets[t] + j);
+    }
+    NAME(fold_sixteen)(sums);
+    EACH(i, (n_targets + WIDTH - 1) / WIDTH) {
+        ivec lane = (ivec){LANES(1, 0)} + i * WIDTH;
+        AT(steps + i * WIDTH) = NAME(steps)(sums[i], lane < n_targets, lane < held.positive, held.rate, &loss);
+    }
+    AT(tile->loss) = loss;
+    vec step[ROW_TARGETS];
+    EACH(t, n_targets) step[t] = SPLAT(steps[t]);
+    for (int j = 0; j < held.stride; j += WIDTH) {
+        NAME(prefetch_ahead)(&held, j, 1);
+        vec part = AT(input + j), total = AT(gradient + j);
+        EACH(t, n_targets) {
+            vec target = AT(targets[t] + j);
+            KEEP_IN_REGISTER(target);
+            total += step[t] * target;
+            AT(targets[t] + j) = target + step[t] * part;
+        }
+        AT(gradient + j) = total;
+    }
+}
+
 /* A constant number of targets lets the compiler keep them in registers. */
 static TARGET void NAME(tile)(Tile *tile) {
-    switch (tile->n_targets) {
-        case 1: NAME(tile_of)(tile, 1); break;
-        case 2: NAME(tile_of)(tile, 2); break;
-        case 3: NAME(tile_of)(tile, 3); break;
-        case 4: NAME(tile_of)(tile, 4); break;
-        case 5: NAME(tile_of)(tile, 5); break;
-        case 6: NAME(tile_of)(tile, 6); break;
+#define CASE(shape, n) case n: NAME(shape)(tile, n); break;
+#define UP_TO_SIX(shape) CASE(shape, 1) CASE(shape, 2) CASE(shape, 3) CASE(shape, 4) CASE(shape, 5) CASE(shape, 6)
+    if (tile->n_inputs > 1) switch (tile->n_targets) { UP_TO_SIX(tile_of) }
+    else switch (tile->n_targets) {
+        UP_TO_SIX(row_tile_of)
+        CASE(row_tile_of, 7) CASE(row_tile_of, 8) CASE(row_tile_of, 9) CASE(row_tile_of, 10) CASE(row_tile_of, 11)
     }
 }
 
@@ -238,29 +283,32 @@ static TARGET void NAME(scatter)(const float *step, float **rows, const float *w
     }
 }
 
-/* Half a row is a multiple of 8 floats, so the loops over packed rows take no more than 8 at a time. */
-#define PAIRS (WIDTH < 8 ? WIDTH : 8)
-typedef float NAME(floats) __attribute__((vector_size(4 * PAIRS)));
-typedef uint32_t NAME(bits) __attribute__((vector_size(4 * PAIRS)));
-typedef float NAME(stored_floats) __attribute__((vector_size(4 * PAIRS), aligned(4), may_alias));
-typedef uint32_t NAME(stored_bits) __attribute__((vector_size(4 * PAIRS), aligned(4), may_alias));
-#define FLOATS_AT(pointer) (*(NAME(stored_floats) *)(pointer))
-#define BITS_AT(pointer) (*(NAME(stored_bits) *)(pointer))
-#define UPPER(pairs) ((NAME(floats))((pairs) & 0xFFFF0000u))
-#define LOWER(pairs) ((NAME(floats))((pairs) << 16))
+#define bits NAME(bits)
+typedef uint32_t bits __attribute__((vector_size(4 * WIDTH)));
+#define UPPER(pairs) ((vec)((pairs) & 0xFFFF0000u))
+#define LOWER(pairs) ((vec)((pairs) << 16))
+/* Half a row is a multiple of 8 floats, so vectors of 16 may leave a rest for the narrower loop. */
+#if WIDTH == 16
+#define FOR_THE_REST(name, ...) if (half % WIDTH) name##_avx2(__VA_ARGS__, half - 8)
+#else
+#define FOR_THE_REST(name, ...)
+#endif
+
+INLINE void NAME(gather_packed_at)(float *sum, uint32_t **rows, const float *weights, const int n, int half, int j) {
+    vec upper = AT(sum + j), lower = AT(sum + half + j);
+    EACH(k, n) {
+        bits pairs = (bits)AT((float *)rows[k] + j);
+        upper += weights[k] * UPPER(pairs), lower += weights[k] * LOWER(pairs);
+    }
+    AT(sum + j) = upper, AT(sum + half + j) = lower;
+}
 
 INLINE void NAME(gather_some_packed)(float *sum, uint32_t **rows, const float *weights, const int n, int half) {
     uint32_t *row[4];
     float weight[4];
     EACH(k, n) row[k] = rows[k], weight[k] = weights[k];
-    for (int j = 0; j < half; j += PAIRS) {
-        NAME(floats) upper = FLOATS_AT(sum + j), lower = FLOATS_AT(sum + half + j);
-        EACH(k, n) {
-            NAME(bits) pairs = BITS_AT(row[k] + j);
-            upper += weight[k] * UPPER(pairs), lower += weight[k] * LOWER(pairs);
-        }
-        FLOATS_AT(sum + j) = upper, FLOATS_AT(sum + half + j) = lower;
-    }
+    for (int j = 0; j + WIDTH <= half; j += WIDTH) NAME(gather_packed_at)(sum, row, weight, n, half, j);
+    FOR_THE_REST(gather_packed_at, sum, row, weight, n, half);
 }
 
 static TARGET void NAME(gather_packed)(float *sum, uint32_t **rows, const float *weights, int n, int stride) {
@@ -271,24 +319,26 @@ static TARGET void NAME(gather_packed)(float *sum, uint32_t **rows, const float 
 
 /* Most steps are smaller than the gap between two 16-bit floats, and rounding to the nearest would lose
  * them. So 16 random bits are added before the lower ones are cut off, which is right on average. */
+INLINE void NAME(scatter_packed_at)(const float *step, uint32_t **rows, const float *weights, const int n, int half,
+                                    uint32_t noise, int j) {
+    const uint32_t golden = 0x9E3779B9u; /* its multiples are spread evenly */
+    const bits randoms = (bits){LANES(1, 0)} * golden + (noise + j * golden);
+    vec upper_step = AT(step + j), lower_step = AT(step + half + j);
+    EACH(k, n) {
+        bits pairs = (bits)AT((float *)rows[k] + j);
+        bits upper = (bits)(UPPER(pairs) + weights[k] * upper_step) + (randoms >> 16);
+        bits lower = (bits)(LOWER(pairs) + weights[k] * lower_step) + (randoms & 0xFFFFu);
+        AT((float *)rows[k] + j) = (vec)((upper & 0xFFFF0000u) | (lower >> 16));
+    }
+}
+
 INLINE void NAME(scatter_some_packed)(const float *step, uint32_t **rows, const float *weights, const int n,
                                       int half, uint32_t noise) {
-    const uint32_t golden = 0x9E3779B9u; /* its multiples are spread evenly */
     uint32_t *row[4];
     float weight[4];
-    NAME(bits) randoms;
     EACH(k, n) row[k] = rows[k], weight[k] = weights[k];
-    EACH(lane, PAIRS) randoms[lane] = noise + lane * golden;
-    for (int j = 0; j < half; j += PAIRS, randoms += PAIRS * golden) {
-        const NAME(floats) upper_step = FLOATS_AT(step + j), lower_step = FLOATS_AT(step + half + j);
-        const NAME(bits) upper_noise = randoms >> 16, lower_noise = randoms & 0xFFFFu;
-        EACH(k, n) {
-            NAME(bits) pairs = BITS_AT(row[k] + j);
-            NAME(bits) upper = (NAME(bits))(UPPER(pairs) + weight[k] * upper_step) + upper_noise;
-            NAME(bits) lower = (NAME(bits))(LOWER(pairs) + weight[k] * lower_step) + lower_noise;
-            BITS_AT(row[k] + j) = (upper & 0xFFFF0000u) | (lower >> 16);
-        }
-    }
+    for (int j = 0; j + WIDTH <= half; j += WIDTH) NAME(scatter_packed_at)(step, row, weight, n, half, noise, j);
+    FOR_THE_REST(scatter_packed_at, step, row, weight, n, half, noise);
 }
 
 static TARGET void NAME(scatter_packed)(const float *step, uint32_t **rows, const float *weights, int n,
@@ -364,6 +414,7 @@ static const Loops NAME(loops) = {
     NAME(dot), NAME(adagrad), NAME(sparse_gather), NAME(analogy),
 };
 
+#undef FOR_THE_REST
 #undef LANES
 #undef NAME
 #undef LABEL

@@ -192,7 +192,7 @@ cdef class SentenceLearner(BagLearner):
         if sentence.target < sentence.stop:
             self.expect(&self.outputs[self.words[sentence.target], 0])
             self.expect_ngrams(sentence.target, True)
-        self.n_expected = min(first + 2, self.bounds[self.next_sentence] + LOOK_AHEAD, self.words.shape[0])
+        self.n_expected = min(first + 4, self.bounds[self.next_sentence] + LOOK_AHEAD, self.words.shape[0])
         for position in range(first, self.n_expected):
             self.expect(&self.inputs[self.words[position], 0])
             self.expect_ngrams(position, False)

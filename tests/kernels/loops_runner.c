@@ -5,7 +5,7 @@
 
 #include "loops.h"
 
-enum { N_ROWS = 56, N_INPUTS = 7, N_WEIGHTS = 9 };
+enum { N_ROWS = 68, N_INPUTS = 7, N_WEIGHTS = 9 };
 static float rows[N_ROWS][PANEL], weights[N_WEIGHTS];
 
 static void list_rows(float **list, int first, int n) {
@@ -14,7 +14,7 @@ static void list_rows(float **list, int first, int n) {
 
 int main(void) {
     const Loops *loops = supported_loops(0);
-    float *inputs[N_WEIGHTS], *targets[TILE_TARGETS];
+    float *inputs[N_WEIGHTS], *targets[ROW_TARGETS];
     if (!fread(rows, sizeof rows, 1, stdin) || !fread(weights, sizeof weights, 1, stdin)) return 1;
     fputs(loops->name, stderr);
 
@@ -44,6 +44,11 @@ int main(void) {
     list_rows(targets, 49, TILE_TARGETS);
     tile.n_inputs = 3;
     loops->pair_tile(&tile, own);
+
+    list_rows(inputs, 56, 1);
+    list_rows(targets, 57, ROW_TARGETS);
+    tile.n_inputs = 1, tile.n_targets = ROW_TARGETS;
+    loops->tile(&tile);
 
     uint32_t *packed[] = {(uint32_t *)rows[38], (uint32_t *)rows[39]};
     loops->gather_packed(rows[40], packed, weights, 2, PANEL);

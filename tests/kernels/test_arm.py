@@ -15,12 +15,15 @@ COMPILER = os.environ.get("NGRAM2VEC_ARM_CC", "aarch64-linux-gnu-gcc")
 KERNELS = ROOT / "ngram2vec/_kernels"
 
 
+def step_tile(inputs, targets):
+    steps = 0.1 * ((np.arange(len(targets)) == 0) - 1 / (1 + np.exp(-inputs @ targets.T)))
+    inputs[:], targets[:] = inputs + steps @ targets, targets + steps.T @ inputs
+
+
 def twin(rows, weights):
     """What loops_runner.c does."""
-    inputs, targets = rows[:7].copy(), rows[7:13].copy()
-    steps = 0.1 * ((np.arange(6) == 0) - 1 / (1 + np.exp(-inputs @ targets.T)))
-    rows[:7] += steps @ targets
-    rows[7:13] += steps.T @ inputs
+    step_tile(rows[:7], rows[7:13])
+    step_tile(rows[56:57], rows[57:68])
     rows[22] = weights @ rows[13:22]
     rows[13:22] += np.outer(weights, rows[23])
     rows[28] = weights[:3] @ rows[[24, 26, 27]]
@@ -50,7 +53,7 @@ def test_the_neon_loops_match_their_twin():
     subprocess.run([COMPILER, *flags, *sources, "-o", "runner", "-lm"], check=True)
     for seed in range(5):
         generator = np.random.default_rng(seed)
-        rows, weights = np.float32(generator.normal(0, 0.5, (56, 64))), np.float32(generator.normal(size=9))
+        rows, weights = np.float32(generator.normal(0, 0.5, (68, 64))), np.float32(generator.normal(size=9))
         rows[30:35] = np.abs(rows[30:35])
         rows[38:40] = unpacked(packed(rows[38:40]))
         given = rows.copy()

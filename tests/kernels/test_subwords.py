@@ -54,8 +54,8 @@ def test_thinning_out_depends_on_the_index_in_the_corpus():
     assert thin_out(words, keep, 5, 1000, KEY).tolist() == expected
 
 
-def weights(generator):
-    inputs, outputs = generator.normal(0, 0.4, (300, 32)), generator.normal(0, 0.4, (N_WORDS, 32))
+def weights(generator, size=32):
+    inputs, outputs = generator.normal(0, 0.4, (300, size)), generator.normal(0, 0.4, (N_WORDS, size))
     sampler = learning.Sampler(outputs, NOISE, 7, KEY, RATE, redraw=True)
     return [inputs.astype(np.float32), outputs.astype(np.float32)], inputs, sampler
 
@@ -171,9 +171,9 @@ def test_cbow_and_skipgram_match_their_twins(instruction_set, skipgram, order, d
     assert_same(ours, inputs, sampler, loss)
 
 
-def cbow_with_ngrams(ngram_rows, key, rate=RATE, defers=False):
+def cbow_with_ngrams(ngram_rows, key, rate=RATE, defers=False, size=32):
     """Trains on one text, and returns the inputs and the outputs."""
-    ours, _, _ = weights(np.random.default_rng(0))
+    ours, _, _ = weights(np.random.default_rng(0), size)
     arrays = *ours, NOISE, ngram_rows, NgramFinder(len(ngram_rows), None)
     learner = window_learner(arrays, OWN_ROWS, False, order=3, dropout=0, win=3, skipgram=False, n_lanes=2)
     if defers:
@@ -188,12 +188,12 @@ def cbow_with_ngrams(ngram_rows, key, rate=RATE, defers=False):
 
 def test_packed_rows_gain_what_floats_gain_on_average(instruction_set):
     """The steps are smaller than the gaps between their values, so rounding to the nearest would lose
-    most."""
-    start = unpacked(packed(np.random.default_rng(2).normal(0, 0.4, (N_BUCKETS, 32)).astype(np.float32)))
+    most. A packed row of 48 values fills one and a half of the widest vectors."""
+    start = unpacked(packed(np.random.default_rng(2).normal(0, 0.4, (N_BUCKETS, 48)).astype(np.float32)))
     gains = np.zeros((2, *start.shape))
     for key in range(2500):
         floats, halves = start.copy(), packed(start)
-        cbow_with_ngrams(floats, key, 1e-4), cbow_with_ngrams(halves, key, 1e-4)
+        cbow_with_ngrams(floats, key, 1e-4, size=48), cbow_with_ngrams(halves, key, 1e-4, size=48)
         gains += floats - start, unpacked(halves) - start
     assert np.linalg.norm(gains[1] - gains[0]) < 0.1 * np.linalg.norm(gains[0])
 

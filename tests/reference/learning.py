@@ -55,10 +55,10 @@ class Sampler:
         return gradient
 
     def tile_step(self, inputs, centres, target):
-        """All scores of up to six outputs are taken before any is applied. Only frozen ones may repeat."""
-        groups = [[]]
+        """All scores of a group of outputs are taken before any is applied. Only frozen ones may repeat."""
+        groups, most = [[]], 11 if len(centres) == 1 else 6
         for output, label in self.targets(target):
-            if (output in dict(groups[-1]) and output not in self.frozen_outputs) or len(groups[-1]) == 6:
+            if (output in dict(groups[-1]) and output not in self.frozen_outputs) or len(groups[-1]) == most:
                 groups.append([])
             groups[-1].append((output, label))
         for group in groups:
