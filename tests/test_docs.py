@@ -83,7 +83,7 @@ def run_in_shell(script):
         ("docs/concept.md", [0, 1], "economy.svg"),
         ("docs/change.md", [0, 1], "aligned.n2v"),
         ("docs/subword-models.md", [0], "cbow.bin"),
-        ("docs/comparing.md", [0, 1], "report.html"),
+        ("docs/comparing.md", [0, 1, 2], "table.tex"),
         ("docs/contexts.md", [0, 1], "all.n2v"),
         ("docs/training.md", [0, 1], "state/snapshot-060.n2v"),
     ],

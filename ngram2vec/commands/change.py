@@ -85,8 +85,7 @@ def _check_groups(study: Study) -> None:
     if sizes.min() < FEWEST_TOKENS:
         raise InputError(
             f"{names[sizes.argmin()]}: has {sizes.min():,.0f} words without its repeated sentences, which "
-            "is too "
-            f"little text to compare; each group needs {FEWEST_TOKENS:,}"
+            f"is too little text to compare; each group needs {FEWEST_TOKENS:,}"
         )
     if sizes.max() > MOST_TIMES_LARGER * sizes.min():
         raise InputError(

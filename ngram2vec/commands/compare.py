@@ -48,8 +48,7 @@ RESULT_FILE = OUTPUT_FILE.saying(
 )
 LAYOUT = Option(
     "The table's shape. A long one has a row for each score, with its interval and test. A wide one has "
-    "models "
-    "by tests, as in a paper. It is long unless given, and wide for earlier results.",
+    "models by tests, as in a paper. It is long unless given, and wide for earlier results.",
     choices=("long", "wide"),
 )
 MEASURE = Option("The accuracies on analogies that a wide table shows.", choices=("add", "mul", "both"))

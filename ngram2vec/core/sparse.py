@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ngram2vec._kernels.sparse_products import columns_ascend
-from ngram2vec.core.arrays import Array, DiskArray, balanced_ranges, offsets_of
+from ngram2vec.core.arrays import Array, DiskArray, Spool, balanced_ranges, offsets_of
 from ngram2vec.errors import InputError
 
 
@@ -50,8 +50,8 @@ class Rows(NamedTuple):
 class SparseMatrix:
     path: Path  # for messages
     indptr: Array
-    columns: DiskArray
-    values: DiskArray
+    columns: Spool
+    values: Spool
     n_columns: int
     _sound_spans: set[tuple[int, int]] = field(default_factory=set)  # which need no second check
 

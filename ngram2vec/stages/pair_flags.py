@@ -38,8 +38,7 @@ OVERLAP = Option("Also pair n-grams that share words.")
 CONTEXT = Option(
     "The type of context: the window's tokens, plain or marked with their side or position; the centre's "
     "character n-grams; for a line as the centre, its tokens; or, in a corpus of *.conllu files, the "
-    "centre's "
-    "head and modifiers. It may be repeated.",
+    "centre's head and modifiers. It may be repeated.",
     choices=(*WINDOW_TYPES, "character", "line", "dependency"),
 )
 CONTEXT_FILE = Option(

@@ -9,23 +9,21 @@ import numpy as np
 
 from ngram2vec._kernels.simd import PANEL_COLUMNS as PANEL
 from ngram2vec._kernels.sparse_products import times_panel
-from ngram2vec.core.arrays import BLOCK_VALUES, Array, inverse, offsets_of, ranges, zero_matrix
+from ngram2vec.core.arrays import Array, inverse, ranges, zero_matrix
 from ngram2vec.core.dense import DenseMatrix
 from ngram2vec.core.flags import Option
 from ngram2vec.core.machine import require_memory
 from ngram2vec.core.option_specs import NORMALIZE, SIZE, SeedFlags
-from ngram2vec.core.sparse import SparseMatrix, append_rows
-from ngram2vec.core.threads import in_order
+from ngram2vec.core.sparse import SparseMatrix
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.errors import InputError
 from ngram2vec.text.tokens import Tokens
 from ngram2vec.trainers.lanczos import basis_widths, top_eigenvectors
-from ngram2vec.trainers.transposing import transposed
+from ngram2vec.trainers.rearranging import Span, only_rows, transposed
 from ngram2vec.vectors.model import Vectors
 
 SPANS_PER_THREAD, SPAN_CELLS = 3, (1 << 18, 1 << 20)
 SMALLEST = 1e-4  # of the first singular value: what float32 can still tell from zero
-Span = tuple[int, int]
 UNIT_ROWS = NORMALIZE.saying("Scale the matrix's rows to length 1 before it is factorised.")
 
 
@@ -66,9 +64,7 @@ class PanelProducts:
 
     def __init__(self, matrix: SparseMatrix, normalize: bool, workspace: Workspace) -> None:
         self.matrix, self.workspace = matrix, workspace
-        norms = in_order(
-            lambda span: matrix.rows(*span).norms(), self._spans(matrix), workspace.threads, "reading"
-        )
+        norms = workspace.map(lambda span: matrix.rows(*span).norms(), self._spans(matrix), "reading")
         lengths = np.concatenate(list(norms))
         if not 0 < lengths.max() < np.inf:
             raise InputError(
@@ -147,27 +143,15 @@ def truncated_svd(matrix: SparseMatrix, flags: SvdFlags, workspace: Workspace) -
 
 def folded_svd(matrix: SparseMatrix, is_factorised: Array, flags: SvdFlags, workspace: Workspace) -> Factors:
     """Returns the SVD U·S·Vᵀ of the rows that are `is_factorised`. Each other row r gets r·V / S."""
-    factors = truncated_svd(_only_rows(matrix, is_factorised, workspace), flags, workspace)
-    others, left = (
-        _only_rows(matrix, ~is_factorised, workspace),
-        np.zeros((matrix.shape[0], flags.size), np.float32),
-    )
+    factors = truncated_svd(only_rows(matrix, is_factorised, workspace), flags, workspace)
+    others = only_rows(matrix, ~is_factorised, workspace)
+    left = np.zeros((matrix.shape[0], flags.size), np.float32)
     left[is_factorised] = factors.left
     if len(others):
         products = PanelProducts(others, flags.normalize, workspace)
-        left[~is_factorised] = _by_panels(products.times, factors.right, others.shape[0]) * inverse(
-            factors.values
-        )
+        projected = _by_panels(products.times, factors.right, others.shape[0])
+        left[~is_factorised] = projected * inverse(factors.values)
     return Factors(left, factors.values, factors.right)
-
-
-def _only_rows(matrix: SparseMatrix, is_kept: Array, workspace: Workspace) -> SparseMatrix:
-    blocks = (matrix.rows(*span) for span in matrix.ranges(BLOCK_VALUES))
-    columns, values = workspace.array(np.int32), workspace.array(np.float32)
-    indptr = append_rows(
-        (rows.where(rows.spread(is_kept[rows.first : rows.stop])) for rows in blocks), columns, values
-    )
-    return SparseMatrix(matrix.path, offsets_of(np.diff(indptr)[is_kept]), columns, values, matrix.n_columns)
 
 
 def _by_panels(product: Callable[[Array], Array], matrix: Array, n_rows: int) -> Array:

@@ -96,10 +96,8 @@ def main() -> None:
     ]
     note = (
         "Gains over the same model with words alone, ± the standard deviation of such a gain between "
-        "seeds. A size "
-        "with one seed has the deviation of a smaller one. ▲ and ▼ mark a significant gain or loss, which "
-        "needs "
-        "three seeds."
+        "seeds. A size with one seed has the deviation of a smaller one. ▲ and ▼ mark a significant gain or "
+        "loss, which needs three seeds."
     )
     table = Table(["Model and tokens", *map(heading, columns)], rows, [note])
     given.folder.mkdir(parents=True, exist_ok=True)

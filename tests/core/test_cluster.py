@@ -15,7 +15,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import contents, run_script, zipf_text
+from helpers import contents, run_script, topic_text, zipf_text
+
+import ngram2vec
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -129,6 +131,38 @@ def test_several_files_compressed_or_not_and_a_fault_far_into_one(run, refused, 
     )
     Path("corpus").write_bytes(b"a b\n" * 50_000 + b"\xff\n")
     assert "line 50001" in refused(f"corpus2vocab {FILES} {dask.flag}")
+
+
+def write_books():
+    """They have repeated sentences within a file and across files, and files of several kinds."""
+    Path("books").mkdir()
+    for seed in (0, 1, 2, 1):
+        text = topic_text(seed=seed)
+        Path(f"books/{len(list(Path('books').iterdir()))}.txt").write_text(text.title() + text[:999])
+    Path("books/page.html.gz").write_bytes(gzip.compress(b"<html><p>Water, <b>again</b>.</p></html>"))
+
+
+@pytest.mark.parametrize("flag", ["--unique", "--keep_lines"])
+def test_cleaning_gives_the_local_text_and_log(run, refused, dask, flag):
+    write_books()
+    here = run(f"clean --input_file books {flag} --output_file here.txt")
+    there = run(f"clean --input_file books {flag} --output_file there.txt {dask.flag}")
+    assert Path("there.txt").read_bytes() == Path("here.txt").read_bytes()
+    assert "2 workers" in there.err
+    assert there.err.endswith(here.err)
+    Path("books/2.txt").write_bytes(b"a b\n\xff\n")
+    assert "2.txt, line 2" in refused(f"clean --input_file books --output_file there.txt {dask.flag}")
+
+
+def test_train_gives_the_local_model(run, dask):
+    write_books()
+    run("train --corpus_file books --model_file here.n2v --size 8")
+    log = run(f"train --corpus_file books --model_file there.n2v --size 8 {dask.flag}").err
+    here, there = (ngram2vec.load(f"{name}.n2v") for name in ("here", "there"))
+    assert "2 workers" in log
+    assert list(there.tokens) == list(here.tokens)
+    vectors = [np.stack([model[token] for token in here.tokens]) for model in (here, there)]
+    np.testing.assert_allclose(*(own @ own.T for own in vectors), atol=1e-2)
 
 
 @pytest.mark.parametrize("function", ["write", "merge_partition"], ids=["map", "merge"])

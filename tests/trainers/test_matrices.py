@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 import ngram2vec
 from ngram2vec.core.sparse import SparseMatrix
-from ngram2vec.trainers.transposing import transposed
+from ngram2vec.trainers.rearranging import only_rows, transposed
 
 VOCABS = "--input_vocab_file rows --output_vocab_file columns"
 
@@ -91,13 +91,25 @@ def test_folding_in_projects_ngrams_onto_the_words_svd(run):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_transpose_is_scipys(workspace, monkeypatch, seed):
-    monkeypatch.setattr("ngram2vec.trainers.transposing.BATCH_CELLS", 40)
+def test_the_transpose_and_a_choice_of_rows_are_scipys(workspace, monkeypatch, seed):
+    workspace.threads = 1 + seed
+    monkeypatch.setattr("ngram2vec.trainers.rearranging.BATCH_CELLS", 40)
     generator = np.random.default_rng(seed)
     dense = np.float32(generator.normal(size=(60, 45)) * (generator.random((60, 45)) < 0.02 + 0.1 * seed))
     given, columns, values = csr_array(dense), workspace.array(np.int32), workspace.array(np.float32)
     columns.append(given.indices)
     values.append(given.data)
     matrix = SparseMatrix(Path("m"), given.indptr.astype(np.int64), columns, values, 45)
-    rows = transposed(matrix, workspace).rows(0, 45)
-    assert np.array_equal(csr_array((rows.values, rows.columns, rows.indptr), (45, 60)).toarray(), dense.T)
+
+    def read(result):
+        blocks = [result.rows(*span) for span in result.ranges(25)]
+        cells = np.zeros(result.shape, np.float32)
+        for rows in blocks:
+            cells[rows.row_ids(), rows.columns] = rows.values
+        return cells
+
+    is_kept = generator.random(60) < 0.7
+    chosen = only_rows(matrix, is_kept, workspace)
+    assert np.array_equal(read(chosen), dense[is_kept])
+    assert np.array_equal(read(transposed(chosen, workspace)), dense[is_kept].T)
+    assert np.array_equal(read(transposed(matrix, workspace)), dense.T)
