@@ -5,7 +5,7 @@ import numpy as np
 from libc.string cimport memset
 
 from .bits cimport derive
-from .simd cimport LINE, ROW_TARGETS, TILE_INPUTS, TILE_TARGETS, loops
+from .simd cimport LINE, ONE_INPUT_TARGETS, TILE_INPUTS, TILE_TARGETS, loops
 
 
 cdef class Learner:
@@ -20,7 +20,7 @@ cdef class Learner:
         self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
         self.stride = self.tile.stride = outputs.shape[1]
         self.tile.ahead, self.tile.packed_ahead = self.ahead, self.packed_ahead
-        self.spare = np.zeros((ROW_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
+        self.spare = np.zeros((ONE_INPUT_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
         self.drawn = np.zeros((2, n_negatives), np.int32)
         self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
 
@@ -63,11 +63,11 @@ cdef class Learner:
 
         An output that is drawn twice starts a new tile, so that it sees its own earlier update.
         """
-        cdef float* rows[ROW_TARGETS]
-        cdef int32_t ids[ROW_TARGETS]
+        cdef float* rows[ONE_INPUT_TARGETS]
+        cdef int32_t ids[ONE_INPUT_TARGETS]
         cdef Tile* tile = &self.tile
         cdef int32_t negative
-        cdef int i, j, n = 1, most = ROW_TARGETS if n_inputs == 1 else TILE_TARGETS
+        cdef int i, j, n = 1, most = ONE_INPUT_TARGETS if n_inputs == 1 else TILE_TARGETS
         cdef bint repeated
         tile.inputs, tile.gradients, tile.n_inputs, tile.targets = inputs, gradients, n_inputs, rows
         tile.positive, tile.n_ahead = True, self.n_ahead

@@ -11,7 +11,7 @@ enum {
     LINE = 16,        /* floats in a cache line */
     TILE_INPUTS = 16, /* the most inputs in a tile */
     TILE_TARGETS = 6, /* the most targets in a tile: what sixteen registers can hold */
-    ROW_TARGETS = 11, /* the same for a tile of one input */
+    ONE_INPUT_TARGETS = 11, /* the same for a tile of one input */
     PANEL = 64        /* columns of the dense side of a sparse product */
 };
 

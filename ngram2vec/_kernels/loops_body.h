@@ -146,9 +146,9 @@ INLINE void NAME(tile_of)(Tile *tile, const int n_targets) {
 }
 
 /* A tile of one input needs no registers for other inputs, so it takes more targets at once. */
-INLINE void NAME(row_tile_of)(Tile *tile, const int n_targets) {
+INLINE void NAME(one_input_tile)(Tile *tile, const int n_targets) {
     const Tile held = *tile;
-    float *input = held.inputs[0], *gradient = held.gradients[0], *targets[ROW_TARGETS];
+    float *input = held.inputs[0], *gradient = held.gradients[0], *targets[ONE_INPUT_TARGETS];
     float steps[16] __attribute__((aligned(64)));
     vec sums[16] = {0}, loss = AT(tile->loss);
     EACH(t, n_targets) targets[t] = held.targets[t];
@@ -162,7 +162,7 @@ INLINE void NAME(row_tile_of)(Tile *tile, const int n_targets) {
         AT(steps + i * WIDTH) = NAME(steps)(sums[i], lane < n_targets, lane < held.positive, held.rate, &loss);
     }
     AT(tile->loss) = loss;
-    vec step[ROW_TARGETS];
+    vec step[ONE_INPUT_TARGETS];
     EACH(t, n_targets) step[t] = SPLAT(steps[t]);
     for (int j = 0; j < held.stride; j += WIDTH) {
         NAME(prefetch_ahead)(&held, j, 1);
@@ -183,8 +183,8 @@ static TARGET void NAME(tile)(Tile *tile) {
 #define UP_TO_SIX(shape) CASE(shape, 1) CASE(shape, 2) CASE(shape, 3) CASE(shape, 4) CASE(shape, 5) CASE(shape, 6)
     if (tile->n_inputs > 1) switch (tile->n_targets) { UP_TO_SIX(tile_of) }
     else switch (tile->n_targets) {
-        UP_TO_SIX(row_tile_of)
-        CASE(row_tile_of, 7) CASE(row_tile_of, 8) CASE(row_tile_of, 9) CASE(row_tile_of, 10) CASE(row_tile_of, 11)
+        UP_TO_SIX(one_input_tile) CASE(one_input_tile, 7) CASE(one_input_tile, 8)
+        CASE(one_input_tile, 9) CASE(one_input_tile, 10) CASE(one_input_tile, 11)
     }
 }
 

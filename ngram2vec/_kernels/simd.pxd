@@ -6,7 +6,7 @@ cdef extern from "loops.h" nogil:
         LINE
         TILE_INPUTS
         TILE_TARGETS
-        ROW_TARGETS
+        ONE_INPUT_TARGETS
         PANEL
 
     ctypedef struct Tile:

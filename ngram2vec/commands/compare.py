@@ -127,17 +127,13 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     outputs = [job.output(path, own_formats=[path.suffix.lower()]) for path in paths_in(flags.output_file)]
     published = read_published(Path(flags.published_file), job.workspace) if flags.published_file else None
     if any(flags.are_results):
-        groups, page = (
-            [read_comparison(job.input(path), job.workspace) for path in paths_in(flags.vectors)],
-            "",
-        )
+        groups = [read_comparison(job.input(path), job.workspace) for path in paths_in(flags.vectors)]
+        page = ""
     else:
         comparison, page = _scored(flags, job)
         groups = [comparison]
-    result, formats = (
-        groups[0],
-        {suffix: partial(write, groups[0]) for suffix, write in TABLE_FORMATS.items()},
-    )
+    result = groups[0]
+    formats = {suffix: partial(write, result) for suffix, write in TABLE_FORMATS.items()}
     if flags.is_wide:
         columns = columns_of(groups, flags.measure)
         figures = published.matched(groups, columns) if published else None
@@ -189,8 +185,12 @@ def _system(
 
 
 def _named(argument: str) -> tuple[str, Path]:
-    name, equals, path = argument.partition("=")
-    return (name, Path(path)) if equals and path and not Path(argument).exists() else ("", Path(argument))
+    """Splits NAME=PATH at the first = after which a file is named, since both parts may have that sign."""
+    parts = argument.split("=")
+    splits = [("=".join(parts[:n]), "=".join(parts[n:])) for n in range(len(parts)) if parts[n:] != [""]]
+    found = [split for split in splits if Path(split[1]).exists()]
+    name, path = (found or splits[1:] or [("", argument)])[0]
+    return name, Path(path)
 
 
 def _signature(

@@ -62,9 +62,9 @@ class Thinning:
     sub: float = 0
     seed: int = 0
 
-    def chances(self, counts: Array, side: int) -> Array:
+    def chances(self, counts: Array, side: int, n_pairs: int) -> Array:
         """Returns each token's chance to stay. A last entry, 0, is for the id −1."""
-        chances = np.sqrt(self.sub * counts.sum() / np.maximum(counts, 1)) if self.sub else 1
+        chances = np.sqrt(self.sub * n_pairs / np.maximum(counts, 1)) if self.sub else 1
         return np.append(np.where(counts >= self.min_counts[side], chances, 0), 0).astype(np.float32)
 
 
@@ -80,45 +80,66 @@ def source_of(
     that have no pair left are dropped, unless it `keeps_ids`."""
     vocabularies, new_ids = zip(*listed.numbered(given), strict=True)
     source = _renumbered(listed, list(vocabularies), list(new_ids))
-    chances = [thinning.chances(one.counts, side) for side, one in enumerate(vocabularies)]
-    if all(
-        (own[ids[side.counts > 0]] >= 1).all()
-        for own, ids, side in zip(chances, new_ids, listed.sides, strict=True)
-    ):
+    n_pairs = len(listed.pairs)
+    chances = [thinning.chances(one.counts, side, n_pairs) for side, one in enumerate(vocabularies)]
+    sides = zip(chances, new_ids, listed.sides, strict=True)
+    if all((own[ids[side.counts > 0]] >= 1).all() for own, ids, side in sides):
         return source
-
-    def survivors(index: int, epoch: int) -> Array:
-        pairs, _ = source.block(index, epoch)
-        for side, own in enumerate(chances):
-            ids, key = pairs[:, side] % len(own), make_key(thinning.seed, epoch, side)
-            pairs[thin_out(ids, own, 1, index * BLOCK_PAIRS, key) == 0, side] = -1
-        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)]
-
-    counts = [np.zeros(len(one), np.int64) for one in vocabularies]
-    for pairs in in_order(
-        lambda index: survivors(index, 0), range(source.n_blocks), workspace.threads, "pruning"
-    ):
-        for column, own_counts in zip(pairs.T, counts, strict=True):
-            np.add.at(own_counts, column, 1)
-    n_left, n_pairs = int(counts[0].sum()), len(listed.pairs)
-    if not n_left:
+    thinned = _thinned(source, chances, thinning.seed)
+    counts = _counts_in(thinned, workspace)
+    if not (n_left := int(counts[0].sum())):
         raise InputError(
             f"{listed.name}: none of its {n_pairs:,} pairs is left; lower --min_count or raise --sub"
         )
-    log.info("%s", f"{listed.name}: skipped {n_pairs - n_left:,} of its {n_pairs:,} pairs")
+    reasons = {
+        "not in a vocabulary": any((ids < 0).any() for ids in new_ids),
+        "rare": max(thinning.min_counts) > 1,
+        "subsampled": thinning.sub > 0,
+    }
+    reason = " or ".join(name for name, applies in reasons.items() if applies)
+    log.info("%s", f"{listed.name}: skipped {n_pairs - n_left:,} of its {n_pairs:,} pairs as {reason}")
+    return _recounted(thinned, counts, keeps_ids)
+
+
+def _thinned(source: PairSource, chances: list[Array], seed: int) -> PairSource:
+    def block(index: int, epoch: int) -> PairBlock:
+        pairs, _ = source.block(index, epoch)
+        for side, own in enumerate(chances):
+            ids = pairs[:, side] % len(own)  # which takes −1 to the last entry
+            pairs[thin_out(ids, own, 1, index * BLOCK_PAIRS, make_key(seed, epoch, side)) == 0, side] = -1
+        return _with_both_sides(pairs)
+
+    return replace(source, block=block, is_thinned=True)
+
+
+def _counts_in(source: PairSource, workspace: Workspace) -> list[Array]:
+    """Returns how often each centre and each context occurs in the first epoch."""
+    counts = [np.zeros(len(side), np.int64) for side in (source.centres, source.contexts)]
+    blocks = range(source.n_blocks)
+    for pairs, _ in in_order(lambda index: source.block(index, 0), blocks, workspace.threads, "pruning"):
+        for column, own_counts in zip(pairs.T, counts, strict=True):
+            np.add.at(own_counts, column, 1)
+    return counts
+
+
+def _recounted(source: PairSource, counts: list[Array], keeps_ids: bool) -> PairSource:
     (centres, centre_ids), (contexts, context_ids) = (
-        (replace(one, counts=own), np.arange(len(one), dtype=np.int32))
+        (replace(side, counts=own), np.arange(len(side), dtype=np.int32))
         if keeps_ids
-        else Vocabulary.ranked(one.tokens, own)
-        for one, own in zip(vocabularies, counts, strict=True)
+        else Vocabulary.ranked(side.tokens, own)
+        for side, own in zip((source.centres, source.contexts), counts, strict=True)
     )
 
     def block(index: int, epoch: int) -> PairBlock:
-        pairs = survivors(index, epoch)
+        pairs, _ = source.block(index, epoch)
         pairs[:, 0], pairs[:, 1] = centre_ids[pairs[:, 0]], context_ids[pairs[:, 1]]
-        return pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)], None
+        return _with_both_sides(pairs)
 
-    return replace(source, centres=centres, contexts=contexts, block=block, is_thinned=True)
+    return replace(source, centres=centres, contexts=contexts, block=block)
+
+
+def _with_both_sides(pairs: Array) -> PairBlock:
+    return pairs[(pairs[:, 0] >= 0) & (pairs[:, 1] >= 0)], None
 
 
 def _renumbered(listed: ListedPairs, vocabularies: list[Vocabulary], new_ids: list[Array]) -> PairSource:

@@ -58,12 +58,12 @@ class Vocabulary:
         self.check_totals(totals, totals == self.counts, source)
         return ids
 
-    def check_totals(self, totals: Array, agree: Array, source: Path | str) -> None:
+    def check_totals(self, totals: Array, agree: Array, source: Path | str, advice: str = "") -> None:
         if not agree.all():
             at = int(np.argmin(agree))
             raise InputError(
                 f"{source}: counts {shown(self.tokens[at])} {totals[at]:,.15g} times, but {self.path} says "
-                f"{self.counts[at]:,}; {FROM_ANOTHER_RUN}"
+                f"{self.counts[at]:,}; {FROM_ANOTHER_RUN}{advice}"
             )
 
 

@@ -106,7 +106,7 @@ def _check_totals(vocabulary: Vocabulary, totals: Array, is_weighted: bool, path
         agree = (totals <= vocabulary.counts) & ((totals > 0) == (vocabulary.counts > 0))
     else:
         agree = totals == vocabulary.counts
-    vocabulary.check_totals(totals, agree, path)
+    vocabulary.check_totals(totals, agree, path, ". Counts made with --min_count or --sub need no vocabulary")
 
 
 def _were_pruned(given: list[Vocabulary | None], totals: list[Array]) -> bool:
@@ -118,11 +118,15 @@ def _were_pruned(given: list[Vocabulary | None], totals: list[Array]) -> bool:
     sides = [(centres.counts, totals[0]), (contexts.counts, totals[1])]
     if any((total > counts).any() for counts, total in sides):
         return False
-    # Whole vocabularies count the same pairs. Pruned ones do so only where all is symmetric.
-    if centres.counts.sum() == contexts.counts.sum() and not np.array_equal(totals[0], totals[1]):
+    # A file that is cut off lacks its last rows altogether.
+    if len(centres) - 1 - np.flatnonzero(totals[0])[-1] > max(10, len(centres) // 100):
         return False
-    # Another run's ids are ranked by its own totals, whereas pruning upsets the order.
-    return any((total < counts).any() and (np.diff(total) > 0).any() for counts, total in sides)
+    if centres.counts.sum() != contexts.counts.sum():  # whole vocabularies count the same pairs
+        return True
+    # Equal sums remain where all is symmetric. Another run's ids are ranked by its own totals, whereas
+    # pruning upsets the order.
+    is_symmetric, lacks_pairs = np.array_equal(totals[0], totals[1]), (totals[0] < centres.counts).any()
+    return bool(is_symmetric and lacks_pairs and (np.diff(totals[0]) > 0).any())
 
 
 def _required(given: list[Vocabulary | None], path: Path) -> list[Vocabulary]:

@@ -31,8 +31,8 @@ def read_pairs(path: Path, workspace: Workspace) -> ListedPairs:
         listed = ListedPairs.of(str(path), batches, workspace)
     if not len(listed.pairs):
         raise InputError(
-            f"{path}: has no pairs; corpus2pairs writes them all to this one file, so if a script then joins "
-            f"{path.name}_0, {path.name}_1 and so on, as the original toolkit needs, delete that step"
+            f"{path}: has no pairs; make it with corpus2pairs. If a script then joins {path.name}_0, "
+            f"{path.name}_1 and so on, as the original toolkit needs, delete that step"
         )
     return listed
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -50,15 +51,24 @@ class Table:
     def rows(self) -> list[Row]:
         return [row for group in self.groups for row in group]
 
+    def caption(self, best: str = "in bold") -> list[str]:
+        """Returns the notes, and the sentences that explain how the cells are marked."""
+        cells, sentences = [cell for _, cells in self.rows for cell in cells], list(self.notes)
+        if any(cell.is_best for cell in cells):
+            sentences.append(f"The best of {'each group' if self.groups[1:] else 'a column'} is {best}.")
+        if any(cell.published is not None for cell in cells):
+            sentences.append("Published figures are in brackets.")
+        return sentences
+
     def __str__(self) -> str:
         lines = in_columns(_text_rows(self, printable, "{}*"))
-        return "\n".join([lines, "", *(printable(note).replace("in bold", "starred") for note in self.notes)])
+        return "\n".join([lines, "", *map(printable, self.caption("starred"))])
 
 
 def shown_value(value: float | str | None) -> str:
     if value is None or isinstance(value, str):
         return "none" if value is None else value
-    return f"{value:.3f}".replace("0.", ".") if abs(value) < 1 else f"{value:,.3f}"
+    return f"{value:z.3f}".replace("0.", ".") if abs(value) < 1 else f"{value:,.3f}"
 
 
 def _text_rows(table: Table, escaped: Callable[[str], str], bold: str) -> Iterator[list[str]]:
@@ -82,7 +92,9 @@ def markdown_rows(header: list[str], rows: list[list[str]]) -> str:
 
 def as_markdown(table: Table) -> str:
     header, *rows = _text_rows(table, for_markdown, "**{}**")
-    return f"{markdown_rows(header, rows)}\n\n{for_markdown(' '.join(table.notes))}\n"
+    # A paragraph that starts with "1." or "-" would be a list.
+    caption = re.sub(r"^\s*(\d*)([-+.)])", r"\1\\\2", for_markdown(" ".join(table.caption())))
+    return f"{markdown_rows(header, rows)}\n\n{caption}\n"
 
 
 def as_tex(table: Table) -> str:
@@ -94,6 +106,8 @@ def as_tex(table: Table) -> str:
 
     def text(cell: Cell) -> str:
         value = for_tex(shown_value(cell.value))
+        if isinstance(cell.value, float):
+            value = value.replace("-", "$-$")
         mark = cell.mark and rf"\rlap{{\tiny {for_tex(cell.mark)}}}"
         return (rf"\textbf{{{value}}}" if cell.is_best else value) + mark
 
@@ -117,7 +131,7 @@ def as_tex(table: Table) -> str:
             for small in ([cell.spread for cell in cells], [cell.aside for cell in cells]):
                 if any(small):
                     lines.append(line(["", *(rf"{{\scriptsize {for_tex(one)}}}" for one in small)]))
-    caption = rf"\caption{{{for_tex(' '.join(table.notes))}}}"
+    caption = rf"\caption{{{for_tex(' '.join(table.caption()))}}}"
     return "\n".join([*lines, r"\hline", r"\end{tabular}", caption, r"\end{table*}", ""])
 
 

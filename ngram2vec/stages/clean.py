@@ -49,11 +49,8 @@ def clean(flags: CleanFlags, job: Job) -> None:
     """
     output = job.plain_output(flags.output_file)
     join_cluster(flags, job.workspace, flags.input_file)
-    workspace, paths, repeats = (
-        job.workspace,
-        paths_in(flags.input_file),
-        RepeatFilter() if flags.unique else None,
-    )
+    workspace, paths = job.workspace, paths_in(flags.input_file)
+    repeats = RepeatFilter() if flags.unique else None
     if workspace.cluster:  # whose workers have other working folders
         paths = [path if path == STANDARD_INPUT else path.absolute() for path in paths]
     documents = Documents.of_files(paths, flags, workspace, tokenized=flags.tokenized)

@@ -8,7 +8,7 @@ from ngram2vec.core.flags import Option
 from ngram2vec.core.job import Job
 from ngram2vec.core.resources import ClusterFlags, join_cluster
 from ngram2vec.errors import UsageError
-from ngram2vec.stages.pair_flags import WITH_WINDOW, PairFlags, pairs_of_corpus, vocabulary_and_settings
+from ngram2vec.stages.pair_flags import WITH_POSITIVE_WIN, PairFlags, pairs_of_corpus, vocabulary_and_settings
 from ngram2vec.stages.pairs2counts import CountingFlags, count_and_write
 from ngram2vec.stages.side_files import WrittenVocabularyFlags, vocabulary_writer
 
@@ -17,7 +17,7 @@ DISTANCE_WEIGHT = Option("Count a pair as 1 / distance, as Stanford's GloVe does
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus2countsFlags(PairFlags, CountingFlags, WrittenVocabularyFlags, ClusterFlags):
-    distance_weight: Annotated[bool, DISTANCE_WEIGHT, WITH_WINDOW] = False
+    distance_weight: Annotated[bool, DISTANCE_WEIGHT, WITH_POSITIVE_WIN] = False
 
     revision: ClassVar[int] = 3
 

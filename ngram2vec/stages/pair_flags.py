@@ -62,6 +62,9 @@ def _needs_type(*context_types: str, condition: str) -> Needs:
 
 
 WITH_WINDOW = _needs_type(*WINDOW_TYPES, condition="--context window, side or position")
+WITH_POSITIVE_WIN = Needs(
+    f"{WITH_WINDOW.condition}, and --win above 0", lambda flags: WITH_WINDOW.holds(flags) and flags.win != 0
+)
 WITH_TOKENS = _needs_type(*WINDOW_TYPES, "line", condition="--context window, side, position or line")
 WITH_OWN_PAIRS = Needs("--context dependency or --context_file", lambda flags: flags.has_own_pairs)
 WITH_SUBSTRINGS = _needs_type("character", condition="--context character")
@@ -112,8 +115,8 @@ class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
     vocab_file: Annotated[Read, VOCAB_FILE]
     win: Annotated[int | Auto, OPTIONAL_WIN, WITH_WINDOW] = AUTO  # type: ignore[assignment]
     sub: Annotated[float | Auto, SUB] = AUTO
-    dirty: Annotated[bool, DIRTY, WITH_WINDOW] = False
-    dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_WINDOW] = False
+    dirty: Annotated[bool, DIRTY, WITH_POSITIVE_WIN] = False
+    dynamic_win: Annotated[bool, DYNAMIC_WIN, WITH_POSITIVE_WIN] = False
     context_file: Annotated[Read | None, CONTEXT_FILE] = None
     min_count: Annotated[int | Auto, CONTEXT_MIN_COUNT, WITH_OWN_PAIRS] = AUTO
 
@@ -127,8 +130,11 @@ class PairFlags(CorpusFlags, ContextFlags, SeedFlags):
 
     def rule(self, vocabulary: Vocabulary) -> defaults.Rule:
         """Returns the rule for those of these flags that may be `auto`."""
-        lowest = max(1, vocabulary.counts[vocabulary.tokens.orders == 1].min(initial=vocabulary.n_tokens))
-        return {**defaults.PAIRS, **({"min_count": {1: lowest}} if self.has_own_pairs else {})}
+        if not self.has_own_pairs:
+            return defaults.PAIRS
+        counts = vocabulary.counts[vocabulary.tokens.orders == 1]
+        lowest = max(1, counts.min()) if len(counts) else 1
+        return {**defaults.PAIRS, "min_count": {vocabulary.n_tokens: lowest}}
 
     def window(self) -> Window:
         clean = super().window()

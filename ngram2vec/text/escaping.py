@@ -16,6 +16,7 @@ TEX_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "×": r"$\times$",
     "−": "$-$",
     "≤": r"$\leq$",
+    "≥": r"$\geq$",
     "▲": r"$\uparrow$",
     "▼": r"$\downarrow$",
 }
@@ -43,4 +44,5 @@ def for_markdown(text: str) -> str:
 
 
 def for_tex(text: str) -> str:
-    return "".join(TEX_ESCAPES.get(character, character) for character in printable(text))
+    escaped = "".join(TEX_ESCAPES.get(character, character) for character in printable(text))
+    return re.sub("-(?=-)", "-{}", escaped)  # or two hyphens become a dash

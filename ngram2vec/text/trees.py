@@ -1,5 +1,5 @@
 """Reads the words and the dependency trees of CoNLL-U, for the stages that take a treebank as their
-corpus."""
+corpus. A parsed corpus may have a billion words, which is too many for the library that `clean` uses."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ Tree = list[Word]
 
 
 def is_treebank(path: Path) -> bool:
-    return format_suffix(path) == ".conllu"
+    return format_suffix(path) in (".conllu", ".conll")
 
 
 def read_trees(path: Path, workspace: Workspace, *, keep_case: bool) -> Iterator[list[Tree]]:
@@ -83,18 +83,35 @@ def sentence_chunks(path: Path, workspace: Workspace, *, keep_case: bool) -> Ite
 def arcs(tree: Tree) -> Iterator[tuple[str, str, str]]:
     """Yields (head, relation, modifier) for the arcs of a tree, but not for punctuation. As in Levy and
     Goldberg (2014), a preposition becomes part of a relation: (discovers, prep_with, telescope)."""
-    cases: dict[int, str] = {}
-    for word in tree:
-        if word.relation == "case" and word.head and _is_nominal(tree[word.head - 1].relation):
-            cases[word.head] = f"{cases.get(word.head, 'prep')}_{word.form}"
+    cases, in_a_case = _cases(tree)
     for position, (form, head, relation) in enumerate(tree, 1):
-        if not head or relation in ("punct", "p", *PREPOSITIONS) or (relation == "case" and head in cases):
+        if not head or relation in ("punct", "p", *PREPOSITIONS) or position in in_a_case:
             continue
-        above = tree[head - 1]
-        if relation not in OBJECTS or above.relation not in PREPOSITIONS:
-            yield above.form, cases.get(position, relation), form
-        elif above.head:
-            yield tree[above.head - 1].form, f"prep_{above.form}", form
+        prepositions: list[str] = []
+        while relation in OBJECTS and head and tree[head - 1].relation in PREPOSITIONS:
+            if len(prepositions) == len(tree):  # the heads form a loop
+                break
+            prepositions.insert(0, tree[head - 1].form)
+            head = tree[head - 1].head
+        if head:
+            joined = prepositions or cases.get(position)
+            yield tree[head - 1].form, "_".join(["prep", *joined]) if joined else relation, form
+
+
+def _cases(tree: Tree) -> tuple[dict[int, list[str]], dict[int, int]]:
+    """Returns the words of each noun's preposition in Universal Dependencies, such as "because of", and the
+    noun of each such word. Nouns and words are given by their positions."""
+    cases: dict[int, list[str]] = {}
+    nouns: dict[int, int] = {}
+    for position, (form, head, relation) in enumerate(tree, 1):
+        if relation == "case" and head and _is_nominal(tree[head - 1].relation):
+            nouns[position] = head
+        elif relation in ("fixed", "mwe") and head in nouns:
+            nouns[position] = nouns[head]
+        else:
+            continue
+        cases.setdefault(nouns[position], []).append(form)
+    return cases, nouns
 
 
 def _is_nominal(relation: str) -> bool:

@@ -37,7 +37,8 @@ read_arguments() {
     [[ ${SUB_SCALE:-1} =~ $NUMBER ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
     [[ $DRY_RUN == [01] ]] || fail "DRY_RUN is $DRY_RUN; it can be 0 or 1"
     [[ $PUBLISHED == [01] ]] || fail "PUBLISHED is $PUBLISHED; it can be 0 or 1"
-    [[ ! ${TOKENS:-} ]] || { ((DRY_RUN)) && [[ $TOKENS =~ $NUMBER ]]; } || fail "TOKENS takes a number, and needs --dry_run"
+    [[ ${TOKENS:-1} =~ $NUMBER ]] || fail "TOKENS is $TOKENS; it takes a number, such as 1e9"
+    [[ ! ${TOKENS:-} ]] || ((DRY_RUN)) || fail "TOKENS needs --dry_run"
     command -v ngram2vec >/dev/null || set_up plot
     suffixes=(md tex csv svg)
     if ! package_python -c 'import importlib.util as it; exit(not it.find_spec("matplotlib"))'; then
@@ -54,7 +55,8 @@ read_arguments() {
 follow_the_corpus() {
     local assignments
     assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus" ${TOKENS:+"$TOKENS"})
-    eval "$assignments" checked=
+    eval "$assignments"
+    checked=
     if ((!PUBLISHED)); then
         [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SENT2VEC_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
         return

@@ -110,7 +110,7 @@ class Estimator:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"
+    return f"{max(2, seconds / 60):.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"
 
 
 def main() -> None:
@@ -125,7 +125,7 @@ def main() -> None:
     disk = sum(cost.kept for cost in costs) + max(cost.temporary for cost in costs)
     print(
         f"# For {given.tokens:,.0f} tokens, expect roughly {duration(cpu_seconds / threads**0.9)} with "
-        f"THREADS_NUM={threads}, {memory / 1e9:.1f} GB of memory and {disk / 1e9:.1f} GB of disk."
+        f"THREADS_NUM={threads}, {memory / 1e9:.1f} GB of memory and {max(0.1, disk / 1e9):.1f} GB of disk."
     )
 
 

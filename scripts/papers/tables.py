@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--output_file", type=Path, action="append", required=True)
     given = parser.parse_args()
     table = (pairs_table if given.table == "table1" else neighbours_table)(given.results)
-    table.notes.extend([given.caption, "Published figures are in brackets."])
+    table.notes.append(given.caption)
     for path in given.output_file:
         write = PAPER_FORMATS.get(path.suffix)
         path.write_bytes(write(table).encode() if write else against_published(table).render(path.suffix))

@@ -1,7 +1,7 @@
 """Shows how the gain from word n-grams changes with the size of the corpus, as a table and a plot.
 
 It reads the results of `reproduce_gupta.sh CORPUS OUTPUT_DIR 1` on corpora of several sizes. A size with one
-seed borrows its spread from the largest size that has several.
+seed borrows its spread from the next smaller size.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from ngram2vec.formats.paper_tables import PAPER_FORMATS, Cell, Table
 
 PLOTTED: Column = ("ws353_relatedness", "spearman")
 PAPERS_MILLIONS = 1700
+THE_PAPER = math.inf  # in place of a size, so that its row comes last
 Gains = dict[str, dict[float, dict[Column, Cell]]]  # by model, and by millions of tokens
 
 
@@ -43,8 +44,10 @@ def papers_gains(
         groups, columns
     )
     first = next(next(iter(group.models)) for group in groups if model in group.models)
+    figures = {column: (published(model, column), published(first, column)) for column in columns}
     return {
-        column: Cell((published(model, column) or 0) - (published(first, column) or 0)) for column in columns
+        column: Cell(None if own is None or plain is None else own - plain)
+        for column, (own, plain) in figures.items()
     }
 
 
@@ -54,8 +57,8 @@ def draw(axes: Any, gains: Gains) -> None:
         sizes, values = [millions for millions, _ in ours], [cell.value for _, cell in ours]
         spreads = [cell.deviation or 0 for _, cell in ours]
         axes.errorbar(sizes, values, spreads, fmt="-o", color=colour(index), label=model)
-        axes.plot(theirs[0], theirs[1].value, "*", color=colour(index), markersize=9)
-    sizes = sorted({millions for by_size in gains.values() for millions in by_size})
+        axes.plot(PAPERS_MILLIONS, theirs[1].value, "*", color=colour(index), markersize=9)
+    sizes = sorted({PAPERS_MILLIONS, *(size for own in gains.values() for size in own)} - {THE_PAPER})
     axes.axhline(0, color="grey", linewidth=0.5)
     axes.set(
         xscale="log", xlabel="Millions of tokens; the stars are the paper's", ylabel="Gain over words alone"
@@ -86,10 +89,10 @@ def main() -> None:
         for millions, comparison in found:
             add_gains(gains, millions, comparison, columns)
         for model, by_size in gains.items():
-            by_size[PAPERS_MILLIONS] = papers_gains(model, groups, columns, workspace)
+            by_size[THE_PAPER] = papers_gains(model, groups, columns, workspace)
     rows = [
         [
-            (f"{model}, {'the paper' if size == PAPERS_MILLIONS else f'{size:g}M'}", list(cells.values()))
+            (f"{model}, {'the paper' if size == THE_PAPER else f'{size:g}M'}", list(cells.values()))
             for size, cells in by_size.items()
         ]
         for model, by_size in gains.items()

@@ -72,9 +72,28 @@ def test_a_broken_treebank(refused, text, message):
     Path("a.conllu").write_text(text)
     Path("vocab").write_text("a 1\nb 1\n")
     assert message in refused(f"corpus2pairs {TREEBANK} --context dependency --pairs_file pairs")
+
+
+def test_dependency_contexts_need_a_treebank(refused):
+    Path("vocab").write_text("a 1\nb 1\n")
     assert "named *.conllu" in refused(
         "corpus2pairs --corpus_file vocab --vocab_file vocab --context dependency --pairs_file pairs"
     )
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "came 0 root, out 1 prep, of 2 prep, bed 3 pobj",
+        "came 0 root, out 4 case, of 4 case, bed 1 obl",
+        "came 0 root, out 4 case, of 2 fixed, bed 1 obl",
+    ],
+)
+def test_a_preposition_of_two_words(run, sentence):
+    Path("a.conllu").write_text(conllu(sentence))
+    run(f"corpus2vocab {TREEBANK} --min_count 1")
+    run(f"corpus2pairs {TREEBANK} --context dependency --sub 0 --pairs_file pairs")
+    assert set(pairs_in("pairs")) == {("came", "@$dep:bed/prep_out_of"), ("bed", "@$dep:came/prep_out_of-1")}
 
 
 def test_a_context_file_stands_alone_with_the_vocabularys_minimum_count(run, refused):
@@ -85,6 +104,7 @@ def test_a_context_file_stands_alone_with_the_vocabularys_minimum_count(run, ref
     run(f"corpus2pairs {files} --context_file own --win 0 --sub 0 --pairs_file pairs")
     assert pairs_in("pairs") == {("a", "@$own:x"): 2, ("b", "@$own:x"): 1}
     assert "no pairs" in refused(f"corpus2pairs {files} --win 0 --pairs_file pairs", 2)
+    assert "above 0" in refused(f"corpus2pairs {files} --context_file own --win 0 --dirty --pairs_file p", 2)
 
 
 @pytest.fixture
@@ -125,6 +145,26 @@ def test_what_only_looks_pruned_is_refused(run, refused, pairs):
     assert "another run" in refused(f"counts2ppmi --counts_file ids {VOCABS} --ppmi_file ppmi")
     Path("out").write_text(Path("out").read_text().splitlines()[-1] + "\n")
     assert "covers only 0.0%" in refused(f"pairs2counts --pairs_file pairs {VOCABS} --counts_file counts")
+
+
+def test_pruning_may_keep_the_order_but_may_not_hide_a_cut(run, refused, pairs):
+    prune("out", 100)
+    run(f"pairs2counts --pairs_file pairs {VOCABS} --counts_file counts")
+    prune("counts", len(fields("counts")) // 2)
+    assert "cut off" in refused(f"counts2ppmi --counts_file counts {VOCABS} --ppmi_file ppmi")
+    Path("pairs").write_text("a x\n" * 5 + "b y\n" * 3 + "a y\n" * 2 + "a r\nb s\n")
+    run(f"pairs2vocab --pairs_file pairs {VOCABS} --min_count 2")
+    run(f"pairs2counts --pairs_file pairs {VOCABS} --counts_file counts")
+    assert "pruned" in run(f"counts2ppmi --counts_file counts {VOCABS} --ppmi_file ppmi").err
+
+
+def test_pruning_does_not_change_the_subsampling_of_the_other_pairs(run, pairs):
+    line = f"pairs2counts --pairs_file pairs {VOCABS} --sub 0.003 --counts_file"
+    run(f"{line} whole")
+    prune("out", 10)
+    run(f"{line} pruned")
+    kept = vocabulary_in("out")
+    assert cells_in("pruned") == {pair: n for pair, n in cells_in("whole").items() if pair[1] in kept}
 
 
 def test_the_minimum_count_and_subsampling_of_a_file_match_their_twin(run, pairs):

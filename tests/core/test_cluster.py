@@ -34,6 +34,16 @@ def dying(*arguments, function=RunStore.{0}):
     os.kill(os.getpid(), signal.SIGKILL)
 RunStore.{0} = dying
 """
+# Stops its worker for six seconds in the middle of its first task.
+FALLS_SILENT = """
+import os, subprocess
+from ngram2vec.cooccur.runs import RunStore
+def pausing(*arguments, function=RunStore.write):
+    if not os.path.exists("was-silent"):
+        subprocess.run("touch was-silent; kill -STOP $PPID; sleep 6; kill -CONT $PPID", shell=True)
+    return function(*arguments)
+RunStore.write = pausing
+"""
 
 
 class Dask(ExitStack):
@@ -224,6 +234,24 @@ def test_a_worker_gets_the_memory_size_for_all_its_threads(workspace):
     workspace.memory, workspace.cluster = 10**9, SimpleNamespace(threads=4, slots=40)
     task = pickle.loads(pickle.dumps(workspace))
     assert (task.threads, task.memory) == (1, 10**9 // 4)
+
+
+def test_a_job_waits_for_a_worker_that_is_cut_off(run, dask, monkeypatch):
+    """A stopped process keeps its connections open and says nothing, as a host without a network does."""
+    for name, seconds in {"STALLED_SECONDS": 3, "SILENT_SECONDS": 1.5}.items():
+        monkeypatch.setattr(f"ngram2vec.core.cluster.{name}", seconds)
+    run(f"{BI_BI} --counts_file here.n2v")
+    (silent,) = dask.add_workers(1, FALLS_SILENT)
+    try:
+        for _ in range(10):
+            run(f"{BI_BI} --counts_file there.n2v {dask.flag}")
+            assert contents("there.n2v") == contents("here.n2v")
+            if (dask.folder / "was-silent").exists():
+                break
+        assert (dask.folder / "was-silent").exists()
+    finally:
+        dask.stop(silent)
+        dask.await_workers(2)
 
 
 FAILS_ODDLY = """

@@ -17,7 +17,7 @@ PUBLISHED = "Their table\nModel;MEN;google:mul\nWORDS;0,7;61%\nbigrams;.71±.01;
 def store(name, rows, n_runs=3):
     """`rows` has for each model its MEN, its two accuracies on Google's questions, and a verdict."""
     scores = [
-        Score(test, measure, model, 9, 9, 9, score=row[at], deviation=0.01, verdict=row[3], p=0.01)
+        Score(test, measure, model, 9 + at, 9, 9, score=row[at], deviation=0.01, verdict=row[3], p=0.01)
         for at, (test, measure) in enumerate(
             [("bruni_men", "spearman"), ("google", "add"), ("google", "mul")]
         )
@@ -39,12 +39,35 @@ def test_a_wide_table_has_the_best_of_each_group_the_marks_and_an_average(run):
     run("compare a.json b.json --measure mul --published_file theirs.csv --caption Mine. --output_file t.md")
     header, _, words, bigrams, _, other, odd, _, caption = Path("t.md").read_text().splitlines()
     assert header == "| Model | MEN | Google mul | Average |"
-    assert words == "| words | .600±.010 (.700) | **.400**±.010 (.610) | .500 (.655) |"
-    assert bigrams == "| bigrams | **.700**±.010 ▲ (.710) | **.400**±.010 ▲ | **.550** |"
+    assert words == "| words | .600±.010 (.700) | .400±.010 (.610) | .500 (.655) |"
+    assert bigrams == "| bigrams | **.700**±.010 ▲ (.710) | .400±.010 ▲ | **.550** |"
     assert other == "| other | **.100**±.010 | none±.010 | none |"
     assert odd.startswith(r"| =1+1 \<b\>x\</b\> a\|b\_\$\\c\$ 50% \[\#\] | -.250±.010 ▼ |")
     assert caption.startswith("Mine. ")
     assert "3 runs" in caption
+    assert "as little as 82% of Google. The best of each group is in bold." in caption
+
+
+def test_the_caption_stays_as_it_was_typed(run):
+    printed = run("compare a.json --caption '1. In bold, --win' --output_file t.md --output_file t.tex").out
+    assert "\n1. In bold, --win\n" in printed
+    assert "\n1\\. In bold, --win " in Path("t.md").read_text()
+    assert "{1. In bold, -{}-win " in Path("t.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Table 2\n\n| Model | MEN |\n|:--|--:|\n| words | **.7** |\n",
+        "Model | MEN\n--- | ---\nwords | 0.7\n",
+        "Model,MEN (%)\nwords,70.0†\n",
+    ],
+)
+def test_published_figures_as_papers_print_them(run, table):
+    Path("theirs.txt").write_text(table)
+    done = run("compare a.json --published_file theirs.txt")
+    assert "(.700)" in done.out
+    assert "no score under the name of 'bigrams', 'Google add', 'Google mul'" in done.err
 
 
 def test_one_run_writes_every_format(run):
@@ -75,7 +98,7 @@ def test_the_latex_compiles_without_a_package(run):
 def test_vectors_give_the_same_table_as_their_stored_result(run):
     Path("v").write_text("".join(f"w{i} {i} {i * i % 7 + 1}\n" for i in range(30)))
     Path("sim").write_text("".join(f"w{i} w{i + 1} {i % 5}\n" for i in range(29)))
-    printed = run("compare a=v b=v --test_file sim --layout wide --output_file r.json").out
+    printed = run("compare a=v win=2=v --test_file sim --layout wide --output_file r.json").out
     assert printed == run("compare r.json").out
     assert printed.split()[:3] == ["Model", "sim", "a"]
 

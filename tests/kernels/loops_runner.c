@@ -14,7 +14,7 @@ static void list_rows(float **list, int first, int n) {
 
 int main(void) {
     const Loops *loops = supported_loops(0);
-    float *inputs[N_WEIGHTS], *targets[ROW_TARGETS];
+    float *inputs[N_WEIGHTS], *targets[ONE_INPUT_TARGETS];
     if (!fread(rows, sizeof rows, 1, stdin) || !fread(weights, sizeof weights, 1, stdin)) return 1;
     fputs(loops->name, stderr);
 
@@ -46,8 +46,8 @@ int main(void) {
     loops->pair_tile(&tile, own);
 
     list_rows(inputs, 56, 1);
-    list_rows(targets, 57, ROW_TARGETS);
-    tile.n_inputs = 1, tile.n_targets = ROW_TARGETS;
+    list_rows(targets, 57, ONE_INPUT_TARGETS);
+    tile.n_inputs = 1, tile.n_targets = ONE_INPUT_TARGETS;
     loops->tile(&tile);
 
     uint32_t *packed[] = {(uint32_t *)rows[38], (uint32_t *)rows[39]};

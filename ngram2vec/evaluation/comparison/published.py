@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ log = logging.getLogger(__name__)
 
 LAYOUT = "model, score, score, ..."
 MISSING = ("", "-", "–", "—", "na", "n/a", "none")
+TITLES = {"ws353": "WordSim-353", "sim999": "SimLex-999", "luong_rare": "Rare Words"}
+MARKDOWN_RULE = re.compile(r"[-:|\s]*\|[-:|\s]*")
+MARKS = " *†‡"  # of bold type and of footnotes
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,19 @@ class PublishedScores:
             return next((self.figures[key] for key in keys if key in self.figures), None)
 
         models = [model for group in groups for model in group.models]
-        if all(figure(model, column) is None for model in models for column in columns):
-            log.warning(
-                "%s: has no score for these models and tests; it needs rows such as %s and headings such "
-                "as %s",
-                self.path, shown(models[0]), shown(heading(columns[0])),
-            )  # fmt: skip
+        lacking = [model for model in models if all(figure(model, column) is None for column in columns)]
+        lacking += [heading(one) for one in columns if all(figure(model, one) is None for model in models)]
+        if lacking:
+            log.warning("%s: has no score under the name of %s", self.path, ", ".join(map(shown, lacking)))
         return figure
 
 
 def read_published(path: Path, workspace: Workspace) -> PublishedScores:
-    sheet = sheet_of(path, filled_lines(path, workspace), _is_data, LAYOUT)
+    lines = filled_lines(path, workspace)
+    if any(MARKDOWN_RULE.fullmatch(line) for _, line in lines):
+        rows = [(number, line) for number, line in lines if "|" in line and not MARKDOWN_RULE.fullmatch(line)]
+        lines = [(number, _as_tab_separated(line)) for number, line in rows]
+    sheet = sheet_of(path, lines, _is_data, LAYOUT)
     figures: dict[tuple[str, str], float] = {}
     for row in sheet.rows:
         where, (model, *cells) = f"{path}, line {row.number}", row.cells
@@ -55,7 +61,7 @@ def read_published(path: Path, workspace: Workspace) -> PublishedScores:
         for name, text in zip(sheet.header[1:], cells, strict=False):
             if text.lower() in MISSING:
                 continue
-            if not -1 <= (figure := _figure(text)) <= 1:
+            if not -1 <= (figure := _figure(text, is_percentage="%" in name)) <= 1:
                 raise InputError(
                     f"{where}: {shown(text)} is not a score from -1 to 1, or a percentage with %"
                 )
@@ -66,18 +72,26 @@ def read_published(path: Path, workspace: Workspace) -> PublishedScores:
 
 def _names_of(column: Column) -> list[str]:
     test, measure = column
-    return [heading(column), test if measure == "spearman" else f"{test} {measure}"]
+    if measure == "spearman":
+        return [heading(column), test, TITLES.get(test, test)]
+    return [heading(column), f"{test} {measure}"]
+
+
+def _as_tab_separated(row: str) -> str:
+    """Takes a row of a table in Markdown."""
+    cells = re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))
+    return "\t".join(re.sub(r"\\(\W|_)", r"\1", cell.strip(MARKS)) for cell in cells)
 
 
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def _figure(text: str) -> float:
+def _figure(text: str, *, is_percentage: bool = False) -> float:
     """Returns a cell's number without any deviation after it, or NaN."""
-    number = text.partition("±")[0].strip().replace(",", ".").replace("−", "-")
+    number = text.partition("±")[0].strip(MARKS).replace(",", ".").replace("−", "-")
     try:
-        return float(number.removesuffix("%")) / (100 if number.endswith("%") else 1)
+        return float(number.removesuffix("%")) / (100 if is_percentage or number.endswith("%") else 1)
     except ValueError:
         return math.nan
 
@@ -100,7 +114,7 @@ def against_published(table: Table) -> Plot:
             axes.plot(*zip(*own, strict=True), marker, color=colour(index), label=short_label(name), ms=5)
         limits = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
         axes.plot(limits, limits, color="#bbbbbb", linewidth=1, zorder=0)
-        axes.set(xlim=limits, ylim=limits, xlabel="Published", ylabel="Here")
+        axes.set(xlim=limits, ylim=limits, xlabel="Published", ylabel="Measured")
         if points:
             axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 

@@ -15,6 +15,7 @@ HEADINGS = {
     "semantic": "Sem.", "syntactic": "Syn.", "msr": "MSR",
 }  # fmt: skip
 AVERAGE = "Average"
+COVERED = 0.95  # of a test's items; the caption states any lower share
 
 Column = tuple[str, str]  # a test and its measure
 Published = Callable[[str, Column], float | None]  # by model
@@ -48,8 +49,6 @@ def widened(
     header = ["Model", *map(heading, columns), AVERAGE][: None if len(columns) > 1 else -1]
     rows = [_rows(group, columns, published or (lambda *_: None)) for group in groups]
     notes = [*filter(None, [caption]), *_notes(groups, columns)]
-    if published:
-        notes.append("Published figures are in brackets.")
     return WideComparison(
         [score for group in groups for score in group.scores],
         {name: paths for group in groups for name, paths in group.models.items()},
@@ -67,15 +66,11 @@ def _rows(group: Comparison, columns: list[Column], published: Published) -> lis
     if len(columns) > 1:
         for cells in grid:
             cells.append(Cell(_mean([c.value for c in cells]), published=_mean([c.published for c in cells])))
-    best = [max(map(_rounded, column)) for column in zip(*grid, strict=True)]
+    # Where all are equal, none is the best.
+    values = [set(map(_rounded, column)) for column in zip(*grid, strict=True)]
+    best = [max(own) if len(own) > 1 else None for own in values]
     return [
-        (
-            model,
-            [
-                replace(cell, is_best=len(grid) > 1 and cell.value is not None and _rounded(cell) == highest)
-                for cell, highest in zip(cells, best, strict=True)
-            ],
-        )
+        (model, [replace(cell, is_best=_rounded(cell) == top) for cell, top in zip(cells, best, strict=True)])
         for model, cells in zip(group.models, grid, strict=True)
     ]
 
@@ -110,8 +105,6 @@ def _notes(groups: list[Comparison], columns: list[Column]) -> list[str]:
         notes.append("Each model was run once.")
     else:
         notes.append(f"A score is the mean ± standard deviation of {' or '.join(map(str, runs))} runs.")
-    if any(len(group.models) > 1 for group in groups):
-        notes.append(f"The best of {'each group' if groups[1:] else 'a column'} is in bold.")
     if any(score.p is not None for score in scores):
         first = "its group's first row" if groups[1:] else "the first row"
         level = max(group.significance for group in groups)
@@ -120,5 +113,15 @@ def _notes(groups: list[Comparison], columns: list[Column]) -> list[str]:
         )
     if any(score.no_verdict == "too few runs" for score in scores):
         notes.append(f"Models with a seed are tested for significance only with {FEWEST_RUNS} or more runs.")
-    own = any("items:own" in group.signature for group in groups)
-    return [*notes, f"Models are scored on the items that {'each knows' if own else 'all in a group know'}."]
+    return [*notes, *_notes_on_items(groups, scores)]
+
+
+def _notes_on_items(groups: list[Comparison], scores: list[Score]) -> list[str]:
+    shared = "all in their group know" if groups[1:] else "all of them know"
+    rules = {"each knows" if "items:own" in group.signature else shared for group in groups}
+    notes = [f"Models are scored on the items that {', or in some groups that '.join(sorted(rules))}."]
+    shares: dict[str, float] = {}
+    for score in scores:
+        shares[score.test] = min(shares.get(score.test, 1), score.seen / score.total)
+    low = [f"{share:.0%} of {HEADINGS.get(test, test)}" for test, share in shares.items() if share < COVERED]
+    return [*notes, f"Scores rest on as little as {', '.join(low)}."] if low else notes
