@@ -18,6 +18,7 @@ import pytest
 from helpers import contents, run_script, topic_text, zipf_text
 
 import ngram2vec
+from ngram2vec.core.cluster import Cluster
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -240,6 +241,15 @@ def test_a_job_waits_for_a_worker_that_is_cut_off(run, dask, monkeypatch):
     """A stopped process keeps its connections open and says nothing, as a host without a network does."""
     for name, seconds in {"STALLED_SECONDS": 3, "SILENT_SECONDS": 1.5}.items():
         monkeypatch.setattr(f"ngram2vec.core.cluster.{name}", seconds)
+
+    def idle_when_last_heard(cluster, workers=Cluster._workers):
+        found = workers(cluster)
+        for worker in found.values():
+            if time.time() - worker["last_seen"] > 1:
+                worker["metrics"]["task_counts"] = {}
+        return found
+
+    monkeypatch.setattr(Cluster, "_workers", idle_when_last_heard)
     run(f"{BI_BI} --counts_file here.n2v")
     (silent,) = dask.add_workers(1, FALLS_SILENT)
     try:
