@@ -2,7 +2,11 @@
 
 from libc.stdint cimport int32_t, int64_t
 
+from .bits cimport prefetch
 from .simd cimport Loops, loops
+
+cdef enum:
+    AHEAD = 8  # cells
 
 
 def columns_ascend(const int64_t[::1] indptr, const int32_t[::1] columns):
@@ -37,7 +41,7 @@ def add_times_sparse(
     const int64_t[::1] b_indptr, const int32_t[::1] b_columns, const float[::1] b_values, float[:, ::1] out,
 ):
     """out += A · B, where B is CSR too."""
-    cdef Py_ssize_t row, i, j
+    cdef Py_ssize_t row, i, j, soon, last = columns.shape[0] - 1
     cdef float* sums
     cdef float value
     if not out.shape[1]:
@@ -46,6 +50,12 @@ def add_times_sparse(
         for row in range(indptr.shape[0] - 1):
             sums = &out[row, 0]
             for i in range(indptr[row], indptr[row + 1]):
+                # B's rows are short and far apart, so their starts and then their cells are fetched early.
+                prefetch(&b_indptr[columns[min(i + 2 * AHEAD, last)]])
+                soon = columns[min(i + AHEAD, last)]
+                for j in range(b_indptr[soon], b_indptr[soon + 1], 16):
+                    prefetch(&b_columns[j])
+                    prefetch(&b_values[j])
                 value = values[i]
                 for j in range(b_indptr[columns[i]], b_indptr[columns[i] + 1]):
                     sums[b_columns[j]] += value * b_values[j]
