@@ -1,6 +1,6 @@
 """Estimates the time, the memory and the disk of a paper's commands, which it reads from standard input.
 
-The constants are fitted to the runs of English text in docs/reproducing.md, on one core of an AMD EPYC.
+The constants are fitted to the runs of English text that docs/reproducing.md lists.
 """
 
 import argparse
@@ -11,12 +11,12 @@ from itertools import pairwise
 
 from ngram2vec.core.machine import available_cores
 
-MEASURED_TOKENS = 413e6
+MEASURED_TOKENS = 412e6
 # For words, bigrams and trigrams: how many occur ten times in that text, and Heaps' exponent.
 HEAPS = [(277e3, 0.52), (2.4e6, 0.82), (3.4e6, 1.05)]
 # The pairs of a token for each step of the window, by the orders of the centre and the context: under a
 # threshold of 1e-5, and with no subsampling.
-PAIRS = {(1, 1): (0.15, 1.8), (1, 2): (0.43, 3.3), (1, 3): (0.6, 4.2), (2, 2): (1.2, 6), (2, 3): (1.7, 7.5)}
+PAIRS = {(1, 1): (0.13, 1.8), (1, 2): (0.43, 3.3), (1, 3): (0.6, 4.2), (2, 2): (1.3, 6), (2, 3): (1.7, 7.5)}
 # Seconds for a target of the subword models at 300 dimensions, with words alone and for each higher order.
 SUBWORD_SECONDS = {"sent2vec": (1.8e-6, 0.8e-6), "cbow": (1.2e-6, 1.1e-6), "skipgram": (1.4e-6, 0)}
 CHARACTER_SECONDS = 1.7e-6
@@ -61,17 +61,18 @@ class Estimator:
 
     def corpus2sgns(self, flags: dict[str, str]) -> Cost:
         (centres, contexts, pairs), size = self.pairs(flags), int(flags["size"])
-        seconds = 1e-7 * self.n_tokens + pairs * int(flags["iter"]) * (5e-8 + 7e-10 * size)
-        return Cost(
-            seconds, 4 * size * (centres + contexts), 4 * size * centres, self.spool + 2 * self.n_tokens
-        )
+        # The more rows there are, the fewer of them are in the cache.
+        for_a_pair = 5e-8 + 7e-10 * size * ((centres + contexts) / 1e6) ** 0.3
+        seconds = 1e-7 * self.n_tokens + pairs * int(flags["iter"]) * for_a_pair
+        return Cost(seconds, 5 * size * (centres + contexts), 4 * size * centres, 2 * self.spool)
 
     def corpus2counts(self, flags: dict[str, str]) -> Cost:
         centres, contexts, pairs = self.pairs(flags)
-        cells = pairs / (1 + (pairs / 1e8) ** 0.33) / (1 if float(flags["sub"]) else 2)
+        cells = pairs / (1 + (pairs / 2e8) ** 0.33) / (1 if float(flags["sub"]) else 2)
         self.matrices[flags["counts_file"]] = centres, contexts, cells
-        memory = min(1e9 * float(flags["memory_size"]), 12 * pairs)
-        return Cost(2e-7 * self.n_tokens + 8e-8 * pairs, memory, 12 * cells, self.spool + 4 * cells)
+        seconds = 1.5e-7 * self.n_tokens + 7e-8 * pairs * (contexts / HEAPS[0][0]) ** 0.5
+        memory = min(1e9 * float(flags["memory_size"]), 3 * pairs)
+        return Cost(seconds, memory, 12 * cells, self.spool + 4 * cells)
 
     def counts2ppmi(self, flags: dict[str, str]) -> Cost:
         _, _, cells = self.matrices[flags["ppmi_file"]] = self.matrices[flags["counts_file"]]
@@ -103,10 +104,13 @@ class Estimator:
     corpus2sent2vec = corpus2cbow = corpus2skipgram = subword_model
 
     def cost(self, line: str) -> Cost:
-        """Scoring and converting take little beside the rest, so they count as a few seconds."""
+        """Other commands take little time, but for scoring sparse vectors."""
         _, command, *words = shlex.split(line)
         flags = {name[2:]: value for name, value in pairwise([*words, ""]) if name.startswith("--")}
-        return getattr(self, command)(flags) if hasattr(self, command) else Cost(5, 0)
+        if hasattr(self, command):
+            return getattr(self, command)(flags)
+        scored = [word.partition("=")[2] for word in words]
+        return Cost(5 + 5e-7 * sum(self.matrices[path][2] for path in scored if path in self.matrices), 0)
 
 
 def duration(seconds: float) -> str:
