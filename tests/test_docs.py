@@ -165,7 +165,8 @@ def test_every_command_is_in_the_manual():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        prose = re.sub("```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             path = page.parent / target if target else page
             assert path.exists(), (page, target)
             if anchor:

@@ -124,13 +124,14 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
 
     Example: ngram2vec compare sgns.n2v ppmi.n2v glove=glove.txt --output_file report.html
     """
+    files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
     outputs = [job.output(path, own_formats=[path.suffix.lower()]) for path in paths_in(flags.output_file)]
     published = read_published(Path(flags.published_file), job.workspace) if flags.published_file else None
     if any(flags.are_results):
-        groups = [read_comparison(job.input(path), job.workspace) for path in paths_in(flags.vectors)]
+        groups = [read_comparison(path, job.workspace) for _, path in files]
         page = ""
     else:
-        comparison, page = _scored(flags, job)
+        comparison, page = _scored(files, flags, job)
         groups = [comparison]
     result = groups[0]
     formats = {suffix: partial(write, result) for suffix, write in TABLE_FORMATS.items()}
@@ -148,9 +149,8 @@ def compare(flags: CompareFlags, job: Job) -> Comparison:
     return result
 
 
-def _scored(flags: CompareFlags, job: Job) -> tuple[Comparison, str]:
+def _scored(files: list[tuple[str, Path]], flags: CompareFlags, job: Job) -> tuple[Comparison, str]:
     """Returns the comparison, and its HTML page if one is asked for."""
-    files = [(name, job.input(path)) for name, path in map(_named, texts_in(flags.vectors))]
     tests = list(
         dict(named_test_sets(flags.test_file or PAPERS_SETS, read_test_set, job, flags.columns)).items()
     )
