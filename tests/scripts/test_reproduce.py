@@ -1,10 +1,13 @@
 import json
 import re
+import subprocess
+import sys
+from collections import Counter
 from itertools import permutations
 from pathlib import Path
 
 import pytest
-from helpers import run_script, topic_text
+from helpers import ROOT, run_script, topic_text
 
 from ngram2vec.evaluation.datasets import datasets
 
@@ -100,3 +103,38 @@ def test_a_dry_run_lists_the_papers_work(name, trainer, runs, settings):
         False,
     )
     assert "no table 9" in run_script(f"reproduce_{name}.sh", "my corpus", "my out", "9").stderr
+
+
+def run_python(name, *arguments):
+    script = [sys.executable, ROOT / "scripts/papers" / name, *arguments]
+    done = subprocess.run(script, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_gains_borrow_the_spread_of_a_smaller_size_and_end_with_the_papers():
+    rows = ["sent2vec-uni", "sent2vec-tri"]
+    for folder, deviations, gain in [("small", (0.03, 0.04), -0.1), ("large", (None, None), 0.2)]:
+        common = {"test": "ws353_relatedness", "measure": "spearman", "total": 9, "known": 9, "seen": 9}
+        scores = [
+            {**common, "model": model, "score": 0.5 + own, "deviation": deviation, "difference": own}
+            for model, own, deviation in zip(rows, [0, gain], deviations, strict=True)
+        ]
+        models = {score["model"]: ["file"] for score in scores}
+        Path(folder).mkdir()
+        stored = {"scores": scores, "models": models, "significance": 0.05, "signature": ""}
+        Path(folder, "table1-sent2vec.json").write_text(json.dumps(stored))
+    run_python("word_ngrams.py", "my out", "1700=large", "16=small")
+    assert rows_in("gains") == [
+        ["sent2vec-tri, 16M", "-.100±.050"],
+        ["sent2vec-tri, 1700M", ".200±.050"],
+        ["sent2vec-tri, the paper", ".128"],
+    ]
+
+
+def test_tuning_gives_each_row_the_same_trials_and_scores_on_other_tests():
+    run_python("tuning.py", "my corpus", "my corpus", "my out", "--trials=2", "--seeds=1", "--size=4")
+    trials = Counter(key.split()[0] for key in json.loads(Path("my out/tuning/trials.json").read_text()))
+    assert list(trials.values()) == [2] * 4
+    assert len(rows_in("tuning")) == 8
+    header = Path("my out/tuning.md").read_text().splitlines()[0]
+    assert ("SimLex" in header, "MEN" in header, "Google" in header) == (True, False, False)
