@@ -1,7 +1,8 @@
-"""Times ngram2vec beside gensim, fastText and SciPy, and scores the vectors. It needs the `peers` extra,
-an idle machine and 10 GB of disk. With --ours it runs no peer, and times the installations that you name.
+"""Times ngram2vec beside its peers, and scores the vectors. It needs an idle machine and 15 GB of disk.
 
-All figures go to OUTPUT_DIR/results.json, and their chart to OUTPUT_DIR/speed.svg.
+It runs the peers that are installed, as by the `peers` extra, and those whose paths you give. With --ours it
+runs none, and times the installations that you name. All figures go to OUTPUT_DIR/results.json, and their
+chart to OUTPUT_DIR/speed.svg.
 """
 
 import argparse
@@ -12,13 +13,15 @@ import shlex
 import shutil
 import statistics
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from benchmark.measuring import SIMILARITY_SETS, Cost, markdown, ngram2vec, run, scores
+from benchmark.peers import BUILT, Peer
 from benchmark.workloads import WORKLOADS, Workload
 
-PEERS = str(Path(__file__).resolve().with_name("peers.py"))
+LIBRARIES = str(Path(__file__).resolve().with_name("libraries.py"))
 Figures = dict[str, Any]
 
 
@@ -35,35 +38,35 @@ class Benchmark:
         self.threads, self.seeds, self.also = given.threads_num, given.seeds, given.also
         self.peers_file = Path(f"peers-{self.threads}-threads.json")
         self.peers = stored(self.peers_file) if given.reuse_peers else {}
+        self.paths = {program: path for program in BUILT if (path := getattr(given, program))}
 
     def ours(self, *commands: str, python: str = sys.executable, **variables: str) -> Cost:
         return ngram2vec(
             *(f"{command} --threads_num {self.threads}" for command in commands), python=python, **variables
         )
 
-    def peer_run(self, arguments: str) -> Figures:
-        if arguments not in self.peers:
-            name, *settings = arguments.split()
-            cost = run([PEERS, name, self.threads, *settings], OPENBLAS_NUM_THREADS=self.threads)
-            vectors = "peer.bin" if name == "fasttext" else "peer.txt"
-            found = {"seconds": cost.seconds, "megabytes": cost.megabytes, "scores": []}
-            if Path(vectors).exists():
-                found["scores"] = scores(vectors)
-                Path(vectors).unlink()
-            printed = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
-            self.peers[arguments] = found | (printed[0] if printed else {})
-            store(self.peers_file, arguments, self.peers[arguments])
-        return self.peers[arguments]
+    def has(self, peer: Peer) -> bool:
+        return peer.program in self.paths if peer.program in BUILT else bool(find_spec(peer.program))
 
-    def peer(self, work: Workload) -> Figures:
-        if work.peer_runs:
-            return min(map(self.peer_run, work.peer_runs), key=lambda found: found["seconds"])
-        if work.yardstick:
-            self.ours(work.yardstick)
-        return {
-            "seconds": work.peer_in_g * self.peer_run("gensim")["seconds"],
-            "scores": scores(work.vectors) if work.yardstick else work.recorded_scores,
-        }
+    def shell(self, line: str) -> Cost:
+        os.sync()
+        variables = {"python": sys.executable, "libraries": LIBRARIES, "OPENBLAS_NUM_THREADS": self.threads}
+        return run(["-c", line], "sh", threads=self.threads, **variables, **self.paths)
+
+    def peer_run(self, peer: Peer) -> Figures:
+        """Runs a peer once, however many workloads need its files."""
+        if peer.timed not in self.peers:
+            if peer.after:
+                self.peer_run(peer.after)
+            if peer.before:
+                self.shell(peer.before)
+            cost = self.shell(peer.timed)
+            found = {"name": peer.name, "seconds": cost.seconds, "megabytes": cost.megabytes}
+            found["scores"] = scores(peer.vectors) if peer.vectors else []
+            printed = [json.loads(line) for line in cost.output.splitlines() if line.startswith("{")]
+            self.peers[peer.timed] = found | (printed[0] if printed else {})
+            store(self.peers_file, peer.timed, self.peers[peer.timed])
+        return self.peers[peer.timed]
 
     def our_run(self, work: Workload, seed: int, **variables: str) -> Cost:
         if work.vectors:
@@ -85,13 +88,14 @@ class Benchmark:
                 own_runs.append((cost, scores(work.vectors) if work.vectors else []))
         return [summary(own_runs) | {"title": work.title} for own_runs in runs]
 
-    def add_peer(self, work: Workload, result: Figures) -> None:
+    def add_peers(self, work: Workload, result: Figures) -> None:
         if self.also and work.vectors:
             result["also"] = self.our_run(work, self.seeds + 1, NGRAM2VEC_SIMD=self.also).seconds
-        peer = self.peer(work)
-        result["value_error"] = singular_value_error(peer["values"]) if "values" in peer else 0
-        result["peer"] = {**peer, "name": work.peer, "scaled": not work.peer_runs}
-        result["ratio"] = peer["seconds"] / statistics.mean(result["times"])
+        result["peers"] = []
+        for peer in map(self.peer_run, filter(self.has, work.peers)):
+            result["peers"].append(peer | {"ratio": peer["seconds"] / statistics.mean(result["times"])})
+            if "values" in peer:
+                result["value_error"] = singular_value_error(peer["values"])
 
 
 def summary(runs: list[tuple[Cost, list[float]]]) -> Figures:
@@ -119,17 +123,14 @@ def scores_text(result: Figures) -> str:
     return " ".join(f"{score:.3f}" for score in result["scores"])
 
 
-def peer_row(result: Figures) -> dict[str, str]:
-    peer = result["peer"]
+def peer_row(result: Figures, peer: Figures) -> dict[str, str]:
     row = {"Workload": result["title"], "Ours, s": times_text(result)}
     if "also" in result:
         row["Ours, s"] += f"; {result['also']:.1f} with --also"
     return row | {
-        "Peer, s": f"{peer['name']} {'≈' if peer['scaled'] else ''}{peer['seconds']:.0f}",
-        "Ratio": f"{result['ratio']:.1f}×",
-        "Peak MB, ours / peer's": " / ".join(
-            f"{side['megabytes']:,.0f}" for side in (result, peer) if "megabytes" in side
-        ),
+        "Peer, s": f"{peer['name']} {peer['seconds']:.1f}",
+        "Ratio": f"{peer['ratio']:.1f}×",
+        "Peak MB, ours / peer's": f"{result['megabytes']:,.0f} / {peer['megabytes']:,.0f}",
         "Our scores": scores_text(result),
         "Peer's scores": scores_text(peer),
     }
@@ -146,6 +147,12 @@ def own_row(installation: str, result: Figures) -> dict[str, str]:
     }
 
 
+def existing_path(text: str) -> str:
+    if not os.path.exists(text):
+        raise argparse.ArgumentTypeError(f"{text}: no such file or folder")
+    return os.path.abspath(text)
+
+
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -153,6 +160,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)}; all unless given")
     parser.add_argument("--seeds", type=int, default=3, help="our runs of each workload")
     parser.add_argument("--threads_num", default="2", help="for us and for the peers")
+    for program, path in BUILT.items():
+        parser.add_argument(f"--{program}", type=existing_path, metavar="PATH", help=path)
     parser.add_argument("--also", help="one more run with this instruction set, such as avx2")
     parser.add_argument(
         "--ours",
@@ -195,12 +204,17 @@ def main() -> None:
     ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
     enter_folder(given.output_dir, given.corpus)
     benchmark, installations = Benchmark(given), given.ours or [sys.executable]
-    own_rows, with_peer = [], []
+    own_rows, with_peers = [], []
     for name in given.workloads or WORKLOADS:
-        results = benchmark.measure(WORKLOADS[name], installations)
-        if WORKLOADS[name].peer and not given.ours:
-            benchmark.add_peer(WORKLOADS[name], results[0])
-            with_peer.append(results[0])
+        work = WORKLOADS[name]
+        for peer in work.peers:
+            if not given.ours and not benchmark.has(peer):
+                remedy = f"give --{peer.program}" if peer.program in BUILT else f"install {peer.program}"
+                print(f"{work.title}: {peer.name} is left out; {remedy} to run it", file=sys.stderr)
+        results = benchmark.measure(work, installations)
+        if not given.ours and any(map(benchmark.has, work.peers)):
+            benchmark.add_peers(work, results[0])
+            with_peers += [(results[0], peer) for peer in results[0]["peers"]]
         else:
             own_rows += map(own_row, installations, results)
         for installation, result in zip(installations, results, strict=True):
@@ -208,10 +222,10 @@ def main() -> None:
             store(Path("results.json"), f"{name} {installation}" if given.ours else name, result)
     if own_rows:
         print_table(own_rows)
-    if with_peer:
+    if with_peers:
         from benchmark.chart import draw_chart
 
-        print_table([peer_row(result) for result in with_peer])
-        draw_chart(with_peer, Path("speed.svg"))
-        print("≈ marks a recorded time, scaled by gensim's in this run.")
+        print_table([peer_row(result, peer) for result, peer in with_peers])
+        ratios = {f"{result['title']} ({peer['name']})": peer["ratio"] for result, peer in with_peers}
+        draw_chart(ratios, Path("speed.svg"))
     print("Scores are similarity, Google and MSR.")

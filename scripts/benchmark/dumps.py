@@ -27,7 +27,7 @@ def main() -> None:
             ours = ["--input_file", dump, "--output_file", f"{folder}/corpus.txt", "--threads_num", threads]
             theirs = ["--no-templates", "--quiet", "--processes", threads, "--output", folder, dump]
             costs["ngram2vec clean"].append(ngram2vec(f"clean {shlex.join(ours)}"))
-            costs["WikiExtractor"].append(run(theirs, python=given.wikiextractor))
+            costs["WikiExtractor"].append(run(theirs, given.wikiextractor))
     seconds = {name: statistics.median(cost.seconds for cost in runs) for name, runs in costs.items()}
     rows = [
         [

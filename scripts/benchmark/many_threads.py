@@ -16,7 +16,7 @@ STAGES = {
     "Word counts": workloads.WORD_COUNTS,
     "PPMI": workloads.WORD_PPMI,
     "SVD": workloads.WORKLOADS["svd"].timed[0],
-    "SGNS, one epoch": workloads.SGNS.replace("--iter 3", "--iter 1"),
+    "SGNS, one epoch": workloads.QUICK_SGNS,
     "GloVe, two epochs": workloads.GLOVE.replace("--iter 10", "--iter 2"),
     "CBOW, one epoch": f"corpus2cbow {ONE_EPOCH} --lr 0.05 --win 10",
     "Skip-gram, one epoch": f"corpus2skipgram {ONE_EPOCH} --lr 0.05",

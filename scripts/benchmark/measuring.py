@@ -39,12 +39,12 @@ class Cost:
         )
 
 
-def run(arguments: Sequence[str], python: str = sys.executable, **variables: str) -> Cost:
-    """Runs Python with these arguments. A child's peak memory starts at its parent's: keep that small."""
+def run(arguments: Sequence[str], program: str = sys.executable, **variables: str) -> Cost:
+    """Runs Python, or another program. A child's peak memory starts at its parent's: keep that small."""
     environment = {name: value for name, value in os.environ.items() if name not in BLAS_OVERRIDES}
     began = time.monotonic()
     with subprocess.Popen(
-        [python, *arguments], env=environment | variables, text=True,
+        [program, *arguments], env=environment | variables, text=True,
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     ) as process:  # fmt: skip
         assert process.stdout

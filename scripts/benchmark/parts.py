@@ -1,10 +1,10 @@
-"""Measures the machine's limits and the parts of the counter, and grows and checks a large corpus."""
+"""Measures the parts of the counter, and grows and checks a large corpus."""
 
 import argparse
 import inspect
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
@@ -20,9 +20,8 @@ from ngram2vec.cooccur.corpus import Corpus, read_corpus
 from ngram2vec.cooccur.counting import MapTask, plan_map_task, spill_runs
 from ngram2vec.cooccur.mirroring import with_mirror_image
 from ngram2vec.cooccur.runs import Run
-from ngram2vec.core.arrays import Array, balanced_ranges, ranges, zero_matrix
+from ngram2vec.core.arrays import balanced_ranges
 from ngram2vec.core.sparse import Rows
-from ngram2vec.core.threads import for_each
 from ngram2vec.core.workspace import Workspace
 from ngram2vec.formats.vocabulary_files import read_vocabulary
 from ngram2vec.text.tokens import LINE_START, UNKNOWN
@@ -93,35 +92,10 @@ def ablate(corpus: Path, vocabulary: Path, memory_size: float, threads: int) -> 
     print(markdown(["Counter", "Seconds", "Runs", "Spilled MB"], table))
 
 
-def peaks() -> None:
-    """Measures BLAS's float32 arithmetic and the reading of random rows, per core with two at work."""
-
-    def best_seconds(work: Callable[[], object]) -> float:
-        def once() -> float:
-            began = time.monotonic()
-            for_each(lambda *_: work(), ranges(2, 1), 2)
-            return time.monotonic() - began
-
-        return min(once() for _ in range(5))
-
-    def read_rows(matrix: Array, ids: Array) -> None:
-        landed = np.empty((ids.shape[1], matrix.shape[1]), np.float32)
-        for batch in ids:
-            matrix.take(batch, 0, landed, "clip")
-
-    square = np.ones((2048, 2048), np.float32)
-    print(f"arithmetic: {2 * 2048**3 / best_seconds(lambda: square @ square) / 1e9:.0f} GFLOP/s")
-    for n_rows in (8_000, 1_000_000):
-        matrix, ids = zero_matrix(n_rows, 304), np.random.default_rng(0).integers(n_rows, size=(4000, 200))
-        matrix += 1
-        rate = ids.size * 4 * 304 / best_seconds(lambda: read_rows(matrix, ids))  # noqa: B023
-        print(f"random rows out of {matrix.nbytes / 1e6:,.0f} MB: {rate / 1e9:.1f} GB/s")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for function in (grow, check, ablate, peaks):
+    for function in (grow, check, ablate):
         own = commands.add_parser(function.__name__, help=function.__doc__)
         own.set_defaults(function=function)
         for parameter in inspect.signature(function).parameters.values():

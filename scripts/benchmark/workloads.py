@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from benchmark import peers
+from benchmark.peers import Peer
+
 WORDS = "corpus2vocab --corpus_file corpus.txt --vocab_file words.n2v --min_count 10"
 BIGRAMS = "corpus2vocab --corpus_file corpus.txt --vocab_file bigrams.n2v --min_count 10 --feature ngram"
 UNI_BI = (
@@ -21,87 +24,67 @@ GLOVE = (
     "counts2glove --counts_file word_counts.n2v --size 300 --x_max 10 --iter 10 "
     "--input_vector_file ours.n2v --output_vector_file contexts.n2v"
 )
+QUICK_SGNS = SGNS.replace("--iter 3", "--iter 1")
 ANALOGIES = "analogy_eval --test_file google --input_vector_file"
+EMBED = "embed --corpus_file corpus.txt --model_file ours.n2v --pooling mean --vector_file lines.npy"
 
 
 @dataclass(frozen=True)
 class Workload:
-    """Commands to time. The peer is the fastest of `peer_runs` (arguments of
-    peers.py), or else is not run: then its time is `peer_in_g` times gensim's, a ratio measured on
-    another machine on the same corpus, and its scores are `recorded_scores` or those of `yardstick`.
-    One with no peer is only timed."""
+    """Our commands to time, and the peers that do the same job."""
 
     title: str
-    peer: str
     timed: tuple[str, ...]
+    peers: tuple[Peer, ...] = ()
     before: tuple[str, ...] = ()
     vectors: str = ""  # with any flags for scoring them; the last timed command then takes a seed
-    peer_runs: tuple[str, ...] = ()
-    peer_in_g: float = 0
-    recorded_scores: tuple[float, ...] = ()
-    yardstick: str = ""
 
 
 WORKLOADS = {
-    "sgns": Workload(
-        "Corpus to SGNS", "gensim", (WORDS, SGNS), vectors="ours.n2v", peer_runs=("gensim",)
-    ),
+    "sgns": Workload("Corpus to SGNS", (WORDS, SGNS), (peers.GENSIM, peers.PWORD2VEC), vectors="ours.n2v"),
     "pairs2sgns": Workload(
-        "SGNS on uni_bi pairs", "the original", (PAIRS_SGNS,),
-        before=(BIGRAMS, f"corpus2pairs {UNI_BI} --pairs_file pairs.n2v"),
-        vectors="ours.n2v", peer_in_g=165 / 164, yardstick=f"{PAIRS_SGNS} --exact",
+        "SGNS on uni_bi pairs", (PAIRS_SGNS,), (peers.ORIGINAL_SGNS,),
+        before=(BIGRAMS, f"corpus2pairs {UNI_BI} --pairs_file pairs.n2v"), vectors="ours.n2v",
     ),
-    "bigram_counts": Workload(
-        "Corpus to uni_bi counts", "the original", (BIGRAMS, BIGRAM_COUNTS), peer_in_g=167 / 164
-    ),
-    "word_counts": Workload(
-        "Corpus to word counts", "Stanford GloVe", (WORDS, WORD_COUNTS), peer_in_g=14.7 / 164
-    ),
+    "bigram_counts": Workload("Corpus to uni_bi counts", (BIGRAMS, BIGRAM_COUNTS), (peers.ORIGINAL_COUNTS,)),
+    "word_counts": Workload("Corpus to word counts", (WORDS, WORD_COUNTS), (peers.STANFORD_COUNTS,)),
     "phrases": Workload(
-        "Phrases", "gensim", ("phrases --corpus_file corpus.txt --output_file phrases.tsv",),
-        peer_runs=("gensim_phrases",),
+        "Phrases", ("phrases --corpus_file corpus.txt --output_file phrases.tsv",), (peers.GENSIM_PHRASES,)
     ),
     "glove": Workload(
-        "GloVe", "Stanford GloVe", (GLOVE,), before=(WORDS, WORD_COUNTS),
+        "GloVe", (GLOVE,), (peers.STANFORD_GLOVE,), before=(WORDS, WORD_COUNTS),
         vectors="ours.n2v --output_vector_file contexts.n2v --ensemble add",
-        peer_in_g=574 / 164, recorded_scores=(0.408, 0.176, 0.197),
     ),
-    "ppmi": Workload(
-        "PPMI", "the original", (PPMI,), before=(BIGRAMS, BIGRAM_COUNTS), peer_in_g=19 / 164
-    ),
+    "ppmi": Workload("PPMI", (PPMI,), (peers.ORIGINAL_PPMI,), before=(BIGRAMS, BIGRAM_COUNTS)),
     "svd": Workload(
-        "SVD", "SciPy", ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
-        before=(WORDS, WORD_COUNTS, WORD_PPMI),
-        vectors="ours.n2v", peer_runs=("scipy propack", "scipy arpack"),
+        "SVD", ("ppmi2svd --ppmi_file word_ppmi.n2v --svd_file ours.n2v --size 300 --eig 0.5",),
+        (peers.PROPACK, peers.ARPACK), before=(WORDS, WORD_COUNTS, WORD_PPMI), vectors="ours.n2v",
     ),
     "skipgram": Workload(
-        "Skip-gram with subwords", "fastText", (f"corpus2skipgram {SUBWORD} --lr 0.05 --win 5",),
-        vectors="ours.n2v", peer_runs=("fasttext skipgram 5",),
+        "Skip-gram with subwords", (f"corpus2skipgram {SUBWORD} --lr 0.05 --win 5",),
+        (peers.FASTTEXT_SKIPGRAM,), vectors="ours.n2v",
     ),
     "cbow": Workload(
-        "CBOW with subwords", "fastText", (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10",),
-        vectors="ours.n2v", peer_runs=("fasttext cbow 10",),
+        "CBOW with subwords", (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10",),
+        (peers.FASTTEXT_CBOW,), vectors="ours.n2v",
     ),
     "cbow_trigrams": Workload(
-        "CBOW with subwords and trigrams", "sent2vec",
-        (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10 --order 3 --dropout 2",),
-        vectors="ours.n2v", peer_in_g=348 / 164, recorded_scores=(0.454, 0.490, 0.758),
+        "CBOW with subwords and trigrams", (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10 --order 3 --dropout 2",),
+        (peers.SENT2VEC_CBOW,), vectors="ours.n2v",
     ),
     "sent2vec": Workload(
-        "Sent2Vec with trigrams", "sent2vec",
-        (f"corpus2sent2vec {SUBWORD} --order 3 --dropout 4 --negative 10 --lr 0.2",),
-        vectors="ours.n2v", peer_in_g=221 / 164, recorded_scores=(0.438, 0.129, 0.183),
+        "Sent2Vec with trigrams", (f"corpus2sent2vec {SUBWORD} --order 3 --dropout 4 --negative 10 --lr 0.2",),
+        (peers.SENT2VEC,), vectors="ours.n2v",
     ),
     "sent2vec_words": Workload(
-        "Sent2Vec with words alone", "", (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",),
-        vectors="ours.n2v",
+        "Sent2Vec with words alone", (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",), vectors="ours.n2v"
     ),
+    "embed": Workload("Sentence vectors", (EMBED,), (peers.FSE, peers.MODEL2VEC), before=(WORDS, QUICK_SGNS)),
     "dense_analogies": Workload(
-        "Analogies, dense", "the original", (f"{ANALOGIES} ours.n2v",),
-        before=(WORDS, SGNS.replace("--iter 3", "--iter 1")), peer_in_g=13 / 164,
+        "Analogies, dense", (f"{ANALOGIES} ours.n2v",), (peers.ORIGINAL_DENSE,), before=(WORDS, QUICK_SGNS)
     ),
     "sparse_analogies": Workload(
-        "Analogies, sparse", "the original", (f"{ANALOGIES} ppmi.n2v",),
-        before=(BIGRAMS, BIGRAM_COUNTS, PPMI), peer_in_g=19 / 164,
+        "Analogies, sparse", (f"{ANALOGIES} ppmi.n2v",), (peers.ORIGINAL_SPARSE,),
+        before=(BIGRAMS, BIGRAM_COUNTS, PPMI),
     ),
 }  # fmt: skip
