@@ -1,4 +1,4 @@
-"""Runs one of the peers that are Python libraries, in the benchmark's folder: libraries.py FUNCTION THREADS."""
+"""Runs a peer that is a Python library, in the benchmark's folder: libraries.py FUNCTION THREADS."""
 
 import json
 import os

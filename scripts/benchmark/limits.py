@@ -64,7 +64,9 @@ def demand(name: str, log: str) -> tuple[str, float]:
     counts, text_bytes = np.load("words.n2v/tokens_counts.npy"), os.path.getsize("corpus.txt")
     examples = sum(int(found.replace(",", "")) for found in re.findall(r"([\d,]+) examples", log))
     # A word's input rows are its own and those of its n-grams of 3 to 6 characters, brackets included.
-    lengths = np.array([len(word) + 2 for word in Path("words.n2v/tokens.txt").read_text("utf-8").split("\n")[:-1]])
+    lengths = np.array(
+        [len(word) + 2 for word in Path("words.n2v/tokens.txt").read_text("utf-8").split("\n")[:-1]]
+    )
     input_rows = 1 + sum(np.maximum(0, lengths - n + 1) for n in range(3, 7))
     rarity = THRESHOLD * counts.sum() / counts
     kept = EPOCHS * counts * np.minimum(1, np.sqrt(rarity) + rarity)
@@ -109,7 +111,10 @@ def main() -> None:
     limits, table = machine_limits(given.threads_num), []
     for name, result in json.loads(Path("results.json").read_text()).items():
         limit, needed = demand(name, result["log"])
-        reached, unit = needed / statistics.mean(result["times"]), "GFLOP/s" if limit == ARITHMETIC else "GB/s"
+        reached, unit = (
+            needed / statistics.mean(result["times"]),
+            "GFLOP/s" if limit == ARITHMETIC else "GB/s",
+        )
         rates = f"{reached / 1e9:.1f} of {limits[limit] / 1e9:.0f} {unit}"
         table.append([result["title"], limit, rates, f"{reached / limits[limit]:.1%}"])
     print(markdown(["Workload", "Limit", "Reached", "Share"], table))

@@ -57,7 +57,8 @@ TRIGRAMS = (
 )
 SENT2VEC_CBOW = Peer(
     "sent2vec", "sent2vec",
-    f'"$sent2vec" cbow-c+w-ngrams {TRIGRAMS} -lr 0.05 -ws 10 -neg 5 -dropoutK 2 -bucketChar 2000000 -minn 3 -maxn 6',
+    f'"$sent2vec" cbow-c+w-ngrams {TRIGRAMS} -lr 0.05 -ws 10 -neg 5 -dropoutK 2 '
+    "-bucketChar 2000000 -minn 3 -maxn 6",
     "peer.bin",
 )  # fmt: skip
 SENT2VEC = Peer(
@@ -73,21 +74,25 @@ STANFORD_GLOVE = Peer(
     "Stanford GloVe", "glove",
     '"$glove/build/glove" -input-file stanford.shuffled -vocab-file stanford.vocab -save-file peer '
     '-vector-size 300 -x-max 10 -iter 10 -threads "$threads"',
-    "peer.txt", before='"$glove/build/shuffle" -memory 4 <stanford.counts >stanford.shuffled', after=STANFORD_COUNTS,
+    "peer.txt", before='"$glove/build/shuffle" -memory 4 <stanford.counts >stanford.shuffled',
+    after=STANFORD_COUNTS,
 )  # fmt: skip
 
+ORIGINAL_TEXT = "--corpus_file corpus.txt --vocab_file original.vocab"
 SIDES = "--input_vocab_file original.centres --output_vocab_file original.contexts"
 ORIGINAL_STEPS = (
-    original("corpus2vocab", "--corpus_file corpus.txt --vocab_file original.vocab --feature ngram --min_count 10"),
+    original("corpus2vocab", f"{ORIGINAL_TEXT} --feature ngram --min_count 10"),
     original(
         "corpus2pairs",
-        "--corpus_file corpus.txt --vocab_file original.vocab --pairs_file original.part --cooccur ngram_ngram "
+        f"{ORIGINAL_TEXT} --pairs_file original.part --cooccur ngram_ngram "
         '--overlap --win 2 --sub 1e-5 --processes_num "$threads"',
     ),
     "cat original.part_* >original.pairs",
     original("pairs2vocab", f'--pairs_file original.pairs {SIDES} --processes_num "$threads"'),
-    original("pairs2counts", f"--pairs_file original.pairs {SIDES} --counts_file original.counts --output_id"),
-)  # fmt: skip
+    original(
+        "pairs2counts", f"--pairs_file original.pairs {SIDES} --counts_file original.counts --output_id"
+    ),
+)
 ORIGINAL_COUNTS = Peer("the original", "original", " && ".join(ORIGINAL_STEPS))
 ORIGINAL_SGNS = Peer(
     "the original", "original",

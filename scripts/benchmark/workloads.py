@@ -20,6 +20,7 @@ SGNS_SETTINGS = "--size 300 --iter 3 --lr 0.025 --input_vector_file ours.n2v"
 SGNS = f"corpus2sgns {WORD_PAIRS} --sub 2e-4 --dynamic_win {SGNS_SETTINGS}"
 PAIRS_SGNS = f"pairs2sgns --pairs_file pairs.n2v {SGNS_SETTINGS}"
 SUBWORD = "--corpus_file corpus.txt --model_file ours.n2v --size 300 --iter 3 --min_count 10 --sub 1e-4"
+SENT2VEC = f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2"
 GLOVE = (
     "counts2glove --counts_file word_counts.n2v --size 300 --x_max 10 --iter 10 "
     "--input_vector_file ours.n2v --output_vector_file contexts.n2v"
@@ -69,16 +70,15 @@ WORKLOADS = {
         (peers.FASTTEXT_CBOW,), vectors="ours.n2v",
     ),
     "cbow_trigrams": Workload(
-        "CBOW with subwords and trigrams", (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10 --order 3 --dropout 2",),
+        "CBOW with subwords and trigrams",
+        (f"corpus2cbow {SUBWORD} --lr 0.05 --win 10 --order 3 --dropout 2",),
         (peers.SENT2VEC_CBOW,), vectors="ours.n2v",
     ),
     "sent2vec": Workload(
-        "Sent2Vec with trigrams", (f"corpus2sent2vec {SUBWORD} --order 3 --dropout 4 --negative 10 --lr 0.2",),
-        (peers.SENT2VEC,), vectors="ours.n2v",
+        "Sent2Vec with trigrams", (f"{SENT2VEC} --order 3 --dropout 4",), (peers.SENT2VEC,),
+        vectors="ours.n2v",
     ),
-    "sent2vec_words": Workload(
-        "Sent2Vec with words alone", (f"corpus2sent2vec {SUBWORD} --negative 10 --lr 0.2",), vectors="ours.n2v"
-    ),
+    "sent2vec_words": Workload("Sent2Vec with words alone", (SENT2VEC,), vectors="ours.n2v"),
     "embed": Workload("Sentence vectors", (EMBED,), (peers.FSE, peers.MODEL2VEC), before=(WORDS, QUICK_SGNS)),
     "dense_analogies": Workload(
         "Analogies, dense", (f"{ANALOGIES} ours.n2v",), (peers.ORIGINAL_DENSE,), before=(WORDS, QUICK_SGNS)
