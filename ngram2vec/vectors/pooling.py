@@ -6,8 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ngram2vec._kernels.hashed_rows import sum_rows
-from ngram2vec.core.arrays import Array, finite, unit_rows
+from ngram2vec.core.arrays import Array, finite, stride_of, unit_rows
 from ngram2vec.text.split_lines import SplitLines
+from ngram2vec.vectors.rows_on_demand import RowsOnDemand
 
 if TYPE_CHECKING:
     from ngram2vec.vectors.model import Vectors
@@ -21,11 +22,6 @@ class Pooling(Protocol):
         distinct words, or −1."""
 
 
-def _sums(terms: Array, lines: SplitLines) -> tuple[Array, Array]:
-    sums = sum_rows(terms.view(np.uint8), terms.shape[1], lines.indptr, lines.ids)
-    return sums, np.diff(lines.indptr).astype(np.float32)
-
-
 class MeanPooling:
     """Takes the mean of the words' vectors at length 1, as fastText does. In a model that was trained with
     character n-grams, unknown words count too."""
@@ -33,13 +29,24 @@ class MeanPooling:
     history = 0
 
     def __init__(self, vectors: "Vectors") -> None:
-        self.vectors, self.matrix = vectors, vectors.dense
+        self.vectors, self.size = vectors, vectors.size
+        self.terms = RowsOnDemand(len(vectors), self.size, self._unit_rows)
+        self.is_nonzero = np.zeros(len(vectors) + 1, bool)  # the last entry is for the id −1
 
     def sums(self, lines: SplitLines, ids: Array) -> tuple[Array, Array]:
-        terms = self.matrix.rows_or_zeros(ids)
+        unknown = np.flatnonzero(ids < 0)
+        unknown_terms = np.zeros((len(unknown), stride_of(self.size)), np.float32)
         if self.vectors.weights:
-            terms[ids < 0] = self.vectors.oov_vectors(lines.distinct.take(np.flatnonzero(ids < 0)))
-        return _sums(terms, lines.only(np.count_nonzero(unit_rows(terms), axis=1) > 0))
+            unknown_terms[:, : self.size] = unit_rows(self.vectors.oov_vectors(lines.distinct.take(unknown)))
+        sums = self.terms.line_sums(lines, ids, unknown_terms)
+        is_counted = self.is_nonzero[ids]
+        is_counted[unknown] = unknown_terms.any(axis=1)
+        return sums, lines.count(is_counted)
+
+    def _unit_rows(self, ids: Array) -> Array:
+        rows = unit_rows(self.vectors.dense.rows(ids))
+        self.is_nonzero[ids] = rows.any(axis=1)
+        return rows
 
 
 class Sent2vecPooling:
@@ -51,7 +58,9 @@ class Sent2vecPooling:
 
     def sums(self, lines: SplitLines, ids: Array) -> tuple[Array, Array]:
         known = lines.only(ids >= 0)
-        sums, counts = _sums(self.matrix.rows_or_zeros(ids), known)
+        terms = self.matrix.rows_or_zeros(ids)
+        sums = sum_rows(terms.view(np.uint8), terms.shape[1], known.indptr, known.ids)
+        counts = np.diff(known.indptr).astype(np.float32)
         if not self.ngrams:
             return sums, counts
         words = ids[known.ids].astype(np.int32) + 1  # n-grams are hashed with 0 as the placeholder

@@ -2,16 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ngram2vec._kernels.hashed_rows import sum_padded_rows
-from ngram2vec.core.arrays import Array, finite, stride_of, unit_rows, zero_matrix
+from ngram2vec.core.arrays import Array, finite, stride_of, unit_rows
 from ngram2vec.formats.subword_vectors import clipped
 from ngram2vec.text.split_lines import SplitLines
 from ngram2vec.text.tokens import Tokens
+from ngram2vec.vectors.rows_on_demand import RowsOnDemand
 from ngram2vec.vectors.whitening import Whitening, shares_of
 
 if TYPE_CHECKING:
@@ -22,20 +22,6 @@ RARITY_POWER = 0.6
 SUBWORD_SHARE = 0.5  # how far a known word is drawn towards what its characters predict
 NUMERAL_NOISE, NUMERAL_WEIGHT = 2, 1.5
 DIGIT = re.compile(rb"[0-9][^\n]*")
-
-
-class RowsOnDemand:
-    """A padded matrix whose rows are worked out when they are first needed."""
-
-    def __init__(self, n_rows: int, size: int, compute: Callable[[Array], Array]) -> None:
-        self.matrix, self.is_ready = zero_matrix(max(1, n_rows), stride_of(size)), np.zeros(n_rows, bool)
-        self.size, self.compute = size, compute
-
-    def with_rows(self, ids: Array) -> Array:
-        if (new := np.unique(ids[~self.is_ready[ids]])).size:
-            self.matrix[new, : self.size] = self.compute(new)
-            self.is_ready[new] = True
-        return self.matrix
 
 
 class WeightedPooling:
@@ -59,15 +45,9 @@ class WeightedPooling:
 
     def sums(self, lines: SplitLines, ids: Array) -> tuple[Array, Array]:
         """Returns each line's sum, and its number of known words. A line that has none gets zeros later."""
-        unknown, rows = np.flatnonzero(ids < 0), ids.copy()
-        known_terms = self.terms.with_rows(ids[ids >= 0])
-        unknown_words = lines.distinct.take(unknown)
-        unknown_terms = self._weighted(unknown_words, self._from_subwords(unknown_words), self.weights[-1:])
-        rows[unknown] = len(known_terms) + np.arange(len(unknown))
-        rows = rows[lines.ids]
-        sums = sum_padded_rows(known_terms, unknown_terms, lines.indptr, rows)
-        n_unknown = np.diff(np.searchsorted(np.flatnonzero(rows >= len(known_terms)), lines.indptr))
-        return sums[:, : self.size], (np.diff(lines.indptr) - n_unknown).astype(np.float32)
+        unknown = lines.distinct.take(np.flatnonzero(ids < 0))
+        unknown_terms = self._weighted(unknown, self._from_subwords(unknown), self.weights[-1:])
+        return self.terms.line_sums(lines, ids, unknown_terms), lines.count(ids >= 0)
 
     def _known_terms(self, ids: Array) -> Array:
         words, terms = self.vectors.index.take(ids), self.whitening(self.vectors.dense.rows(ids))
