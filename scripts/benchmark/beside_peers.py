@@ -201,11 +201,13 @@ def main() -> None:
     given = arguments()
     # An editable install may have no bytecode, and each timed process would then compile the package.
     compileall.compile_dir(Path(__file__).resolve().parents[2] / "ngram2vec", quiet=1)
-    ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
+    names = given.workloads or list(WORKLOADS)
+    if any(WORKLOADS[name].reads_test_sets for name in names):  # so that no download is timed
+        ngram2vec(" ".join(["data", *SIMILARITY_SETS, "google", "msr"]))
     enter_folder(given.output_dir, given.corpus)
     benchmark, installations = Benchmark(given), given.ours or [sys.executable]
     own_rows, with_peers = [], []
-    for name in given.workloads or WORKLOADS:
+    for name in names:
         work = WORKLOADS[name]
         for peer in work.peers:
             if not given.ours and not benchmark.has(peer):

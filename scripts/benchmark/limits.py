@@ -25,8 +25,8 @@ QUESTION_WORDS = 905  # the distinct words of Google's analogies
 
 
 def machine_limits(threads: int) -> dict[str, float]:
-    """Returns what all threads together manage in a second: BLAS's operations on float32, the bytes of
-    random rows that they read out of 10 MB, and the bytes that they read and write in a long copy."""
+    """Returns what all threads together manage in a second: BLAS's operations on float32, and the bytes
+    that they read and write in copying random rows out of 10 MB, and in one long copy."""
 
     def rate(amount: int, work: Callable[[int], object]) -> float:
         def seconds() -> float:
@@ -36,7 +36,7 @@ def machine_limits(threads: int) -> dict[str, float]:
 
         return threads * amount / min(seconds() for _ in range(5))
 
-    def read_rows(_: int) -> None:
+    def copy_rows(_: int) -> None:
         landed = np.empty((ids.shape[1], rows.shape[1]), np.float32)
         for batch in ids:
             rows.take(batch, 0, landed, "clip")
@@ -46,7 +46,7 @@ def machine_limits(threads: int) -> dict[str, float]:
     rows += 1
     return {
         ARITHMETIC: rate(2 * 2048**3, lambda _: square @ square),
-        CACHE: rate(ids.size * rows[0].nbytes, read_rows),
+        CACHE: rate(2 * ids.size * rows[0].nbytes, copy_rows),
         MEMORY: rate(copies[0].nbytes, lambda thread: np.copyto(*copies[thread])),
     }
 

@@ -40,6 +40,10 @@ class Workload:
     before: tuple[str, ...] = ()
     vectors: str = ""  # with any flags for scoring them; the last timed command then takes a seed
 
+    @property
+    def reads_test_sets(self) -> bool:
+        return bool(self.vectors) or self.timed[-1].startswith(ANALOGIES)
+
 
 WORKLOADS = {
     "sgns": Workload("Corpus to SGNS", (WORDS, SGNS), (peers.GENSIM, peers.PWORD2VEC), vectors="ours.n2v"),

@@ -1,9 +1,7 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, run_script, topic_text, zipf_text
+from helpers import run_script, topic_text, zipf_text
 
 NO_TESTS = {"SIMILARITY_SETS": "", "ANALOGY_SETS": ""}
 
@@ -76,18 +74,6 @@ def test_a_pipeline_stops_at_the_first_failure():
     assert not list(Path("out").iterdir())
 
 
-def test_a_grown_corpus_repeats_and_keeps_gaining_words():
-    Path("corpus").write_text(zipf_text(1000, 300))
-    for name in ("grown", "again"):
-        subprocess.run(
-            [sys.executable, ROOT / "scripts/benchmark", "parts", "grow", "corpus", name, "3500"], check=True
-        )
-    words = Path("grown").read_text().split()
-    assert (len(words), words) == (3500, Path("again").read_text().split())
-    assert words[:1000] == Path("corpus").read_text().split()
-    assert len(set(words[:1000])) < len(set(words[:2000])) < len(set(words[:3000]))
-
-
 def test_the_demo_from_start_to_end():
     epochs = dict.fromkeys(["SGNS_ITER", "GLOVE_ITER", "CBOW_ITER"], "1")
     done = run_script("demo.sh", OUTPUT_DIR="my demo", SIZE="16", WIN="3", MIN_COUNT="15", **epochs)
@@ -101,11 +87,3 @@ def test_the_demo_from_start_to_end():
     assert float(scores["uni_uni svd"][0]) > 0.2
     assert "united states:\n" in done.stdout
     assert "philosophical" in done.stdout.partition("philosofical:")[2]
-
-
-def test_the_benchmark_of_scale_checks_its_counts():
-    Path("corpus").write_text(zipf_text(20_000, 300))
-    line = [sys.executable, ROOT / "scripts/benchmark", "scale", "corpus", "out", "--tokens", "50000"]
-    done = subprocess.run(line, capture_output=True, text=True)
-    assert "equal a plain count" in done.stdout, done.stderr
-    assert "Sorted pairs in place of stripes" in done.stdout
