@@ -32,7 +32,7 @@ class SplitLines:
         kept = np.flatnonzero(is_used[self.ids])
         return SplitLines(self.distinct, self.ids[kept], np.searchsorted(kept, self.indptr))
 
-    def count(self, is_counted: Array) -> Array:
+    def counts_by_line(self, is_counted: Array) -> Array:
         """Returns how many of each line's words are counted, as float32."""
         left_out = np.diff(np.searchsorted(np.flatnonzero(~is_counted[self.ids]), self.indptr))
         return (np.diff(self.indptr) - left_out).astype(np.float32)

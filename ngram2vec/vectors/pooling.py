@@ -29,7 +29,7 @@ class MeanPooling:
     history = 0
 
     def __init__(self, vectors: "Vectors") -> None:
-        self.vectors, self.size = vectors, vectors.size
+        self.vectors, self.matrix, self.size = vectors, vectors.dense, vectors.size
         self.terms = RowsOnDemand(len(vectors), self.size, self._unit_rows)
         self.is_nonzero = np.zeros(len(vectors) + 1, bool)  # the last entry is for the id −1
 
@@ -41,10 +41,10 @@ class MeanPooling:
         sums = self.terms.line_sums(lines, ids, unknown_terms)
         is_counted = self.is_nonzero[ids]
         is_counted[unknown] = unknown_terms.any(axis=1)
-        return sums, lines.count(is_counted)
+        return sums, lines.counts_by_line(is_counted)
 
     def _unit_rows(self, ids: Array) -> Array:
-        rows = unit_rows(self.vectors.dense.rows(ids))
+        rows = unit_rows(self.matrix.rows(ids))
         self.is_nonzero[ids] = rows.any(axis=1)
         return rows
 

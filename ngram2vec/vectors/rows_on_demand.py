@@ -1,6 +1,7 @@
 """Keeps the terms that a pooling has worked out for its words, since most words come again."""
 
 from collections.abc import Callable
+from threading import Lock
 
 import numpy as np
 
@@ -10,21 +11,29 @@ from ngram2vec.text.split_lines import SplitLines
 
 
 class RowsOnDemand:
-    """A padded matrix whose rows are worked out when they are first needed."""
+    """A padded matrix whose rows are worked out when they are first needed. They are stored in that order, so
+    that a few rows of a large model touch few pages of memory."""
 
     def __init__(self, n_rows: int, size: int, compute: Callable[[Array], Array]) -> None:
-        self.matrix, self.is_ready = zero_matrix(max(1, n_rows), stride_of(size)), np.zeros(n_rows, bool)
-        self.size, self.compute = size, compute
+        self.matrix, self.places = zero_matrix(max(1, n_rows), stride_of(size)), np.full(n_rows, -1, np.int32)
+        self.size, self.compute, self.n_stored, self.lock = size, compute, 0, Lock()
 
-    def with_rows(self, ids: Array) -> Array:
-        if (new := np.unique(ids[~self.is_ready[ids]])).size:
-            self.matrix[new, : self.size] = self.compute(new)
-            self.is_ready[new] = True
-        return self.matrix
+    def places_of(self, ids: Array) -> Array:
+        """Returns where these rows are in `matrix`."""
+        if (new := np.unique(ids[self.places[ids] < 0])).size:
+            rows = self.compute(new)
+            with self.lock:
+                still_new = self.places[new] < 0  # another thread may have stored some meanwhile
+                places = self.n_stored + np.arange(np.count_nonzero(still_new))
+                self.matrix[places, : self.size] = rows[still_new]
+                self.places[new[still_new]] = places
+                self.n_stored += len(places)
+        return self.places[ids]
 
     def line_sums(self, lines: SplitLines, ids: Array, unknown_rows: Array) -> Array:
         """Returns the sum of each line's rows. `ids` has the row of each distinct word, or −1. The words with
         −1 take the padded `unknown_rows` in turn."""
-        matrix, rows = self.with_rows(ids[ids >= 0]), ids.copy()
-        rows[ids < 0] = len(matrix) + np.arange(np.count_nonzero(ids < 0))
-        return sum_padded_rows(matrix, unknown_rows, lines.indptr, rows[lines.ids])[:, : self.size]
+        places = np.empty(len(ids), np.int32)
+        places[ids >= 0] = self.places_of(ids[ids >= 0])
+        places[ids < 0] = len(self.matrix) + np.arange(len(unknown_rows))
+        return sum_padded_rows(self.matrix, unknown_rows, lines.indptr, places[lines.ids])[:, : self.size]

@@ -47,7 +47,7 @@ class WeightedPooling:
         """Returns each line's sum, and its number of known words. A line that has none gets zeros later."""
         unknown = lines.distinct.take(np.flatnonzero(ids < 0))
         unknown_terms = self._weighted(unknown, self._from_subwords(unknown), self.weights[-1:])
-        return self.terms.line_sums(lines, ids, unknown_terms), lines.count(ids >= 0)
+        return self.terms.line_sums(lines, ids, unknown_terms), lines.counts_by_line(ids >= 0)
 
     def _known_terms(self, ids: Array) -> Array:
         words, terms = self.vectors.index.take(ids), self.whitening(self.vectors.dense.rows(ids))
@@ -59,8 +59,8 @@ class WeightedPooling:
         """Returns padded, whitened unit vectors from the words' character n-grams, or else zeros."""
         if self.vectors.subwords:
             indptr, ngrams = self.vectors.subwords.rows_of(clipped(words))
-            matrix = self.whitened_ngrams.with_rows(ngrams)
-            return unit_rows(sum_padded_rows(matrix, matrix, indptr, ngrams))
+            matrix, places = self.whitened_ngrams.matrix, self.whitened_ngrams.places_of(ngrams)
+            return unit_rows(sum_padded_rows(matrix, matrix, indptr, places))
         rows = np.zeros((len(words), stride_of(self.size)), np.float32)
         if self.vectors.has_subwords:
             rows[:, : self.size] = self.whitening(self.vectors.oov_vectors(words))

@@ -115,6 +115,8 @@ def test_sparse_vectors():
     assert vectors.neighbours("reda").words[0][0].startswith("red")
     with pytest.raises(ngram2vec.UsageError, match="sparse"):
         vectors.to_numpy()
+    with pytest.raises(ngram2vec.UsageError, match="sparse"):
+        vectors.embed(["unknown"])
 
 
 @pytest.mark.parametrize(
