@@ -3,6 +3,7 @@
 #
 #   scripts/reproduce_gupta.sh [--published] [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
 #
+# Table 1 has CBOW-char and Sent2Vec with and without word n-grams, and Table 2 sets them beside other methods.
 # Table N is printed, and saved in OUTPUT_DIR as tableN.md, .tex and .csv; tableN.svg plots it against the paper's.
 # Run again, the script carries on where it stopped.
 # The paper's settings are meant for 1.7 billion tokens. So on less text the epochs of all rows grow by one factor,
@@ -16,7 +17,7 @@
 #   SENT2VEC_SUB    One threshold for all rows of Sent2Vec. The paper has 1e-5, 5e-5 and 5e-6 for its three.
 #   SEEDS=5         The runs of each row. A difference is tested only with three or more.
 #   MIN_COUNT, ITER and BUCKETS, each for all rows alike
-#   ROWS            A regular expression, for making only the rows whose names match it.
+#   ROWS            A regular expression, for making only the rows whose names match it, such as sent2vec-tri.
 #   CORPUS_NAME     What the captions call the corpus.
 #   TOKENS          With --dry_run, the size of a corpus that you do not have yet.
 #   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
@@ -92,4 +93,4 @@ for table in "${tables[@]}"; do
     fi
     publish "table$table" "$title, after Table $table" --measure mul
 done
-estimate
+finish

@@ -3,6 +3,8 @@
 #
 #   scripts/reproduce_zhao.sh [--published] [--dry_run] CORPUS OUTPUT_DIR [TABLE...]
 #
+# The tables are: 1, the numbers of pairs; 2 and 3, SGNS on analogies and on similarities; 4, PPMI; 5, GloVe; 6, SVD;
+# and 7, the neighbours of bigrams.
 # Table N is printed, and saved in OUTPUT_DIR as tableN.md, .tex and .csv; tableN.svg plots it against the paper's.
 # Run again, the script carries on where it stopped.
 # The paper's settings are meant for a billion tokens. So the minimum count, the subsampling, the epochs, the rate of
@@ -16,7 +18,7 @@
 #   SGNS_ITER, GLOVE_ITER, or ITER for both. The paper has 3 and 25 epochs.
 #   SEEDS=1         The runs of each row. A difference between seeded methods is tested only with three or more.
 #   WINDOWS="2 5"   Table 7 uses the last window.
-#   ROWS            A regular expression, for making only the rows whose names match it.
+#   ROWS            A regular expression, for making only the rows whose names match it, such as sgns-win5-uni_bi.
 #   CORPUS_NAME     What the captions call the corpus.
 #   TOKENS          With --dry_run, the size of a corpus that you do not have yet.
 #   SIZE=300  MEMORY_SIZE=4  THREADS_NUM  TEMP_DIR  SCHEDULER  TOKENIZED, as `scripts/pipeline.sh --help` explains
@@ -153,4 +155,4 @@ for table in "${tables[@]}"; do
         7) table7 ;;
     esac
 done
-estimate
+finish

@@ -66,6 +66,9 @@ class Ranker:
         if not len(candidates):
             log.warning("neither the model nor the text has a word of %s", shown(query))
             return []
+        unmatched = [word for word, (having, _) in zip(words.words, counts, strict=True) if not len(having)]
+        if lacking := " ".join(compress(unmatched, self.pooler.lookup.find(unmatched) < 0)):
+            log.warning("neither the model nor the text has %s; the hits match the rest", shown(lacking))
         texts = [self.passages.text(number) for number in candidates]
         vectors = unit_rows(np.concatenate([self.matrix.read(row, row + 1) for row in candidates.tolist()]))
         scores = _mixed(vectors @ with_feedback(vector, vectors), by_words[candidates])

@@ -144,7 +144,8 @@ def _stored(
         raise stale
     if digest != npy_note(file):
         log.info(
-            "%s was made from another text or model, or by another program, so all its rows are checked", path
+            "%s was not made by `embed` with this text, model and --pooling, so all its rows are checked",
+            path,
         )
         start = 0
         for rows in _embedded(blocks, pooler, job.workspace.threads):

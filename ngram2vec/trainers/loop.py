@@ -90,7 +90,7 @@ def randomise(matrix: Array, size: int, bound: float, seed: int, stream: int, th
 
 def run_training(model: TrainableModel, schedule: Schedule, callbacks: Callbacks, threads: int) -> None:
     """Trains the model, visiting every block once in each epoch, and checks that it has learnt."""
-    log.info("training on %d threads with %s", threads, instruction_set())
+    log.info("training on %d thread%s with %s", threads, "s" * (threads > 1), instruction_set())
     run, checkpoints = _Loop(model, schedule, callbacks, threads), callbacks.checkpoints
     try:
         run.note()

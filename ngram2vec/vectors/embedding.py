@@ -122,4 +122,5 @@ def count_zero_rows(matrix: Array) -> int:
 
 def warn_of_zero_rows(n_lines: int) -> None:
     if n_lines:
-        log.warning("%d lines have no known token or are empty, and get zeros", n_lines)
+        subject = "1 line has" if n_lines == 1 else f"{n_lines:,} lines have"
+        log.warning("%s no known token; such lines and empty ones get zeros", subject)

@@ -99,7 +99,12 @@ vocabulary() {
         --memory_size "$MEMORY_SIZE" --reuse
 }
 
-is_wanted() { [[ ! $ROWS || $1 =~ $ROWS ]]; }
+# is_wanted ROW: is true if ROWS asks for it.
+offered=() any_wanted=0
+is_wanted() {
+    [[ " ${offered[*]-} " == *" $1 "* ]] || offered+=("$1")
+    [[ ! $ROWS || $1 =~ $ROWS ]] && any_wanted=1
+}
 
 # contrast NAME ROW...: trains the rows that ROWS wants, with the script's own `train ROW SEED`, and compares them
 # with the first on the array `tests`, into NAME.json. The array `protocol` has further flags.
@@ -140,8 +145,9 @@ publish() {
     results=()
 }
 
-# Ends a dry run with what its commands will cost.
-estimate() {
+# Ends the script. A dry run then prints what its commands will cost.
+finish() {
+    ((any_wanted)) || fail "ROWS=$ROWS matches no row of these tables; they have ${offered[*]}"
     # shellcheck disable=SC2154 # settings.py sets it
     ((!DRY_RUN)) || package_python "$ROOT/scripts/papers/estimate.py" "$n_tokens" ${THREADS_NUM:+--threads_num "$THREADS_NUM"} <<<"$ran"
 }

@@ -123,3 +123,8 @@ def test_current_vectors_are_read_and_not_made_again(run, topic_model):
     rows[:] = rows[::-1].copy()
     rows.flush()
     assert found(topic_model, "redc", corpus_file="lines", vector_file="own.npy")[0].line == 2
+
+
+def test_the_words_of_a_query_that_match_nothing_are_named(topic_model, caplog):
+    ngram2vec.search(model_file=topic_model, texts=["reda zebra", "bluea"], query="redb zebra Chocolate cake")
+    assert "neither the model nor the text has 'chocolate cake'" in caplog.text

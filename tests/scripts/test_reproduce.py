@@ -138,3 +138,9 @@ def test_tuning_gives_each_row_the_same_trials_and_scores_on_other_tests():
     assert len(rows_in("tuning")) == 8
     header = Path("my out/tuning.md").read_text().splitlines()[0]
     assert ("SimLex" in header, "MEN" in header, "Google" in header) == (True, False, False)
+
+
+def test_rows_that_match_nothing_are_an_error_that_lists_the_names():
+    done = run_script("reproduce_zhao.sh", "my corpus", "my out", "3", ROWS="unibi", **SMALL)
+    assert done.returncode == 2
+    assert "they have sgns-win2-uni_uni sgns-win2-uni_bi " in done.stderr

@@ -117,6 +117,8 @@ class ConceptTable(list[Place]):
 
 def verdict(rows: list[Place]) -> str:
     """Returns the result of one word's test in words."""
+    if not any(row.uses for row in rows):
+        return "the text does not use it beside a known word; check its spelling"
     if isnan(rows[0].p):
         return NO_TEST
     n_groups = sum(not isnan(row.low) for row in rows)
