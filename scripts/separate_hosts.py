@@ -26,6 +26,7 @@ WORKERS = ["worker1", "worker2", "worker3"]
 ADDRESSES = {host: f"10.77.0.{number}" for number, host in enumerate(["scheduler", "client", *WORKERS], 1)}
 SCHEDULER = f"tcp://{ADDRESSES['scheduler']}:8786"
 NGRAM2VEC = [sys.executable, "-m", "ngram2vec"]
+LONGEST_WAIT = 900  # seconds after the faults, beyond which a job counts as hung
 DASK = [str(Path(sys.executable).with_name("dask"))]
 PATIENCE = 300  # seconds
 LEAST_AGREEMENT = 0.99  # the correlation of two models' cosines
@@ -115,7 +116,7 @@ class FaultyCluster:
         self.network.ip("switch", f"link set {(cut := victim())} down")
         time.sleep(self.cut_seconds)
         self.network.ip("switch", f"link set {cut} up")
-        if job.wait():
+        if job.wait(LONGEST_WAIT):
             sys.exit(f"{words[0]} failed:\n{Path('job.log').read_text()}")
         print(
             f"{words[0]}: finished with {killed} killed, and {cut} cut off for {self.cut_seconds:g} s",
@@ -167,18 +168,21 @@ def main() -> None:
         "text", type=Path, help="a folder of a dozen or more files, with a million words or so"
     )
     parser.add_argument(
-        "--cut_seconds", type=float, default=45, help="Dask gives a silent worker up after 30"
+        "--cut_seconds",
+        type=float,
+        default=45,
+        help="how long a worker is cut off; Dask drops a dead link after 30",
     )
     given = parser.parse_args()
+    if not shutil.which(DASK[0]):
+        print("skipped: the `dask` extra is not installed")
+        return
     text = given.text.resolve()
     with tempfile.TemporaryDirectory() as folder, Network() as network:
         try:
             network.build()
         except (OSError, subprocess.CalledProcessError):
             print("skipped: network namespaces cannot be made here")
-            return
-        if not shutil.which(DASK[0]):
-            print("skipped: the `dask` extra is not installed")
             return
         os.chdir(folder)
         check(FaultyCluster(network, given.cut_seconds, [Path.cwd(), text]), text)

@@ -31,8 +31,8 @@ CONNECT_SECONDS = 5
 PROBE_SECONDS = 15  # for which a job waits for a worker to say that it is fit
 ANSWER_SECONDS = 30  # for which a job waits for a word from the scheduler
 STALLED_SECONDS = 30  # for which it waits while no worker is at work
-# A worker that is cut off keeps its tasks until Dask gives it up, which takes five minutes at the most.
-SILENT_SECONDS, CUT_OFF_SECONDS = 10, 400
+SILENT_SECONDS = 10  # without a heartbeat, after which a worker counts as cut off
+CUT_OFF_SECONDS = 400  # for which a job waits for such a worker; Dask gives it up after 300 at the most
 
 
 class Cluster(ExitStack):
@@ -43,6 +43,7 @@ class Cluster(ExitStack):
         super().__init__()
         self.address, self.folder, self.numbers = address, folder, count()
         self.slots = self.threads = 1
+        self.heartbeats = Heartbeats()
 
     def connect(self, paths: list[Path]) -> None:
         """Checks that every worker has this version, and sees these paths and the folder."""
@@ -98,7 +99,9 @@ class Cluster(ExitStack):
 
         addresses = list(self._workers())
         for worker, answer in self._ask(answers).items():
-            if isinstance(answer, OSError):  # it has died or is cut off, and each task checks it again
+            if isinstance(
+                answer, OSError
+            ):  # it has died or is cut off; if it returns, its tasks check its version
                 continue
             if isinstance(answer, BaseException):
                 raise InputError(
@@ -148,12 +151,13 @@ class Cluster(ExitStack):
         at_work, was_silent = time.monotonic(), False
         try:
             while not _finishes(future):
-                workers = list(self._workers().values())
+                by_address = self._workers()
+                workers, is_silent = list(by_address.values()), self.heartbeats.one_is_silent(by_address)
                 is_busy = any(worker["metrics"].get("task_counts", {}).get("executing") for worker in workers)
-                if is_busy or was_silent != _one_is_silent(workers):
-                    at_work, was_silent = time.monotonic(), _one_is_silent(workers)
+                if is_busy or was_silent != is_silent:
+                    at_work, was_silent = time.monotonic(), is_silent
                 elif time.monotonic() - at_work > (CUT_OFF_SECONDS if was_silent else STALLED_SECONDS):
-                    raise InputError(f"{self.address}: {_why_stalled(workers)}")
+                    raise InputError(f"{self.address}: {_why_stalled(workers, is_silent)}")
             error = future.exception()
         except (OSError, distributed.CancelledError, distributed.client.ClosedClientError):
             raise self._lost() from None
@@ -169,13 +173,25 @@ class Cluster(ExitStack):
         return InputError(f"{self.address}: the scheduler stopped answering; no output was changed")
 
 
-def _one_is_silent(workers: list[dict[str, Any]]) -> bool:
-    """Returns whether a worker's last heartbeat is much older than another's."""
-    times = [worker["last_seen"] for worker in workers]
-    return max(times, default=0) - min(times, default=0) > SILENT_SECONDS
+class Heartbeats:
+    """Notes by our own clock when each worker was last heard of, since the scheduler's clock may differ."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, tuple[float, float]] = {}  # the scheduler's time of the heartbeat, and ours
+
+    def one_is_silent(self, workers: dict[str, dict[str, Any]]) -> bool:
+        now = time.monotonic()
+        for address, worker in workers.items():
+            if address not in self.latest or self.latest[address][0] != worker["last_seen"]:
+                self.latest[address] = worker["last_seen"], now
+        return any(now - self.latest[address][1] > SILENT_SECONDS for address in workers)
 
 
-def _why_stalled(workers: list[dict[str, Any]]) -> str:
+def _why_stalled(workers: list[dict[str, Any]], is_silent: bool) -> str:
+    if is_silent:
+        return (
+            f"a worker has been cut off for {CUT_OFF_SECONDS} s; stop it or mend its network, and run again"
+        )
     if not workers:
         return "all its workers are gone; start some and run again"
     if any(worker["status"] == "paused" for worker in workers):

@@ -48,7 +48,7 @@ def main() -> None:
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
         measured = [own_costs(corpus, given.output_dir, client) for corpus in given.corpora]
     sizes, rows = [n_tokens for n_tokens, _ in measured], []
-    for stage in measured[-1][1]:
+    for stage in [stage for stage in measured[-1][1] if stage in measured[-2][1]]:
         seconds = [costs[stage].cpu_seconds for _, costs in measured]
         megabytes = [costs[stage].megabytes for _, costs in measured]
         hours = carried_forward(sizes, seconds, given.tokens) / 3600

@@ -18,7 +18,7 @@ import pytest
 from helpers import contents, run_script, topic_text, zipf_text
 
 import ngram2vec
-from ngram2vec.core.cluster import Cluster
+from ngram2vec.core.cluster import Cluster, Heartbeats
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -262,6 +262,14 @@ def test_a_job_waits_for_a_worker_that_is_cut_off(run, dask, monkeypatch):
     finally:
         dask.stop(silent)
         dask.await_workers(2)
+
+
+def test_a_lone_worker_counts_as_cut_off_while_its_heartbeat_stands_still(monkeypatch):
+    clock = SimpleNamespace(monotonic=iter([0, 5, 11, 12]).__next__)
+    monkeypatch.setattr("ngram2vec.core.cluster.time", clock)
+    heartbeats = Heartbeats()
+    found = [heartbeats.one_is_silent({"only": {"last_seen": seen}}) for seen in (900, 900, 900, 912)]
+    assert found == [False, False, True, False]
 
 
 FAILS_ODDLY = """
