@@ -1,8 +1,8 @@
 """Times ngram2vec beside its peers, and scores the vectors. It needs an idle machine and 15 GB of disk.
 
 It runs the peers that are installed, as by the `peers` extra, and those whose paths you give. With --ours it
-runs none, and times the installations that you name. All figures go to OUTPUT_DIR/results.json, and their
-chart to OUTPUT_DIR/speed.svg.
+runs none, and times the installations that you name. All figures go to OUTPUT_DIR/results.json, and, where
+a peer ran and matplotlib is installed, a chart to OUTPUT_DIR/speed.svg.
 """
 
 import argparse
@@ -18,10 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.measuring import SIMILARITY_SETS, Cost, markdown, ngram2vec, run, scores
-from benchmark.peers import BUILT, Peer
+from benchmark.peers import BUILT, LIBRARIES, MADE_BY_MAKE, Peer
 from benchmark.workloads import WORKLOADS, Workload
 
-LIBRARIES = str(Path(__file__).resolve().with_name("libraries.py"))
 Figures = dict[str, Any]
 
 
@@ -56,8 +55,8 @@ class Benchmark:
     def peer_run(self, peer: Peer) -> Figures:
         """Runs a peer once, however many workloads need its files."""
         if peer.timed not in self.peers:
-            if peer.after:
-                self.peer_run(peer.after)
+            if peer.needs:
+                self.peer_run(peer.needs)
             if peer.before:
                 self.shell(peer.before)
             cost = self.shell(peer.timed)
@@ -86,7 +85,7 @@ class Benchmark:
                     self.ours(*work.before, **where)
                 cost = self.our_run(work, seed, **where)
                 own_runs.append((cost, scores(work.vectors) if work.vectors else []))
-        return [summary(own_runs) | {"title": work.title} for own_runs in runs]
+        return [summary(own_runs) | {"title": work.title, "threads": int(self.threads)} for own_runs in runs]
 
     def add_peers(self, work: Workload, result: Figures) -> None:
         if self.also and work.vectors:
@@ -116,7 +115,8 @@ def singular_value_error(expected: list[float]) -> float:
 
 def times_text(result: Figures) -> str:
     times = result["times"]
-    return f"{statistics.mean(times):.1f} ({min(times):.1f}–{max(times):.1f})"
+    span = f" ({min(times):.1f}–{max(times):.1f})" if len(times) > 1 else ""
+    return f"{statistics.mean(times):.1f}{span}"
 
 
 def scores_text(result: Figures) -> str:
@@ -155,11 +155,13 @@ def existing_path(text: str) -> str:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument(
+        "corpus", type=Path, help="cleaned, uncompressed English, with a sentence on each line"
+    )
     parser.add_argument("output_dir", type=Path)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(WORKLOADS)}; all unless given")
-    parser.add_argument("--seeds", type=int, default=3, help="our runs of each workload")
-    parser.add_argument("--threads_num", default="2", help="for us and for the peers")
+    parser.add_argument("--seeds", type=int, default=3, help="our runs of each workload; 3 unless given")
+    parser.add_argument("--threads_num", default="2", help="for us and for the peers; 2 unless given")
     for program, path in BUILT.items():
         parser.add_argument(f"--{program}", type=existing_path, metavar="PATH", help=path)
     parser.add_argument("--also", help="one more run with this instruction set, such as avx2")
@@ -175,6 +177,11 @@ def arguments() -> argparse.Namespace:
     given = parser.parse_intermixed_args()
     if unknown := set(given.workloads) - set(WORKLOADS):
         parser.error(f"there is no workload {shlex.join(unknown)}")
+    if given.seeds < 1:
+        parser.error("--seeds must be 1 or more")
+    for program, made in MADE_BY_MAKE.items():
+        if (folder := getattr(given, program)) and not Path(folder, made).is_file():
+            parser.error(f"--{program}: {folder} has no {made}; give {BUILT[program]}")
     if not given.corpus.is_file() or given.corpus.suffix.lower() in (".gz", ".bz2", ".xz"):
         parser.error(f"{given.corpus}: the corpus must be a file of uncompressed text")
     return given
@@ -225,9 +232,11 @@ def main() -> None:
     if own_rows:
         print_table(own_rows)
     if with_peers:
+        print_table([peer_row(result, peer) for result, peer in with_peers])
+    if with_peers and find_spec("matplotlib"):
         from benchmark.chart import draw_chart
 
-        print_table([peer_row(result, peer) for result, peer in with_peers])
         ratios = {f"{result['title']} ({peer['name']})": peer["ratio"] for result, peer in with_peers}
         draw_chart(ratios, Path("speed.svg"))
-    print("Scores are similarity, Google and MSR.")
+    if any(WORKLOADS[name].vectors for name in names):
+        print("Scores are similarity, Google and MSR.")

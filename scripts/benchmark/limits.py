@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.measuring import markdown
+from benchmark.measuring import markdown, ngram2vec
+from benchmark.workloads import WORDS
 from ngram2vec.core.arrays import ranges, zero_matrix
 from ngram2vec.core.threads import for_each
 from ngram2vec.trainers.lanczos import basis_widths
@@ -105,11 +106,17 @@ def demand(name: str, log: str) -> tuple[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output_dir", type=Path)
-    parser.add_argument("--threads_num", type=int, default=2, help="as in that run")
     given = parser.parse_args()
+    if not (given.output_dir / "results.json").is_file():
+        parser.error(f"{given.output_dir}: has no results.json; run beside_peers first")
     os.chdir(given.output_dir)
-    limits, table = machine_limits(given.threads_num), []
-    for name, result in json.loads(Path("results.json").read_text()).items():
+    ngram2vec(f"{WORDS} --reuse")
+    results, table = json.loads(Path("results.json").read_text()), []
+    by_threads = {
+        threads: machine_limits(threads) for threads in {one["threads"] for one in results.values()}
+    }
+    for key, result in results.items():
+        name, limits = key.split()[0], by_threads[result["threads"]]  # an installation may follow the name
         limit, needed = demand(name, result["log"])
         reached, unit = (
             needed / statistics.mean(result["times"]),

@@ -86,4 +86,5 @@ def scores(vectors: str) -> list[float]:
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The package has such a function too, but importing it would raise every child's peak memory."""
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])

@@ -4,7 +4,9 @@ They run in the benchmark's folder. $threads and $python are set, and so is a va
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
+LIBRARIES = str(Path(__file__).resolve().with_name("libraries.py"))
 # The peers that are not on PyPI, whose paths are flags of beside_peers.py.
 BUILT = {
     "original": "the folder of zhezhaoa/ngram2vec, after `make` in its word2vec/",
@@ -12,6 +14,7 @@ BUILT = {
     "sent2vec": "the program `fasttext` of epfml/sent2vec",
     "pword2vec": "the program of IntelLabs/pWord2Vec",
 }
+MADE_BY_MAKE = {"original": "word2vec/word2vec", "glove": "build/cooccur"}  # a program in each folder
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Peer:
     timed: str
     vectors: str = ""  # the file that is scored
     before: str = ""  # a line that is not timed
-    after: "Peer | None" = None  # a peer whose files this one reads
+    needs: "Peer | None" = None  # a peer whose files this one reads
 
 
 def library(name: str, function: str, arguments: str = "", vectors: str = "", prepared: bool = False) -> Peer:
@@ -75,7 +78,7 @@ STANFORD_GLOVE = Peer(
     '"$glove/build/glove" -input-file stanford.shuffled -vocab-file stanford.vocab -save-file peer '
     '-vector-size 300 -x-max 10 -iter 10 -threads "$threads"',
     "peer.txt", before='"$glove/build/shuffle" -memory 4 <stanford.counts >stanford.shuffled',
-    after=STANFORD_COUNTS,
+    needs=STANFORD_COUNTS,
 )  # fmt: skip
 
 ORIGINAL_TEXT = "--corpus_file corpus.txt --vocab_file original.vocab"
@@ -98,17 +101,17 @@ ORIGINAL_SGNS = Peer(
     "the original", "original",
     f'"$original/word2vec/word2vec" --pairs_file original.pairs {SIDES} --input_vector_file original.sgns '
     '--output_vector_file original.sgns_contexts --negative 5 --size 300 --iter 3 --threads_num "$threads"',
-    "original.sgns", after=ORIGINAL_COUNTS,
+    "original.sgns", needs=ORIGINAL_COUNTS,
 )  # fmt: skip
 ORIGINAL_PPMI = Peer(
     "the original", "original",
     original("counts2ppmi", f"--counts_file original.counts {SIDES} --ppmi_file original.ppmi"),
-    after=ORIGINAL_COUNTS,
+    needs=ORIGINAL_COUNTS,
 )  # fmt: skip
 ANALOGIES = original("analogy_eval", '--test_file "$original/testsets/analogy/google.txt" --normalize')
 ORIGINAL_DENSE = Peer(
-    "the original", "original", f"{ANALOGIES} --input_vector_file original.sgns", after=ORIGINAL_SGNS
+    "the original", "original", f"{ANALOGIES} --input_vector_file original.sgns", needs=ORIGINAL_SGNS
 )
 ORIGINAL_SPARSE = Peer(
-    "the original", "original", f"{ANALOGIES} --input_vector_file original.ppmi --sparse", after=ORIGINAL_PPMI
+    "the original", "original", f"{ANALOGIES} --input_vector_file original.ppmi --sparse", needs=ORIGINAL_PPMI
 )

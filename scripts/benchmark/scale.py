@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmark.measuring import Cost, markdown, ngram2vec, run
 
-PARTS = [str(Path(__file__).resolve().parent), "parts"]
+STEPS = [str(Path(__file__).resolve().parent), "scale_steps"]
 BI_BI = "--cooccur ngram_ngram --input_order 2 --output_order 2 --overlap --win 2 --sub 0"
 
 
@@ -53,7 +53,7 @@ def main() -> None:
     os.chdir(given.output_dir)
     resources = f"--memory_size {given.memory_size} --threads_num {given.threads_num}"
 
-    run([*PARTS, "grow", given.corpus, "grown.txt", str(given.tokens)])
+    run([*STEPS, "grow", given.corpus, "grown.txt", str(given.tokens)])
     os.sync()
     counting = (
         f"corpus2counts --corpus_file grown.txt --vocab_file vocab.n2v --counts_file counts.n2v {BI_BI}"
@@ -65,9 +65,9 @@ def main() -> None:
     rows = [[name, f"{cost.seconds:.0f}", f"{cost.megabytes:,.0f}"] for name, cost in costs.items()]
     print(markdown(["Stage", "Seconds", "Peak MB"], rows))
     print(summary(sum(costs.values(), Cost(0, 0, ""))), flush=True)
-    print(run([*PARTS, "check", "grown.txt", "vocab.n2v", "counts.n2v"]).output, flush=True)
+    print(run([*STEPS, "check", "grown.txt", "vocab.n2v", "counts.n2v"]).output, flush=True)
     Path("grown.txt").unlink()
     shutil.rmtree("counts.n2v")
 
     ngram2vec(vocabulary_of(given.corpus))
-    print(run([*PARTS, "ablate", given.corpus, "vocab.n2v", "1", given.threads_num]).output)
+    print(run([*STEPS, "ablate", given.corpus, "vocab.n2v", "1", given.threads_num]).output)

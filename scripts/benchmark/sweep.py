@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmark.measuring import SIMILARITY_SETS, Cost, evaluated, markdown, ngram2vec, run
+from benchmark.peers import LIBRARIES
 from ngram2vec import load
 from ngram2vec.recipes.recipe import Recipe
 
-LIBRARIES = Path(__file__).with_name("libraries.py")
 HEADER = ["Tokens", "Vectors", "Seconds", "MB", "Similarity", "Semantic", "Syntactic", "MSR", "Rhymes"]
 TRAIN = "train --corpus_file corpus.txt --model_file model.n2v"
 
@@ -78,7 +78,7 @@ def main() -> None:
         n_tokens = write_start(corpus, int(millions * 1e6), Path("corpus.txt"))
         rows.append(row(n_tokens, "`train`", ngram2vec(TRAIN), "model.n2v"))
         if given.beside:
-            cost = run([str(LIBRARIES), "gensim_defaults", str(os.cpu_count())])
+            cost = run([LIBRARIES, "gensim_defaults", str(os.cpu_count())])
             rows.append(row(n_tokens, "gensim's defaults", cost, "peer.txt"))
         if given.vary:
             rows += varied_rows(n_tokens)

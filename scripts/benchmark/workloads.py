@@ -17,6 +17,7 @@ PPMI = "counts2ppmi --counts_file uni_bi.n2v --ppmi_file ppmi.n2v"
 WORD_PPMI = "counts2ppmi --counts_file word_counts.n2v --ppmi_file word_ppmi.n2v --cds 0.75"
 # Every setting that would follow the corpus's size is given, so that the peers get the same ones.
 SGNS_SETTINGS = "--size 300 --iter 3 --lr 0.025 --input_vector_file ours.n2v"
+# Our --sub 2e-4 keeps as many tokens as the 1e-4 of gensim and pWord2Vec, whose formula differs.
 SGNS = f"corpus2sgns {WORD_PAIRS} --sub 2e-4 --dynamic_win {SGNS_SETTINGS}"
 PAIRS_SGNS = f"pairs2sgns --pairs_file pairs.n2v {SGNS_SETTINGS}"
 SUBWORD = "--corpus_file corpus.txt --model_file ours.n2v --size 300 --iter 3 --min_count 10 --sub 1e-4"

@@ -6,21 +6,24 @@ from pathlib import Path
 from helpers import ROOT, zipf_text
 
 
-def benchmark(line):
+def benchmark(line, status=0):
     done = subprocess.run(
         [sys.executable, ROOT / "scripts/benchmark", *line.split()], capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
     return done
 
 
 def test_a_peer_runs_from_the_path_that_is_given_and_one_without_a_path_is_left_out():
     Path("corpus").write_text(zipf_text(20_000, 300))
     Path("my-glove/build").mkdir(parents=True)
+    assert "after `make`" in benchmark("beside_peers --glove my-glove corpus out", status=2).stderr
     for program in (Path("my-glove/build/vocab_count"), Path("my-glove/build/cooccur")):
         program.write_text('#!/bin/sh\necho "$@"; wc -w\n')
         program.chmod(0o755)
-    done = benchmark("beside_peers --seeds 1 --glove my-glove corpus out word_counts bigram_counts")
+    done = benchmark(
+        "beside_peers --seeds 1 --threads_num 1 --glove my-glove corpus out word_counts bigram_counts"
+    )
     assert Path("out/stanford.vocab").read_text().split() == ["-min-count", "10", "20000"]
     assert "the original is left out; give --original" in done.stderr
     result = json.loads(Path("out/results.json").read_text())["word_counts"]
@@ -28,12 +31,13 @@ def test_a_peer_runs_from_the_path_that_is_given_and_one_without_a_path_is_left_
     assert peer["ratio"] == peer["seconds"] / result["times"][0]
     assert f"| Stanford GloVe {peer['seconds']:.1f} | {peer['ratio']:.1f}× |" in done.stdout
     assert "Corpus to word counts (Stanford GloVe)" in Path("out/speed.svg").read_text()
+    assert "| Corpus to word counts | Memory | " in benchmark("limits out").stdout
 
 
 def test_a_grown_corpus_repeats_and_keeps_gaining_words():
     Path("corpus").write_text(zipf_text(1000, 300))
     for name in ("grown", "again"):
-        benchmark(f"parts grow corpus {name} 3500")
+        benchmark(f"scale_steps grow corpus {name} 3500")
     words = Path("grown").read_text().split()
     assert (len(words), words) == (3500, Path("again").read_text().split())
     assert words[:1000] == Path("corpus").read_text().split()

@@ -1,4 +1,4 @@
-"""Measures the parts of the counter, and grows and checks a large corpus."""
+"""Runs one step of `scale`: it grows a corpus, checks its counts, or times the counter without its parts."""
 
 import argparse
 import inspect
