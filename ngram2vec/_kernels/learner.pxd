@@ -3,11 +3,14 @@ from libc.string cimport memcpy
 
 from .bits cimport below, happens
 from .local_rows cimport LocalRows
-from .simd cimport Loops, Tile
+from .simd cimport ONE_INPUT_TARGETS, Loops, Tile
 
 
 cdef enum:
     MAX_AHEAD = 40
+    # The spare rows are one for each target of a tile, one for its inputs, and one for each pair's context.
+    SPARE_INPUT = ONE_INPUT_TARGETS
+    FIRST_SPARE_CONTEXT = SPARE_INPUT + 1
 
 cdef packed struct Alias:
     float stay

@@ -20,7 +20,7 @@ cdef class Learner:
         self.outputs, self.noise, self.n_negatives, self.redraw = outputs, noise, n_negatives, redraw
         self.stride = self.tile.stride = outputs.shape[1]
         self.tile.ahead, self.tile.packed_ahead = self.ahead, self.packed_ahead
-        self.spare = np.zeros((ONE_INPUT_TARGETS + 1 + TILE_INPUTS, self.stride), np.float32)
+        self.spare = np.zeros((FIRST_SPARE_CONTEXT + TILE_INPUTS, self.stride), np.float32)
         self.drawn = np.zeros((2, n_negatives), np.int32)
         self.negatives, self.upcoming = &self.drawn[0, 0], &self.drawn[1, 0]
 

@@ -179,6 +179,7 @@ INLINE void NAME(one_input_tile)(Tile *tile, const int n_targets) {
 
 /* A constant number of targets lets the compiler keep them in registers. */
 static TARGET void NAME(tile)(Tile *tile) {
+    _Static_assert(TILE_TARGETS == 6 && ONE_INPUT_TARGETS == 11, "each number of targets needs its case");
 #define CASE(shape, n) case n: NAME(shape)(tile, n); break;
 #define UP_TO_SIX(shape) CASE(shape, 1) CASE(shape, 2) CASE(shape, 3) CASE(shape, 4) CASE(shape, 5) CASE(shape, 6)
     if (tile->n_inputs > 1) switch (tile->n_targets) { UP_TO_SIX(tile_of) }

@@ -6,8 +6,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from .learner cimport Learner, drawn_from
-from .simd cimport ONE_INPUT_TARGETS, TILE_TARGETS, Tile
+from .learner cimport FIRST_SPARE_CONTEXT, SPARE_INPUT, Learner, drawn_from
+from .simd cimport TILE_TARGETS, Tile
 
 from .counting_sort import sort_into_groups
 
@@ -106,8 +106,8 @@ cdef class GridLearner(Learner):
         while i < pairs.shape[0]:
             centres[n] = updated[n] = &self.inputs[pairs[i, 0], 0]
             if self.is_frozen(pairs[i, 0]):
-                updated[n] = &self.spare[ONE_INPUT_TARGETS, 0]
-            contexts[n] = self.target_row(pairs[i, 1], ONE_INPUT_TARGETS + 1 + n)
+                updated[n] = &self.spare[SPARE_INPUT, 0]
+            contexts[n] = self.target_row(pairs[i, 1], FIRST_SPARE_CONTEXT + n)
             if i + 1 < pairs.shape[0]:
                 self.expect(&self.inputs[pairs[i + 1, 0], 0])
                 self.expect(&self.outputs[pairs[i + 1, 1], 0])

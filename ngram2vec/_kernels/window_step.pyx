@@ -7,7 +7,8 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from .bags cimport BagLearner
 from .cached_means cimport CachedMeans
-from .simd cimport ONE_INPUT_TARGETS, TILE_INPUTS
+from .learner cimport SPARE_INPUT
+from .simd cimport TILE_INPUTS
 from .word_ngrams cimport extend
 
 
@@ -175,7 +176,7 @@ cdef class WindowLearner(BagLearner):
             if j != i and max(i - j, j - i) <= self.radii[j]:
                 centres[n] = updated[n] = self.mean(j)
                 if self.is_frozen(self.word(j)):
-                    updated[n] = &self.spare[ONE_INPUT_TARGETS, 0]
+                    updated[n] = &self.spare[SPARE_INPUT, 0]
                 n += 1
             if n == TILE_INPUTS or (n and j == right):
                 self.learn(centres, updated, n, self.word(i))

@@ -18,6 +18,7 @@ from ngram2vec.text.tokens import UNKNOWN, Tokens
 log = logging.getLogger(__name__)
 
 DEFAULT_MIN_SCORE = 0.4
+LONGEST_PHRASE = 4  # words, in the commands that find phrases by themselves
 BLOCK_TOKENS = 1024  # about the stretch over which a text stays on one subject
 FREQUENT, VERY_FREQUENT = 1e-4, 3e-3  # shares of all tokens
 EVEN_SHARE = 0.25  # of the frequent words, which are taken for function words

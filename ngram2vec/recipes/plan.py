@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypedDict
 
-from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, LONGEST_PHRASE
 from ngram2vec.core.command import Stage, command_line
 from ngram2vec.core.flags import FlagGroup
 from ngram2vec.recipes.estimate import Estimate
@@ -19,7 +19,6 @@ from ngram2vec.stages.counts2ppmi import Counts2ppmiFlags, counts2ppmi
 from ngram2vec.stages.ppmi2svd import Ppmi2svdFlags, ppmi2svd
 from ngram2vec.text.tokenizer import Tokenizer
 
-LONGEST_PHRASE = 4  # words
 LONG_TRAINING = 200_000_000  # tokens, from which SGNS keeps checkpoints
 CORPUS, VOCABULARY = "corpus.txt", "vocab.n2v"
 

@@ -10,15 +10,12 @@ import numpy as np
 from ngram2vec.analysis.groups.concept_table import MOST_LABELS, ConceptTable, Place, verdict
 from ngram2vec.core.arrays import Array
 from ngram2vec.formats.figures import colour, short_label
+from ngram2vec.formats.pages import page_head
 from ngram2vec.text.escaping import printable
 
 WIDTH, TOP, BOTTOM, LEFT, RIGHT, LABELS = 900, 15, 290, 90, 30, 100  # of a chart, in pixels
 LEAST_SPACING = 16  # between groups that each need a label
-HEAD = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>Words along an axis</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
+STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 1000px; margin: 2em auto; padding: 0 1em;
        color: #222; background: white }
 .wide { overflow-x: auto }
@@ -31,7 +28,8 @@ td p { margin: 0 0 .4em }
 tr:target { background: #fff6d6 }
 small, cite { color: #666; font-size: 85%; font-style: normal }
 .number, tbody th { white-space: nowrap }
-</style></head><body><h1>Words along an axis</h1>"""
+"""
+HEAD = page_head("Words along an axis", STYLE)
 GUIDE = (
     "A score is the mean cosine between the axis and the words around a use. Bands and bars are 95% "
     "intervals, and a hollow point has too few units for one. Click a point to read its sentences."

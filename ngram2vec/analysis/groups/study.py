@@ -16,7 +16,7 @@ from ngram2vec.analysis.groups.grouping import GroupFlags, Grouping
 from ngram2vec.analysis.groups.sentences import Sentences
 from ngram2vec.analysis.groups.space import MAX_LENGTH, learn_space
 from ngram2vec.cooccur.corpus import Corpus
-from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, find_phrases
+from ngram2vec.cooccur.phrase_finding import DEFAULT_MIN_SCORE, LONGEST_PHRASE, find_phrases
 from ngram2vec.cooccur.words import count_words
 from ngram2vec.core.arrays import Array
 from ngram2vec.core.flags import paths_in
@@ -32,7 +32,6 @@ from ngram2vec.vectors.reading import read_dense
 
 log = logging.getLogger(__name__)
 
-LONGEST_PHRASE = 4
 FEWEST_IN_A_SENTENCE = 1.2  # words, on average
 LEAST_KNOWN = 0.3  # of the text's tokens, for a given model
 

@@ -10,6 +10,7 @@ from ngram2vec.evaluation.comparison import plots
 from ngram2vec.evaluation.comparison.systems import System
 from ngram2vec.evaluation.comparison.tables import Comparison
 from ngram2vec.formats.figures import colour
+from ngram2vec.formats.pages import page_head
 from ngram2vec.text.escaping import printable
 from ngram2vec.vectors.maps import neighbour_map
 from ngram2vec.vectors.neighbours import Neighbours
@@ -17,11 +18,7 @@ from ngram2vec.vectors.neighbours import Neighbours
 log = logging.getLogger(__name__)
 
 MOST_SECTIONS = 100
-HEAD = """<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>Comparison of word vectors</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
+STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 1150px; margin: 2em auto; padding: 0 1em;
        color: #222; background: white; overflow-wrap: anywhere }
 svg { max-width: 100%; height: auto; vertical-align: top }
@@ -32,7 +29,8 @@ tr.first td { border-top: 1px solid #ccc }
 tr.better td:last-child, tr.worse td:last-child { font-weight: bold }
 .key { margin-right: 1.5em }
 .key i { display: inline-block; width: .8em; height: .8em; margin-right: .4em }
-</style></head><body><h1>Comparison of word vectors</h1>"""
+"""
+HEAD = page_head("Comparison of word vectors", STYLE)
 
 
 def as_html(comparison: Comparison, models: list[System], queries: list[str], top: int) -> str:
