@@ -76,6 +76,7 @@ def test_a_word_is_followed_across_periods(run):
         assert row["example"] in FRAME.text[int(row["source"].removeprefix("t.csv, row ")) - 1]
     assert [(row["word"], row["score"], row["note"]) for row in rows[3:]] == [("zebra", "", "not used")] * 3
     assert "60 documents" in printed.err
+    assert "zebra: the text does not use it" in printed.out
     assert "1900-1919" in Path("out.svg").read_text()
 
 
