@@ -55,15 +55,15 @@ train() {
             vocabulary 1 "${MIN_COUNT:-$min_count}"
             run corpus2counts --corpus_file "$corpus" --vocab_file "$vocab" --win 10 --sub 0 --dirty --distance_weight \
                 --counts_file "$out/glove-counts.n2v" --memory_size "$MEMORY_SIZE" --reuse
-            run counts2glove --counts_file "$out/glove-counts.n2v" --x_max "$x_max" "${flags[@]}" \
+            run_trainer "$vectors" counts2glove --counts_file "$out/glove-counts.n2v" --x_max "$x_max" "${flags[@]}" \
                 --input_vector_file "$out/glove-words-seed$2.n2v" --output_vector_file "$out/glove-contexts-seed$2.n2v"
             run convert --input_file "$out/glove-words-seed$2.n2v" --output_vector_file "$out/glove-contexts-seed$2.n2v" \
                 --ensemble add --output_file "$vectors" --reuse ;;
         ngram2vec-bi_bi)
             vocabulary 2 "${MIN_COUNT:-$min_count}"
-            run corpus2sgns --corpus_file "$corpus" --vocab_file "$vocab" --cooccur ngram_ngram --input_order 2 \
-                --output_order 2 --overlap --win 5 --sub "$(threshold 1e-5 "$SUB_SCALE")" --lr "$sgns_lr" "${flags[@]}" \
-                --input_vector_file "$vectors" ;;
+            run_trainer "$vectors" corpus2sgns --corpus_file "$corpus" --vocab_file "$vocab" --cooccur ngram_ngram \
+                --input_order 2 --output_order 2 --overlap --win 5 --sub "$(threshold 1e-5 "$SUB_SCALE")" \
+                --lr "$sgns_lr" "${flags[@]}" --input_vector_file "$vectors" ;;
         *) # The row's name is that of its preset.
             case $1 in
                 cbow*) flags+=(--lr "$cbow_lr") ;;
@@ -72,7 +72,7 @@ train() {
             esac
             if [[ $BUCKETS && $1 == *-char* ]]; then flags+=(--char_buckets "$BUCKETS"); fi
             if [[ $BUCKETS && $1 =~ -(bi|tri)$ ]]; then flags+=(--ngram_buckets "$BUCKETS"); fi
-            run "corpus2${1%%-*}" --corpus_file "$corpus" --preset "$1" --sub "$sub" \
+            run_trainer "$vectors" "corpus2${1%%-*}" --corpus_file "$corpus" --preset "$1" --sub "$sub" \
                 --min_count "${MIN_COUNT:-$subword_min_count}" "${flags[@]}" --input_vector_file "$vectors" ;;
     esac
 }

@@ -64,12 +64,12 @@ train() {
     case $1 in
         sgns-*)
             pairs_of "$1"
-            run corpus2sgns "${pairs[@]}" --sub "$sub" --size "$SIZE" --iter "$SGNS_ITER" --lr "$sgns_lr" \
-                --negative 5 --seed "$2" --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
+            run_trainer "$vectors" corpus2sgns "${pairs[@]}" --sub "$sub" --size "$SIZE" --iter "$SGNS_ITER" \
+                --lr "$sgns_lr" --negative 5 --seed "$2" --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
         glove-*)
             count "$1" 0 1
-            run counts2glove --counts_file "$counts" --size "$SIZE" --iter "$GLOVE_ITER" --x_max "$x_max" --seed "$2" \
-                --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
+            run_trainer "$vectors" counts2glove --counts_file "$counts" --size "$SIZE" --iter "$GLOVE_ITER" \
+                --x_max "$x_max" --seed "$2" --input_vector_file "$vectors" --reuse ${checked:+"$checked"} ;;
         ppmi-*)
             count "$1" "$sub" "$2"
             run counts2ppmi --counts_file "$counts" --cds 1 --neg 1 --ppmi_file "$vectors" \

@@ -90,11 +90,26 @@ def contents(path):
     return [file.read_bytes() for file in files if file.name != "meta.json"]
 
 
-def run_script(name, *arguments, **settings):
+def environment_with(settings):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path} | settings
+    return os.environ | {"PATH": path} | settings
+
+
+def run_script(name, *arguments, **settings):
     return subprocess.run(
-        [ROOT / "scripts" / name, *arguments], env=environment, capture_output=True, text=True
+        [ROOT / "scripts" / name, *arguments], env=environment_with(settings), capture_output=True, text=True
+    )
+
+
+def start_script(name, *arguments, **settings):
+    """The script in a process group of its own, so that a signal can reach the command that it is running."""
+    return subprocess.Popen(
+        [ROOT / "scripts" / name, *arguments],
+        env=environment_with(settings),
+        stderr=subprocess.PIPE,
+        text=True,
+        pipesize=4096,
+        start_new_session=True,
     )
 
 

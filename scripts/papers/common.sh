@@ -89,6 +89,20 @@ run() {
     if ((DRY_RUN)); then echo "$line"; else stage "$@" >&2 || exit; fi
 }
 
+# run_trainer VECTORS COMMAND [FLAG...]: runs it with checkpoints, in a folder beside VECTORS that is removed at the
+# end. As with a finished model, a checkpoint that has another corpus or other settings is replaced.
+run_trainer() {
+    local checkpoints=${1%.n2v}.checkpoints
+    set -- "${@:2}" --checkpoint_dir "$checkpoints"
+    if ((DRY_RUN)); then run "$@"; return; fi
+    if [[ ! -d $checkpoints ]] || ! tolerating "checkpoint.n2v: was made with another" run "$@"; then
+        [[ ! -d $checkpoints ]] || echo "That checkpoint is deleted, and the model starts again." >&2
+        rm -rf -- "$checkpoints"
+        run "$@"
+    fi
+    rm -rf -- "$checkpoints"
+}
+
 # has_glove ROW: trains the first run of a row of GloVe, and is false if the corpus is too small for that.
 has_glove() { ((DRY_RUN)) || ! is_wanted "$1" || glove_learns train "$1" 1; }
 

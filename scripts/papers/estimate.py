@@ -6,7 +6,7 @@ The constants are fitted to the runs of English text that docs/reproducing.md li
 import argparse
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ngram2vec.core.machine import available_cores
@@ -108,7 +108,11 @@ class Estimator:
         _, command, *words = shlex.split(line)
         flags = {name[2:]: value for name, value in pairwise([*words, ""]) if name.startswith("--")}
         if hasattr(self, command):
-            return getattr(self, command)(flags)
+            cost = getattr(self, command)(flags)
+            if "checkpoint_dir" in flags:
+                # A checkpoint is about as large as the model, and two exist while one replaces the other.
+                return replace(cost, temporary=cost.temporary + 2 * cost.memory)
+            return cost
         scored = [word.partition("=")[2] for word in words]
         return Cost(5 + 5e-7 * sum(self.matrices[path][2] for path in scored if path in self.matrices), 0)
 

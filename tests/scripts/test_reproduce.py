@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -7,7 +9,7 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, run_script, topic_text
+from helpers import ROOT, run_script, start_script, topic_text
 
 from ngram2vec.evaluation.datasets import datasets
 
@@ -59,6 +61,19 @@ def test_the_second_papers_tables_have_every_row():
     assert "thresholds of subsampling 0.1, 0.5 and 0.05" in Path("my out/table1.md").read_text()
 
 
+@pytest.mark.parametrize(("epochs", "is_resumed"), [("400", True), ("1", False)])
+def test_an_interrupted_model_is_resumed_unless_its_settings_have_changed(epochs, is_resumed):
+    # The log of so many epochs fills the pipe, so the training cannot end before the signal.
+    settings = SMALL | {"ITER": "400", "ROWS": "sgns-win2-uni_uni"}
+    with start_script("reproduce_zhao.sh", "my corpus", "my out", "3", **settings) as first:
+        assert any(line.startswith("epoch 2/") for line in first.stderr)
+        os.killpg(first.pid, signal.SIGTERM)
+        first.communicate()
+    again = run_script("reproduce_zhao.sh", "./my corpus", "my out/", "3", **settings | {"ITER": epochs})
+    assert (again.returncode, "resuming from" in again.stderr) == (0, is_resumed)
+    assert not list(Path("my out").glob("*.checkpoints"))
+
+
 def settings_in(name, command, *flags, **variables):
     """Returns the distinct values of these flags in the commands that a dry run lists."""
     lines = run_script(name, "--dry_run", "my corpus", "my out", SEEDS="1", **variables).stdout.splitlines()
@@ -84,7 +99,8 @@ def test_a_dry_run_prices_the_rows_that_are_wanted():
         return [float(figure) for figure in re.findall(r"([\d.]+) (?:minutes|GB)", listed.splitlines()[-1])]
 
     small, large = cost("1e8"), cost("4e8")
-    assert len(small) == 3
+    _, memory, disk = large
+    assert disk > 2 * memory
     assert all(2 * one < other < 5 * one for one, other in zip(small, large, strict=True))
 
 
