@@ -1,6 +1,6 @@
 """Estimates the time, the memory and the disk of a paper's commands, which it reads from standard input.
 
-The constants are fitted to the runs of English text that docs/reproducing.md lists.
+The constants agree with the runs of English text that docs/reproducing.md lists.
 """
 
 import argparse
