@@ -102,7 +102,7 @@ cdef Py_ssize_t comment_end(Page page, Py_ssize_t at) noexcept nogil:
 
 def without_extensions(str text, bytes names):
     """Returns the text without its comments, and with a blank for each element of these `names`, which stand
-    between blanks. The inside of <nowiki> and <pre> is kept, but no longer acts as markup."""
+    between blanks. The inside of <nowiki> and <pre> is kept as plain text."""
     cdef Page page = page_of(text)
     cdef const char* listed = names
     cdef char name[LONGEST_NAME + 3]

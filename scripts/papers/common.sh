@@ -94,13 +94,14 @@ run() {
 run_trainer() {
     local checkpoints=${1%.n2v}.checkpoints
     set -- "${@:2}" --checkpoint_dir "$checkpoints"
-    if ((DRY_RUN)); then run "$@"; return; fi
-    if [[ ! -d $checkpoints ]] || ! tolerating "checkpoint.n2v: was made with another" run "$@"; then
-        [[ ! -d $checkpoints ]] || echo "That checkpoint is deleted, and the model starts again." >&2
+    if ((DRY_RUN)) || [[ ! -d $checkpoints ]]; then
+        run "$@"
+    elif ! tolerating "checkpoint.n2v: was made with another" run "$@"; then
+        echo "That checkpoint is deleted, and the model starts again." >&2
         rm -rf -- "$checkpoints"
         run "$@"
     fi
-    rm -rf -- "$checkpoints"
+    ((DRY_RUN)) || rm -rf -- "$checkpoints"
 }
 
 # has_glove ROW: trains the first run of a row of GloVe, and is false if the corpus is too small for that.
