@@ -11,6 +11,11 @@ from ngram2vec.text.escaping import csv_cell, for_markdown, for_tex, printable
 
 MARKS = {"better": "▲", "worse": "▼"}
 LONG_TEXT = 30  # characters, beyond which LaTeX wraps a column
+SHRINK_TO_FIT = [
+    "% A table that is too wide shrinks to fit, if the document loads graphicx.",
+    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+    r"\usebox0",
+]
 
 
 @dataclass(frozen=True)
@@ -120,7 +125,7 @@ def as_tex(table: Table) -> str:
         rf"\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
         r"\renewcommand{\arraystretch}{1.15}",
     ]
-    lines += [rf"\begin{{tabular}}{{l{layout}}}", r"\hline"]
+    lines += [rf"\sbox0{{\begin{{tabular}}{{l{layout}}}", r"\hline"]
     lines.append(
         line([r"\shortstack{\strut " + "\\\\{}".join(for_tex(name).split()) + "}" for name in table.header])
     )
@@ -132,7 +137,7 @@ def as_tex(table: Table) -> str:
                 if any(small):
                     lines.append(line(["", *(rf"{{\scriptsize {for_tex(one)}}}" for one in small)]))
     caption = rf"\caption{{{for_tex(' '.join(table.caption()))}}}"
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", caption, r"\end{table*}", ""])
+    return "\n".join([*lines, r"\hline", r"\end{tabular}}", *SHRINK_TO_FIT, caption, r"\end{table*}", ""])
 
 
 def as_csv(table: Table) -> str:
