@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from ngram2vec.evaluation.comparison.scores import Score
+from ngram2vec.formats.paper_tables import Cell, Table, as_tex
 
 NAME = "=1+1 <b>x</b> a|b_$\\c$ 50% [#]"
 PUBLISHED = "Their table\nModel;MEN;google:mul\nWORDS;0,7;61%\nbigrams;.71±.01;-\n"
@@ -84,7 +85,9 @@ def test_one_run_writes_every_format(run):
     )
     assert re.search(r"bigrams & \\textbf\{\.700\}\S+ \$\\uparrow\$\} & \.200", Path("t.tex").read_text())
     assert Path("t.tex").read_text().isascii()
-    assert all(f">{label}<" in Path("t.svg").read_text() for label in ("MEN", "Google mul", "Published"))
+    labels = set(re.findall(r">([^<]+)</text>", Path("t.svg").read_text()))
+    assert labels >= {"MEN", "Google mul", "Published", "words", "bigrams"}
+    assert "other" not in labels  # it has no published score
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
@@ -93,6 +96,16 @@ def test_the_latex_compiles_without_a_package(run):
     Path("paper.tex").write_text(r"\documentclass{article}\begin{document}\input{t}\end{document}")
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
     assert Path("paper.pdf").stat().st_size
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize(("preamble", "fits"), [("", False), (r"\usepackage{graphicx}", True)])
+def test_a_wide_table_shrinks_to_the_page_with_graphicx(preamble, fits):
+    table = Table(["Model", *["Google add"] * 15], [[("sgns-win5-uni_bi", [Cell(0.5, published=0.6)] * 15)]])
+    document = rf"\documentclass{{article}}{preamble}\begin{{document}}{as_tex(table)}\end{{document}}"
+    Path("paper.tex").write_text(document)
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
+    assert (b"Overfull" not in done.stdout) == fits
 
 
 def test_vectors_give_the_same_table_as_their_stored_result(run):

@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ MISSING = ("", "-", "–", "—", "na", "n/a", "none")
 TITLES = {"ws353": "WordSim-353", "sim999": "SimLex-999", "luong_rare": "Rare Words"}
 MARKDOWN_RULE = re.compile(r"[-:|\s]*\|[-:|\s]*")
 MARKS = " *†‡"  # of bold type and of footnotes
+SHAPES, FILLS = "osD^v<>pPX*hdH", ("full", "none", "left")  # matplotlib's names
 
 
 @dataclass(frozen=True)
@@ -101,21 +103,30 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def against_published(table: Table) -> Plot:
-    """Returns a plot with a point for each cell that has both figures, and a colour for each column."""
-    points: dict[str, list[tuple[float, float]]] = {}
-    for _, cells in table.rows:
-        for name, cell in zip(table.header[1:], cells, strict=True):
-            if name != AVERAGE and isinstance(cell.published, float) and isinstance(cell.value, float):
-                points.setdefault(name, []).append((cell.published, cell.value))
+    """Returns a plot with a point for each cell that has both figures. A point's colour tells its test, and
+    its shape tells its model."""
+    points = [
+        (test, model, cell)
+        for model, cells in table.rows
+        for test, cell in zip(table.header[1:], cells, strict=True)
+        if test != AVERAGE and isinstance(cell.published, float) and isinstance(cell.value, float)
+    ]
+    inks = {
+        test: {"color": colour(index), "fillstyle": FILLS[index // len(COLOURS) % len(FILLS)]}
+        for index, test in enumerate(dict.fromkeys(test for test, _, _ in points))
+    }
+    shapes = dict(zip(dict.fromkeys(model for _, model, _ in points), cycle(SHAPES)))
 
     def draw(axes: Any) -> None:
-        for index, (name, own) in enumerate(points.items()):
-            marker = "os^"[index // len(COLOURS) % 3]
-            axes.plot(*zip(*own, strict=True), marker, color=colour(index), label=short_label(name), ms=5)
+        for test, model, cell in points:
+            axes.plot(cell.published, cell.value, shapes[model], ms=5, **inks[test])
         limits = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
         axes.plot(limits, limits, color="#bbbbbb", linewidth=1, zorder=0)
         axes.set(xlim=limits, ylim=limits, xlabel="Published", ylabel="Measured")
-        if points:
-            axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+        keys = [axes.plot([], [], "o", **ink)[0] for ink in inks.values()]
+        keys += [axes.plot([], [], shape, color="black", ms=5)[0] for shape in shapes.values()]
+        labels = list(map(short_label, [*inks, *shapes]))
+        axes.legend(keys, labels, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 
-    return Plot("Each point is a cell of the table", 5.6, 4.3, draw)
+    height = max(4.3, 0.6 + 0.19 * (len(inks) + len(shapes)))
+    return Plot("Each point is a cell of the table", height + 2, height, draw)
