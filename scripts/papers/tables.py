@@ -48,7 +48,7 @@ def neighbours_table(result_files: list[Path]) -> Table:
             cells += [Cell(ours or "missing", published=theirs), Cell(nearest, published=float(cosine))]
         rows.append((found["query"], cells))
     return Table(
-        ["Target", "Nearest words", "Top word's cosine", "Nearest bigrams", "Top bigram's cosine"], [rows]
+        ["Query", "Nearest words", "Top word's cosine", "Nearest bigrams", "Top bigram's cosine"], [rows]
     )
 
 
