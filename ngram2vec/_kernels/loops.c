@@ -34,9 +34,11 @@
 #define RSQRT(x) _mm256_rsqrt_ps(x)
 #include "loops_body.h"
 
+/* Every processor with AVX-512 can prefetch for writing (prfchw). Some with AVX2 cannot, so their loops prefetch
+ * for reading. */
 #define NAME(name) name##_avx512
 #define LABEL "avx512"
-#define TARGET __attribute__((target("avx512f,avx512dq,avx2,fma")))
+#define TARGET __attribute__((target("avx512f,avx512dq,avx2,fma,prfchw")))
 #define WIDTH 16
 #define RSQRT(x) _mm512_rsqrt14_ps(x)
 #include "loops_body.h"

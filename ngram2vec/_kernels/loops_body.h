@@ -197,9 +197,10 @@ INLINE void NAME(pair_update)(const Tile *tile, float **own, float **targets, co
     for (int i = 0; i < tile->n_inputs; i++) {
         float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j, *own_row = own[i] + j;
         vec input[2], gradient[2], context[2];
-        /* Spread among the arithmetic, the prefetches do not wait for each other. */
+        /* Spread among the arithmetic, the prefetches do not wait for each other. They are for writing, which
+         * takes a line from the core that last had it in one trip, where a read and then a write make two. */
         EACH(a, 3) if (j % LINE == 0 && 3 * i + a < tile->n_ahead)
-            EACH(k, n) __builtin_prefetch(tile->ahead[3 * i + a] + j + k * LINE, 0, 2);
+            EACH(k, n) __builtin_prefetch(tile->ahead[3 * i + a] + j + k * LINE, 1, 2);
         EACH(k, n) {
             input[k] = AT(input_row + k * WIDTH), context[k] = AT(own_row + k * WIDTH);
             gradient[k] = AT(gradient_row + k * WIDTH) + steps[8 * i] * context[k];
