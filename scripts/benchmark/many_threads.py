@@ -1,12 +1,12 @@
-"""Runs each stage on 2 threads and on many, and prints its CPU time, its peak memory and its serial share.
-It needs two idle cores. With more, the wall times show the scaling too."""
+"""Runs each stage on more and more threads, and prints its times and its peak memory. It needs as many idle
+cores as threads. With fewer, only the CPU time and the memory mean anything."""
 
 import argparse
 from pathlib import Path
 
 from benchmark import workloads
 from benchmark.beside_peers import enter_folder
-from benchmark.measuring import Cost, markdown, ngram2vec
+from benchmark.measuring import markdown, ngram2vec
 
 ONE_EPOCH = workloads.SUBWORD.replace("--iter 3", "--iter 1")
 STAGES = {
@@ -24,30 +24,27 @@ STAGES = {
 }
 
 
-def serial_share(on_two: Cost) -> float:
-    """The share of the work during which one of the two cores was idle. It takes in the interpreter's start
-    and all waiting for the disk."""
-    return min(1, max(0, (2 * on_two.seconds - on_two.cpu_seconds) / on_two.cpu_seconds))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("output_dir", type=Path)
-    parser.add_argument("--threads_num", type=int, default=64, help="the many")
+    parser.add_argument(
+        "--threads_num", type=int, nargs="+", default=[1, 2, 4, 8, 16], help="the numbers of threads to try"
+    )
     given = parser.parse_args()
     enter_folder(given.output_dir, given.corpus)
     rows = []
     for name, command in STAGES.items():
-        few, many = (ngram2vec(f"{command} --threads_num {threads}") for threads in (2, given.threads_num))
+        costs = [ngram2vec(f"{command} --threads_num {threads}") for threads in given.threads_num]
+        first, last = costs[0], costs[-1]
         rows.append(
             [
                 name,
-                f"{few.seconds:.1f} / {many.seconds:.1f}",
-                f"{few.cpu_seconds:.1f} / {many.cpu_seconds:.1f}",
-                f"{many.cpu_seconds / few.cpu_seconds:.2f}×",
-                f"{few.megabytes:,.0f} / {many.megabytes:,.0f}",
-                f"{serial_share(few):.0%}",
+                *(f"{cost.seconds:.1f}" for cost in costs),
+                f"{first.seconds / last.seconds:.1f}×",
+                f"{last.cpu_seconds / first.cpu_seconds:.1f}×",
+                f"{first.megabytes:,.0f} / {last.megabytes:,.0f}",
             ]
         )
-    print(markdown(["Stage", "Seconds", "CPU seconds", "CPU ratio", "Peak MB", "Serial share"], rows))
+    seconds = [f"Seconds on {threads}" for threads in given.threads_num]
+    print(markdown(["Stage", *seconds, "Speed-up", "CPU time", "Peak MB"], rows))
