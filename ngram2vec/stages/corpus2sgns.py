@@ -21,7 +21,7 @@ from ngram2vec.trainers.sgns import SgnsFlags, train_sgns
 
 @dataclass(frozen=True, kw_only=True)
 class Corpus2sgnsFlags(PairFlags, WrittenVectorFlags, WrittenVocabularyFlags, SgnsFlags):
-    revision: ClassVar[int] = 4
+    revision: ClassVar[int] = 5
 
 
 @command(Corpus2sgnsFlags)

@@ -119,9 +119,10 @@ def run_training(model: TrainableModel, schedule: Schedule, callbacks: Callbacks
         and not callbacks.warm
         and (sign := sign_of_noise(model.vectors(), losses[-1], model.baseline_loss))
     ):
-        callbacks.report_failure(
-            f"training learnt nothing: {sign}; raise --iter, subsample less (--sub), or use more text"
-        )
+        advice = "raise --iter, subsample less (--sub), or use more text"
+        if max(losses) > 2 * losses[0]:
+            advice = f"its loss rose to {max(losses):.3g}, so try a lower --lr than {schedule.rate:g}"
+        callbacks.report_failure(f"training learnt nothing: {sign}; {advice}")
 
 
 class _Loop:

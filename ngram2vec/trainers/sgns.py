@@ -1,7 +1,8 @@
 """Skip-gram with negative sampling, over any source of pairs."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, ClassVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ngram2vec._kernels.draws import alias_table
 from ngram2vec._kernels.sgns_step import GridLearner, PairLearner
-from ngram2vec.cooccur.defaults import AUTO, Auto
+from ngram2vec.cooccur.defaults import AUTO, FULL_SIZE, SGNS, Auto
 from ngram2vec.cooccur.pair_source import PairSource
 from ngram2vec.core.arrays import stride_of, zero_matrix
 from ngram2vec.core.flags import Option
@@ -23,6 +24,12 @@ from ngram2vec.trainers.loop import Batch, Schedule, Step, TrainableModel, rando
 from ngram2vec.trainers.sgns_grid import MOST_PARTS, PairGrid
 from ngram2vec.vectors.model import Vectors
 
+log = logging.getLogger(__name__)
+
+# English has a crowding of up to 0.25 under the default subsampling. With none it has over 0.5, and the high
+# rates of small corpora diverge.
+MOST_CROWDING = 0.3
+
 
 @dataclass(frozen=True, kw_only=True)
 class SgnsFlags(TrainingFlags):
@@ -32,7 +39,7 @@ class SgnsFlags(TrainingFlags):
     ns_exponent: Annotated[float, Option("Draw negatives by their count to this power.", (-4, 4))] = 0.75
     exact: Annotated[bool, EXACT] = False
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
 
 def train_sgns(source: PairSource, flags: SgnsFlags, callbacks: Callbacks, workspace: Workspace) -> Vectors:
@@ -57,6 +64,7 @@ def train_sgns(source: PairSource, flags: SgnsFlags, callbacks: Callbacks, works
             return partial(_exact_step, learner, source)
     else:
         grid = PairGrid(source, int(flags.iter), flags.seed)
+        schedule = replace(schedule, rate=_stable_rate(schedule.rate, grid, callbacks))
         tables, round_size = grid.noise(weights), grid.round_size
 
         def new_step() -> Step:
@@ -73,6 +81,18 @@ def train_sgns(source: PairSource, flags: SgnsFlags, callbacks: Callbacks, works
     baseline = loss_of_frequencies(counts, weights, flags.negative)
     model = TrainableModel(new_step, source.n_blocks, arrays, arrays, lambda: vectors, baseline, round_size)
     return train_two_sides(model, schedule, callbacks, workspace.threads)
+
+
+def _stable_rate(rate: float, grid: PairGrid, callbacks: Callbacks) -> float:
+    """Returns the learning rate. One that was chosen for a small corpus falls to word2vec's if a centre
+    crowds the tiles. The user's own rate stands, and so does a checkpoint's."""
+    usual, chosen = SGNS["lr"][FULL_SIZE], callbacks.statistics.get("chosen", {})
+    is_free = "lr" in chosen and not (callbacks.checkpoints and callbacks.checkpoints.found)
+    if not is_free or rate <= usual or grid.crowding <= MOST_CROWDING:
+        return rate
+    log.info("lowered --lr to %g, since one centre has much of the pairs; --sub would thin it out", usual)
+    chosen["lr"] = usual
+    return usual
 
 
 def _exact_step(learner: PairLearner, source: PairSource, batches: Sequence[Batch]) -> tuple[float, int]:

@@ -53,6 +53,13 @@ class PairGrid:
         parts[np.argsort(-counts, kind="stable")] = permutations.ravel()[: len(counts)]
         return parts
 
+    @property
+    def crowding(self) -> float:
+        """The share of its tiles' pairs that the commonest centre has. The pairs of a batch take their steps
+        at once, so a centre that fills much of it overshoots."""
+        commonest, total = self.source.centres.counts.max(), self.source.centres.counts.sum()
+        return float(commonest / (commonest + (total - commonest) / self.side))
+
     def noise(self, weights: Array) -> tuple[Array, Array, Array]:
         """Returns the alias tables of all parts, their contexts, and where each part starts in both."""
         ids = np.arange(len(weights), dtype=np.int32)

@@ -72,3 +72,30 @@ def test_counts_that_give_nothing(run, refused, monkeypatch):
     assert "--tolerance" in refused(
         "ppmi2svd --ppmi_file ppmi.n2v --svd_file svd.n2v --size 16 --tolerance 1e-5"
     )
+
+
+def write_crowded_pairs():
+    """Each centre has ten contexts of its own, and one centre has a fifth of the pairs."""
+    generator = np.random.default_rng(0)
+    centres = generator.integers(400, size=200_000) * (generator.random(200_000) > 0.2)
+    contexts = 10 * centres + generator.integers(10, size=len(centres))
+    contexts = np.where(centres, contexts, generator.integers(4000, size=len(centres)))
+    Path("pairs").write_text("".join(f"w{a} c{b}\n" for a, b in zip(centres, contexts, strict=True)))
+
+
+def test_a_centre_that_crowds_the_pairs_lowers_only_a_rate_that_we_chose(run):
+    write_crowded_pairs()
+    train = "pairs2sgns --pairs_file pairs --size 16 --threads_num 1 --input_vector_file"
+    log = run(f"{train} auto").err
+    assert "lowered --lr to 0.025" in log
+    assert "warning" not in log
+    run(f"{train} given --lr 0.025")
+    assert Path("auto").read_bytes() == Path("given").read_bytes()
+    assert "lowered" not in run(f"{train} own --lr 0.03").err
+    assert "lowered" not in run(f"{train} thinned --sub 1e-3").err
+
+
+def test_a_loss_that_rises_is_blamed_on_the_rate(refused):
+    write_crowded_pairs()
+    message = refused(f"pairs2sgns --pairs_file pairs {OUTPUT} --lr 0.1 --require_learning")
+    assert "try a lower --lr than 0.1" in message
