@@ -108,7 +108,9 @@ class CompareFlags(ScoringFlags, ResourceFlags):
             require_extra("plot", "a page or a picture")
 
     def _check_results(self) -> None:
-        if not all(self.are_results) or self.layout == "long":
+        if self.layout == "long":
+            raise UsageError("*.json results make a wide table; leave out --layout long")
+        if not all(self.are_results):
             raise UsageError("*.json results make a wide table of their own; name no vectors beside them")
         scoring = ["test_file", "compose", *(one.name for one in fields(ScoringFlags))]
         if given := [name for name in scoring if getattr(self, name) != getattr(CompareFlags, name)]:

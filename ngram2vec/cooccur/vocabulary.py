@@ -51,7 +51,8 @@ class Vocabulary:
         ids = self.tokens.find(found.tokens)
         if (share := found.counts[ids >= 0].sum() / found.counts.sum()) < LEAST_COVERAGE:
             raise InputError(
-                f"{self.path}: covers only {share:.1%} of the pairs in {source}; {FROM_ANOTHER_RUN}"
+                f"{self.path}: covers only {share:.1%} of the pairs in {source}; {FROM_ANOTHER_RUN}. "
+                f"A vocabulary that you prune must keep {LEAST_COVERAGE:.0%} of the pairs"
             )
         totals = np.zeros(len(self), np.int64)
         totals[ids[ids >= 0]] = found.counts[ids >= 0]

@@ -124,4 +124,4 @@ def _notes_on_items(groups: list[Comparison], scores: list[Score]) -> list[str]:
     for score in scores:
         shares[score.test] = min(shares.get(score.test, 1), score.seen / score.total)
     low = [f"{share:.0%} of {HEADINGS.get(test, test)}" for test, share in shares.items() if share < COVERED]
-    return [*notes, f"Scores rest on as little as {', '.join(low)}."] if low else notes
+    return [*notes, f"Scores rest on as little as {', '.join(low).rstrip('.')}."] if low else notes
