@@ -32,6 +32,7 @@ read_arguments "$@"
 : "${SUB_SCALE:=$sub_scale}" "${WINDOW_SUB:=$window_sub}"
 settings="SUB_SCALE=$SUB_SCALE WINDOW_SUB=$WINDOW_SUB MIN_COUNT=${MIN_COUNT:-$subword_min_count}"
 settings+=" ITER=${ITER:-${subword_iter_scale}×published} cbow_lr=$cbow_lr${BUCKETS:+ BUCKETS=$BUCKETS}"
+settings+=${SENT2VEC_SUB:+ SENT2VEC_SUB=$SENT2VEC_SUB}
 tests=(ws353 ws353_relatedness ws353_similarity sim999 bruni_men luong_rare radinsky_mturk syntactic semantic msr)
 protocol=(--protocol gupta)
 
@@ -80,10 +81,13 @@ train() {
 fetch "${tests[@]}"
 for table in "${tables[@]}"; do
     if ((table == 1)); then
-        title="Word n-grams, where Sent2Vec's rows of words, bigrams and trigrams have the thresholds"
-        title+=" of subsampling $(sent2vec_sub uni), $(sent2vec_sub bi) and $(sent2vec_sub tri)"
+        title="Word n-grams"
         contrast table1-cbow cbow-char cbow-char-bi cbow-char-tri
         contrast table1-sent2vec sent2vec-uni sent2vec-bi sent2vec-tri
+        if [[ ! $SENT2VEC_SUB && ${results[*]-} == *table1-sent2vec.json ]]; then
+            title+=", where Sent2Vec's rows of words, bigrams and trigrams have the thresholds"
+            title+=" of subsampling $(sent2vec_sub uni), $(sent2vec_sub bi) and $(sent2vec_sub tri)"
+        fi
     else
         title="The models with trigrams against other methods"
         settings+=" skipgram_lr=$skipgram_lr sgns_lr=$sgns_lr x_max=$x_max"

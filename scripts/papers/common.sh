@@ -147,7 +147,9 @@ results=()
 publish() {
     local suffix writer=(ngram2vec compare --published_file "$ROOT/scripts/papers/${PAPER}_scores.tsv" "${@:3}")
     if ((!DRY_RUN && ${#results[@]})); then
-        [[ $PAPER$1 != zhaotable[17] ]] || writer=(package_python "$ROOT/scripts/papers/tables.py" "$1")
+        if [[ $PAPER == zhao && $1 == table[17] ]]; then # These hold no scores, so `compare` cannot make them.
+            writer=(package_python "$ROOT/scripts/papers/tables.py" "$1")
+        fi
         writer+=("${results[@]}")
         # shellcheck disable=SC2154 # the script sets them
         writer+=(--caption "$2 of $CITATION. The corpus is ${CORPUS_NAME:-$(basename "$corpus")}, with $size_text tokens.\

@@ -17,12 +17,13 @@ def published(name: str) -> dict[str, dict[str, str]]:
 
 def pairs_table(counts_files: list[Path]) -> Table:
     """Each group is a window, and its first row is uni_uni."""
-    papers, groups = published("zhao_pairs"), dict[str, dict[str, dict[str, int]]]()
+    papers = published("zhao_pairs")
+    groups: dict[str, dict[str, dict[str, int]]] = {}
     for path in counts_files:
         row = path.name.removeprefix("counts-").partition("-sub")[0]
-        groups.setdefault(row.partition("-")[0], {})[row] = json.loads((path / "meta.json").read_bytes())[
-            "statistics"
-        ]
+        window = row.partition("-")[0]
+        statistics = json.loads((path / "meta.json").read_bytes())["statistics"]
+        groups.setdefault(window, {})[row] = statistics
 
     def row_of(name: str, group: dict[str, dict[str, int]]) -> Row:
         first, pairs, cells = next(iter(group)), group[name]["pairs"], group[name]["cells"]
@@ -45,7 +46,10 @@ def neighbours_table(result_files: list[Path]) -> Table:
             theirs, _, cosine = papers[found["query"]][column].rpartition(" ")
             ours = ", ".join(token for token, _ in found[kind])
             nearest = found[kind][0][1] if found[kind] else None
-            cells += [Cell(ours or "missing", published=theirs), Cell(nearest, published=float(cosine))]
+            cells += [
+                Cell(ours or "not in the vocabulary", published=theirs),
+                Cell(nearest, published=float(cosine)),
+            ]
         rows.append((found["query"], cells))
     return Table(
         ["Query", "Nearest words", "Top word's cosine", "Nearest bigrams", "Top bigram's cosine"], [rows]

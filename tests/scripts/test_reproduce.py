@@ -47,8 +47,8 @@ def test_the_first_papers_tables_have_every_row_and_a_second_run_trains_nothing(
     assert row_in("table3", "sgns-win2-uni_uni")[0] == f"{ours:.3f} (.745)".replace("0.", ".")
     note = Path("my out/table3.md").read_text()
     assert "my corpus, with 3,215 tokens. The settings are MIN_COUNT=2 SUB=0.1 SGNS_ITER=1" in note
-    assert "missing" not in row_in("table7", "heavy rain")[0]
-    assert "missing" in row_in("table7", "give off")[0]
+    assert "not in the vocabulary" not in row_in("table7", "heavy rain")[0]
+    assert "not in the vocabulary" in row_in("table7", "give off")[0]
     again = run_script("reproduce_zhao.sh", "my corpus", "my out", "7", **SMALL)
     assert again.stderr.count("is reused") == again.stderr.count("== ngram2vec") == 2
 
@@ -59,6 +59,17 @@ def test_the_second_papers_tables_have_every_row():
     assert [len(rows_in(name)) for name in ("table1", "table2")] == [6, 8]
     assert re.fullmatch(r"\S+±\S+( .)? \(\.745\)", row_in("table2", "ngram2vec-bi_bi")[0])
     assert "thresholds of subsampling 0.1, 0.5 and 0.05" in Path("my out/table1.md").read_text()
+
+
+def test_a_caption_gives_sent2vecs_thresholds_only_where_it_has_rows():
+    def caption(table, **settings):
+        run_script(
+            "reproduce_gupta.sh", "my corpus", "my out", table, SEEDS="1", BUCKETS="100", **SMALL | settings
+        )
+        return Path(f"my out/table{table}.md").read_text()
+
+    assert "Sent2Vec" not in caption("1", ROWS="cbow-char$")
+    assert "SENT2VEC_SUB=0.3" in caption("2", ROWS="sent2vec", SENT2VEC_SUB="0.3")
 
 
 @pytest.mark.parametrize(("epochs", "is_resumed"), [("400", True), ("1", False)])
