@@ -197,8 +197,8 @@ INLINE void NAME(pair_update)(const Tile *tile, float **own, float **targets, co
     for (int i = 0; i < tile->n_inputs; i++) {
         float *input_row = tile->inputs[i] + j, *gradient_row = tile->gradients[i] + j, *own_row = own[i] + j;
         vec input[2], gradient[2], context[2];
-        /* Spread among the arithmetic, the prefetches do not wait for each other. They are for writing, which
-         * takes a line from the core that last had it in one trip, where a read and then a write make two. */
+        /* Spread among the arithmetic, the prefetches do not wait for each other. They are for writing where
+         * the instruction set allows: that takes a line from another core in one trip, not in two. */
         EACH(a, 3) if (j % LINE == 0 && 3 * i + a < tile->n_ahead)
             EACH(k, n) __builtin_prefetch(tile->ahead[3 * i + a] + j + k * LINE, 1, 2);
         EACH(k, n) {

@@ -10,8 +10,8 @@ from benchmark.measuring import markdown, ngram2vec
 
 ONE_EPOCH = workloads.SUBWORD.replace("--iter 3", "--iter 1")
 STAGES = {
-    "Words": workloads.WORDS,
-    "Words and bigrams": workloads.BIGRAMS,
+    "Vocabulary of words": workloads.WORDS,
+    "Vocabulary with bigrams": workloads.BIGRAMS,
     "uni_bi counts": workloads.BIGRAM_COUNTS,
     "Word counts": workloads.WORD_COUNTS,
     "PPMI": workloads.WORD_PPMI,
@@ -47,4 +47,5 @@ def main() -> None:
             ]
         )
     seconds = [f"Seconds on {threads}" for threads in given.threads_num]
-    print(markdown(["Stage", *seconds, "Speed-up", "CPU time", "Peak MB"], rows))
+    ends = f"{given.threads_num[0]} / {given.threads_num[-1]} threads"
+    print(markdown(["Stage", *seconds, "Speed-up", "Growth of CPU time", f"Peak MB, {ends}"], rows))
