@@ -147,7 +147,7 @@ for table in "${tables[@]}"; do
     esac
     case $table in
         1) table1 ;;
-        2) tests=("${analogies[@]}"); against_words 2 sgns "SGNS on analogies"; contrasts ;;
+        2) tests=("${analogies[@]}"); against_words 2 sgns "SGNS on analogies, where a row marked apart has no overlap"; contrasts ;;
         3) tests=("${similarities[@]}"); against_words 3 sgns "SGNS on similarities" ;;
         4) against_words 4 ppmi PPMI ;;
         5) if has_glove "glove-win${windows[0]}-uni_uni"; then against_words 5 glove GloVe; fi ;;

@@ -12,8 +12,10 @@ from ngram2vec.text.escaping import csv_cell, for_markdown, for_tex, printable
 MARKS = {"better": "▲", "worse": "▼"}
 LONG_TEXT = 30  # characters, beyond which LaTeX wraps a column
 SHRINK_TO_FIT = [
-    "% A table that is too wide shrinks to fit, if the document loads graphicx.",
-    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+    "% A table that is too wide or too tall shrinks to fit, if the document loads graphicx.",
+    r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
+    # A tabular is centred on the line, so its height is half of all. The caption gets a fifth of the page.
+    r"\ifdim\ht0>0.4\textheight\sbox0{\resizebox*{!}{0.8\textheight}{\usebox0}}\fi\fi",
     r"\usebox0",
 ]
 
@@ -118,7 +120,8 @@ def as_tex(table: Table) -> str:
 
     columns = zip(*(cells for _, cells in table.rows), strict=True)
     widths = [max(len(shown_value(cell.value)) for cell in column) for column in columns]
-    layout = "".join(rf"p{{{0.8 / len(widths):.2f}\linewidth}}" if n > LONG_TEXT else "c" for n in widths)
+    n_wrapped = sum(n > LONG_TEXT for n in widths)
+    layout = "".join(rf"p{{{0.6 / n_wrapped:.2f}\linewidth}}" if n > LONG_TEXT else "c" for n in widths)
     size, gap = (r"\footnotesize", 3) if len(widths) <= 12 else (r"\scriptsize", 1.5)
     lines = [
         r"\begin{table*}",

@@ -49,18 +49,16 @@ read_arguments() {
     ((DRY_RUN)) || mkdir -p "$out"
 }
 
-# Sets the variables that settings.py describes, to their published values or to those for this corpus. Where the
-# epochs and the subsampling are our choice, `checked` has the flag that makes it an error to learn nothing.
+# Sets the variables that settings.py describes, to their published values or to those for this corpus. Unless the
+# user has set the epochs or the subsampling, `checked` has the flag that makes it an error to learn nothing.
 # shellcheck disable=SC2034 # the scripts use them
 follow_the_corpus() {
     local assignments
     assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus" ${TOKENS:+"$TOKENS"})
     eval "$assignments"
     checked=
-    if ((!PUBLISHED)); then
-        [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SENT2VEC_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
-        return
-    fi
+    [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SENT2VEC_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning
+    ((PUBLISHED)) || return 0
     min_count=10 subword_min_count=5 window_sub=1e-4 x_max=100
     sgns_lr=0.025 cbow_lr=0.05 skipgram_lr=0.05
     sub_scale=1 sgns_iter_scale=1 glove_iter_scale=1 subword_iter_scale=1

@@ -100,12 +100,14 @@ def test_the_latex_compiles_without_a_package(run):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 @pytest.mark.parametrize(("preamble", "fits"), [("", False), (r"\usepackage{graphicx}", True)])
-def test_a_wide_table_shrinks_to_the_page_with_graphicx(preamble, fits):
-    table = Table(["Model", *["Google add"] * 15], [[("sgns-win5-uni_bi", [Cell(0.5, published=0.6)] * 15)]])
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(1, 15), (40, 1)])
+def test_a_large_table_shrinks_to_the_page_with_graphicx(preamble, fits, n_rows, n_columns):
+    row = "sgns-win5-uni_bi", [Cell(0.5, published=0.6)] * n_columns
+    table = Table(["Model", *["Google add"] * n_columns], [[row] * n_rows])
     document = rf"\documentclass{{article}}{preamble}\begin{{document}}{as_tex(table)}\end{{document}}"
     Path("paper.tex").write_text(document)
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], check=True, capture_output=True)
-    assert (b"Overfull" not in done.stdout) == fits
+    assert (b"Overfull" not in done.stdout and b"too large" not in done.stdout) == fits
 
 
 def test_vectors_give_the_same_table_as_their_stored_result(run):

@@ -61,6 +61,14 @@ def test_the_second_papers_tables_have_every_row():
     assert "thresholds of subsampling 0.1, 0.5 and 0.05" in Path("my out/table1.md").read_text()
 
 
+def test_a_model_that_learns_nothing_at_the_published_settings_gets_no_table():
+    Path("my corpus").write_text(topic_text(5000))
+    settings = {"ROWS": "sgns-win2-uni_uni", "SIZE": "8", "THREADS_NUM": "1"}
+    done = run_script("reproduce_zhao.sh", "--published", "my corpus", "my out", "3", **settings)
+    assert (done.returncode, "learnt nothing" in done.stderr) == (1, True)
+    assert not Path("my out/table3.md").exists()
+
+
 def test_a_caption_gives_sent2vecs_thresholds_only_where_it_has_rows():
     def caption(table, **settings):
         run_script(
