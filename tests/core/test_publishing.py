@@ -60,6 +60,24 @@ def test_a_reader_sees_one_whole_version_while_two_writers_replace_it(can_swap):
     assert (seen, [writer.exitcode for writer in writers]) == ({1}, [0, 0])
 
 
+def test_a_writer_starts_while_another_has_moved_the_old_folder_aside(monkeypatch):
+    Path("old").write_text("the 1 1\n")
+    Path("new").write_text("cat 2 2\n")
+    ngram2vec.convert(input_file="old", output_file="m.n2v")
+    iterdir, aside = Path.iterdir, Path("moved aside by the other writer")
+
+    def move_aside_and_list(folder):
+        if folder.name == "m.n2v" and not aside.exists():
+            folder.rename(aside)
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", move_aside_and_list)
+    ngram2vec.convert(input_file="new", output_file="m.n2v")
+    assert aside.exists()
+    with ngram2vec.load("m.n2v") as vectors:
+        assert list(vectors.tokens) == ["cat"]
+
+
 def test_a_replaced_folder_does_not_come_back_while_another_writer_has_the_name_free(monkeypatch):
     monkeypatch.setattr("ngram2vec.core.files.outputs.swap", lambda *_: False)
     final = Path("m.n2v")
