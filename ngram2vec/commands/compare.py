@@ -243,6 +243,7 @@ def _score_files(
         settings,
         is_sweep=len(commands) == 1 and None not in commands and not any(name for name, _ in files),
         test_sources=sources_by_name(test_names),
+        test_digests={name: digest(asdict(test)) for name, test in tests},
     )
     return comparison, models, tests
 

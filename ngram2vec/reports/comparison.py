@@ -91,7 +91,8 @@ class Comparison(Tabular):
     `models` has each model's files, and `settings` the flags that those files record. `is_sweep` says that
     the same commands made all the models, and that the user did not name them. `baseline` is "first" or
     "best". `signature` records all that could change a score. `test_sources` has the path or the published
-    name of each test. `table` is the layout that the user asked for.
+    name of each test, and `test_digests` a digest of its contents. `table` is the layout that the user asked
+    for.
     """
 
     scores: list[Score]
@@ -102,6 +103,7 @@ class Comparison(Tabular):
     settings: dict[str, dict[str, str]] = field(default_factory=dict)
     is_sweep: bool = False
     test_sources: dict[str, str] = field(default_factory=dict)
+    test_digests: dict[str, str] = field(default_factory=dict)
     table: Table | None = field(default=None, repr=False)
 
     @classmethod
@@ -173,12 +175,14 @@ def _long_notes(comparison: Comparison) -> list[str]:
         for name, paths in comparison.models.items()
         if len(paths) > 1
     ]
+    notes += _rule_notes([comparison], list(dict.fromkeys(score.task for score in comparison.scores)))
     baseline = next(iter(comparison.models))
-    corrected_for = f"{sum(score.p is not None for score in comparison.scores)} comparisons"
+    n_tested = sum(score.p is not None for score in comparison.scores)
+    corrected_for = f"{n_tested} comparison{'s' * (n_tested != 1)}"
     if comparison.baseline == "best":
         baseline = "the best model on each test"
         corrected_for = "all pairs of models"
-    if any(score.p is not None for score in comparison.scores):
+    if n_tested:
         notes.append(
             f"Differences are from {baseline}. Their p-values are corrected for {corrected_for}; their "
             "margins are not."
@@ -236,6 +240,8 @@ def wide_table(
     measure. Each of the `groups` is a block of rows with its own baseline and best scores. The first columns
     have the models' names and differing settings. `published` has another source's score by (model, task), to
     show in brackets. `with_averages` adds a column of means for each measure."""
+    for task in tasks:
+        _check_same_test(groups, task)
     swept = swept_settings(groups)
     averaged = _averaged_tasks(tasks, groups) if with_averages else {}
     columns: list[str | Column] = ["Model", *swept, *_task_columns(tasks)]
@@ -313,6 +319,18 @@ def _average(scores: list[Score | None]) -> Cell:
     return Cell(fmean(score.score or 0 for score in known), stdev(by_run) if by_run[1:] else None)
 
 
+def _check_same_test(groups: list[Comparison], task: Task) -> None:
+    """Raises InputError if the `groups` scored different test sets under the name that `task` has. A result
+    that stores no digests is checked only by the number of items."""
+    sizes = {score.total for group in groups for score in group.scores if score.task == task}
+    digests = {group.test_digests[task.test] for group in groups if task.test in group.test_digests}
+    if len(sizes) > 1 or len(digests) > 1:
+        raise InputError(
+            f"the column {task.heading} would mix different test sets of that name; score the models again "
+            "on the same file, or name the sets apart with --test_file NAME=PATH"
+        )
+
+
 def _common_rule(groups: list[Comparison], task: Task, flag: str) -> str:
     """Returns the value of the scoring `flag`, such as "case", with which the `groups` scored a `task` (test
     set, measure), or "" if none records it. Raises InputError if the groups differ."""
@@ -337,7 +355,12 @@ def _rule_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
         if task.measure != "spearman" and (protocol := _common_rule(groups, task, "protocol")):
             candidates = CANDIDATES.get(_common_rule(groups, task, "candidates"))
             titles.setdefault(f"{protocol}, with {candidates} as candidates", {})[task.title] = None
-    return [f"Scores on {listed(list(own))} follow the protocol {rule}." for rule, own in titles.items()]
+    notes = [f"Scores on {listed(list(own))} follow the protocol {rule}." for rule, own in titles.items()]
+    sharing = [group for group in groups if len(group.models) > 1 and "items:own" not in group.signature]
+    if notes and sharing:
+        within = " of its group" if groups[1:] else ""
+        notes.append(f"A model's candidates are limited to the words that all models{within} know.")
+    return notes
 
 
 def _wide_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
@@ -362,7 +385,7 @@ def _wide_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
         level = max(group.significance for group in groups)
         notes.append(f"{marks} (p ≤ {level:g} after Holm's correction).")
     if any(score.no_verdict == "too few runs" for score in scores):
-        notes.append(f"Models with a seed are tested only with {MIN_RUNS} or more runs.")
+        notes.append(f"Significance is not tested for a randomised model with fewer than {MIN_RUNS} runs.")
     shared = "all in their group know" if groups[1:] else "all of them know"
     rules = sorted({"each knows" if "items:own" in group.signature else shared for group in groups})
     coverage: dict[str, float] = {}

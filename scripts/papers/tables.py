@@ -49,7 +49,11 @@ COLUMNS = {
         Task("msr", "mul"): ("", "MSR"),
     },
 }
-ZHAO_TESTS = {"MEN": "Bruni", "MTurk": "Radinsky", "Rare": "Luong", "SimLex": "Hill"}  # for the notes
+# Each paper's names for the tests that `compare` calls otherwise in its notes.
+TEST_NAMES = {
+    "zhao": {"MEN": "Bruni", "MTurk": "Radinsky", "Rare": "Luong", "SimLex": "Hill"},
+    "gupta": {"WS353": "WS 353", "Rare": "Rare Words", "SimLex": "SimLex-999"},
+}
 GUPTA_ROWS = {
     "cbow-char": "CBOW-char",
     "cbow-char-bi": "CBOW-char + bi.",
@@ -88,6 +92,15 @@ def paper_columns(paper: str, tasks: list[Task]) -> list[Column]:
     return [Column(" ".join(pair).strip(), paper_number, *pair, missing="–") for pair in headings]
 
 
+def setting_text(flag: str, settings: dict[str, str]) -> str:
+    """Returns the value that `flag` has in one row's `settings`, without an exponent. The epochs of a row
+    that stops early are given as in "7.2 of 9"."""
+    value = settings[flag]
+    if flag == "iter" and (stop_at := float(settings.get("stop_at", 1))) < 1:
+        return f"{stop_at * int(value):g} of {value}"
+    return format(Decimal(value), "f") if re.fullmatch(r"[\d.]+e-\d+", value) else value
+
+
 def settings_notes(settings: dict[str, dict[str, str]]) -> list[str]:
     """Returns a sentence on the settings, which are by the row's name, or none if no row records any."""
     statements = []
@@ -95,10 +108,7 @@ def settings_notes(settings: dict[str, dict[str, str]]) -> list[str]:
         rows_by_value: dict[str, list[str]] = {}
         for row, own in settings.items():
             if flag in own:
-                value = (
-                    format(Decimal(own[flag]), "f") if re.fullmatch(r"[\d.]+e-\d+", own[flag]) else own[flag]
-                )
-                rows_by_value.setdefault(value, []).append(row)
+                rows_by_value.setdefault(setting_text(flag, own), []).append(row)
         if rows_by_value:
             usual, *others = sorted(rows_by_value, key=lambda value: -len(rows_by_value[value]))
             exceptions = "; ".join(f"{value} for {listed(rows_by_value[value])}" for value in others)
@@ -130,9 +140,8 @@ def scores_table(paper: str, result_files: list[Path]) -> Table:
     settings = {
         GUPTA_ROWS.get(model, model): own for group in groups for model, own in group.settings.items()
     }
-    notes = table.notes
-    if paper == "zhao":
-        notes = [re.sub("|".join(ZHAO_TESTS), lambda name: ZHAO_TESTS[name[0]], note) for note in notes]
+    theirs = TEST_NAMES[paper]
+    notes = [re.sub("|".join(theirs), lambda name: theirs[name[0]], note) for note in table.notes]
     return replace(
         table,
         columns=[*headings, *paper_columns(paper, tasks)],

@@ -68,6 +68,7 @@ def test_the_second_papers_tables_have_every_row():
     assert [len(rows_in(name)) for name in ("table1", "table2")] == [6, 8]
     assert re.fullmatch(r"\S+±\S+( .)? \(\.745\)", row_in("table2", "Ngram2vec bi-bi")[0])
     assert "0.5 for Sent2Vec uni. + bi.; 0.05 for Sent2Vec" in Path("my out/table1.md").read_text()
+    assert "; 0.75 of 1 for CBOW-char)" in Path("my out/table1.md").read_text()
 
 
 def test_a_model_that_learns_nothing_at_the_published_settings_gets_no_table():

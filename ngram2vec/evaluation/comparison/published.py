@@ -40,6 +40,7 @@ def read_comparison(path: Path, workspace: Workspace) -> Comparison:
             },
             bool(stored.get("is_sweep")),
             {name: str(source) for name, source in stored.get("test_sources", {}).items()},
+            {name: str(digest) for name, digest in stored.get("test_digests", {}).items()},
         )
         are_well_formed = all(map(_is_well_formed, comparison.scores))
         if comparison.scores and models and are_well_formed and comparison.baseline in ("first", "best"):

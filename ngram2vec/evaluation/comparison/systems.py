@@ -43,7 +43,7 @@ class System:
     def has_enough_runs(self) -> bool:
         """Whether the model can be tested: it has enough runs to show its variance between seeds, or no
         seed."""
-        if len({path.resolve() for path in self.paths}) >= MIN_RUNS:
+        if len(self.paths) >= MIN_RUNS:
             return True
         return all(_is_seedless(provenance_in(read_meta(path))) for path in self.paths)
 
@@ -121,7 +121,9 @@ def runs_by_model(files: list[tuple[str, Path]]) -> dict[str, list[Path]]:
             if (work, repr(seeds)) not in seen_runs:
                 key = ("work", work)
             seen_runs.add((work, repr(seeds)))
-        groups.setdefault(key, []).append(path)
+        paths = groups.setdefault(key, [])
+        if not any(map(path.samefile, paths)):  # A file that is named twice is one run.
+            paths.append(path)
     named: dict[str, list[Path]] = {}
     for (kind, value), paths in groups.items():
         name = str(value) if kind == "name" else _pattern(list(map(_file_name, paths)))
