@@ -30,8 +30,8 @@ PAIRS: Rule = {
     "win": {4e6: 5, 16e6: 4, FULL_SIZE: 2},
     "sub": {51_800: 1e-2, FULL_SIZE: 1e-5},  # It falls as the size to the power 0.7.
 }
-# Small corpora get higher rates, which learn as much as more epochs do and take no time. Each rate stays
-# under half of the one at which training diverges.
+# Small corpora get higher rates, which learn as much as more epochs do and take no time.
+# SGNS's stays under half of the one at which training diverges.
 SGNS: Rule = {
     "iter": {1e5: 15, 1e6: 10, 16e6: 4, FULL_SIZE: 3},
     "lr": {1e6: 0.075, 16e6: 0.05, FULL_SIZE: 0.025},
@@ -41,7 +41,7 @@ GLOVE: Rule = {
     "x_max": {1e6: 10, 16e6: 30, FULL_SIZE: 100},
 }
 _SUBWORDS: Rule = {"min_count": {1e5: 3, 1e6: 4, 16e6: 5}, "sub": {1e4: 5e-3, 1e6: 1e-4}}
-CBOW: Rule = {
+CBOW: Rule = {  # for up to 100 dimensions
     **_SUBWORDS,
     "iter": {1e5: 30, 1e6: 20, 16e6: 5},
     "lr": {1e6: 0.15, 16e6: 0.12, FULL_SIZE: 0.05},
@@ -81,6 +81,14 @@ def settings_for(rule: Rule, n_tokens: int) -> dict[str, float]:
         return float(f"{value:.1g}" if name == "sub" else f"{value:.2g}")
 
     return {name: rounded(name, _interpolated(curve, n_tokens)) for name, curve in rule.items()}
+
+
+def cbow_rule(size: int) -> Rule:
+    """Returns the rule for CBOW with vectors of `size` dimensions. Its rates for 100 dimensions are near the
+    highest that are stable, and with more dimensions they make the loss climb. So they fall as 1 / √size,
+    though not below fastText's rate."""
+    rates, scale = CBOW["lr"], min(1, 100 / size) ** 0.5
+    return {**CBOW, "lr": {n_tokens: max(rate * scale, rates[FULL_SIZE]) for n_tokens, rate in rates.items()}}
 
 
 def with_toy_sizes(rule: Rule) -> Rule:

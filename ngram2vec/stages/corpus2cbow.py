@@ -48,5 +48,6 @@ def corpus2cbow(flags: CbowFlags, job: Job) -> Vectors:
     """
     layout = flags.with_characters(Layout("cbow-ngrams" if flags.order > 1 else "cbow"))
     layout = flags.with_word_ngrams(layout)
-    architecture = Architecture(layout, defaults.CBOW, flags.win, flags.dropout, flags.stop_at)
+    rule = defaults.cbow_rule(flags.size)
+    architecture = Architecture(layout, rule, flags.win, flags.dropout, flags.stop_at)
     return train_and_write(architecture, flags, job)

@@ -34,6 +34,7 @@ read_arguments() {
     done
     [[ -e $corpus || ${TOKENS:-} ]] || fail "$corpus: no such file"
     [[ $SEEDS =~ ^[1-9][0-9]*$ ]] || fail "SEEDS is $SEEDS; it is the number of runs of each row"
+    [[ $SIZE =~ ^[1-9][0-9]*$ ]] || fail "SIZE is $SIZE; it is the number of dimensions"
     [[ ${SUB_SCALE:-1} =~ $NUMBER ]] || fail "SUB_SCALE is $SUB_SCALE; it takes a number"
     [[ $DRY_RUN == [01] ]] || fail "DRY_RUN is $DRY_RUN; it can be 0 or 1"
     [[ $PUBLISHED == [01] ]] || fail "PUBLISHED is $PUBLISHED; it can be 0 or 1"
@@ -54,7 +55,7 @@ read_arguments() {
 # shellcheck disable=SC2034 # the scripts use them
 follow_the_corpus() {
     local assignments
-    assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus" ${TOKENS:+"$TOKENS"})
+    assignments=$(package_python "$ROOT/scripts/papers/settings.py" "$corpus" "$SIZE" ${TOKENS:+"$TOKENS"})
     eval "$assignments"
     checked=
     [[ $ITER$SUB_SCALE${SUB:-}${WINDOW_SUB:-}${SENT2VEC_SUB:-}${SGNS_ITER:-}${GLOVE_ITER:-} ]] || checked=--require_learning

@@ -1,6 +1,7 @@
 """Prints, as shell variables, how the papers' settings change for a corpus. The rule is the stages' own.
 
-Usage: settings.py CORPUS [TOKENS], where TOKENS stands in for counting the corpus.
+Usage: settings.py CORPUS SIZE [TOKENS], where SIZE is the number of dimensions, and TOKENS stands in for
+counting the corpus.
 """
 
 import shlex
@@ -14,9 +15,9 @@ from ngram2vec.core.parallel.workspace import Workspace
 from ngram2vec.errors import Error
 
 
-def variables(n_tokens: int) -> dict[str, float]:
-    """Returns the settings for a corpus of `n_tokens`. One whose name ends in `_scale` multiplies the
-    published values, so that a table's rows keep their ratios."""
+def variables(n_tokens: int, size: int) -> dict[str, float]:
+    """Returns the settings for a corpus of `n_tokens` and vectors of `size` dimensions. One whose name
+    ends in `_scale` multiplies the published values, so that a table's rows keep their ratios."""
 
     def value(rule: defaults.Rule, name: str) -> float:
         return defaults.settings_for(rule, n_tokens)[name]
@@ -30,7 +31,7 @@ def variables(n_tokens: int) -> dict[str, float]:
         "subword_min_count": value(defaults.CBOW, "min_count"),
         "window_sub": value(defaults.CBOW, "sub"),
         "sgns_lr": value(defaults.SGNS, "lr"),
-        "cbow_lr": value(defaults.CBOW, "lr"),
+        "cbow_lr": value(defaults.cbow_rule(size), "lr"),
         "skipgram_lr": value(defaults.SKIPGRAM, "lr"),
         "x_max": value(defaults.GLOVE, "x_max"),
         "sub_scale": scale(defaults.PAIRS, "sub"),
@@ -56,9 +57,9 @@ def in_words(n_tokens: int) -> str:
     return f"{rounded / 1e6:g} million" if rounded >= 1e6 else f"{n_tokens:,}"
 
 
-def main(corpus: str, tokens: str = "") -> None:
+def main(corpus: str, size: str, tokens: str = "") -> None:
     n_tokens = int(float(tokens)) if tokens else tokens_in(Path(corpus))
-    for name, value in variables(n_tokens).items():
+    for name, value in variables(n_tokens, int(size)).items():
         print(f"{name}={value:.12g}")
     print(f"size_text={shlex.quote(in_words(n_tokens))}")
 

@@ -16,6 +16,7 @@ ORIGINAL = [
     (defaults.SGNS, {"iter": 3, "lr": 0.025}),
     (defaults.GLOVE, {"iter": 10, "x_max": 100}),
     (defaults.CBOW, FASTTEXT),
+    (defaults.cbow_rule(300), FASTTEXT),
     (defaults.SKIPGRAM, FASTTEXT),
     (defaults.SENT2VEC, FASTTEXT),
 ]
@@ -72,6 +73,12 @@ def test_a_given_value_is_obeyed_and_the_others_are_chosen(run, files):
     assert list(chosen_in(run, "v.n2v")) == ["win", "lr"]
     assert "epoch 2/2" in log
     assert "--sub 0.001 leaves only about 18%" in log
+
+
+@pytest.mark.parametrize(("size", "rate"), [(8, 0.15), (100, 0.15), (400, 0.075), (1600, 0.05)])
+def test_cbow_takes_a_lower_rate_for_more_dimensions(run, files, size, rate):
+    run(f"corpus2cbow --corpus_file corpus --size {size} --iter 1 --maxn 0 --input_vector_file v.n2v")
+    assert chosen_in(run, "v.n2v")["lr"] == rate
 
 
 def test_a_vocabulary_of_a_billion_tokens_gets_the_originals_pairs(run, files):

@@ -117,6 +117,7 @@ def test_the_settings_follow_the_corpus_and_keep_the_rows_ratios():
     assert settings_in("reproduce_zhao.sh", "corpus2sgns", "sub", "iter", SUB="auto") == {(0.01, 15)}
     assert settings_in("reproduce_zhao.sh", "corpus2sgns", "sub", SUB="2e-4", SUB_SCALE="2") == {(4e-4,)}
     assert settings_in("reproduce_gupta.sh", "corpus2sent2vec", "sub") == {(0.005,), (0.01,), (0.05,)}
+    assert settings_in("reproduce_gupta.sh", "corpus2cbow", "size", "lr") == {(300, 0.087)}
     assert settings_in("reproduce_gupta.sh", "corpus2cbow", "iter") == {(5 * 5,), (9 * 5,)}
     assert settings_in("reproduce_gupta.sh", "corpus2sent2vec", "sub", SENT2VEC_SUB="1e-3") == {(1e-3,)}
 
