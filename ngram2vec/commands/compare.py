@@ -243,9 +243,16 @@ def _score_files(
         settings,
         is_sweep=len(commands) == 1 and None not in commands and not any(name for name, _ in files),
         test_sources=sources_by_name(test_names),
-        test_digests={name: digest(asdict(test)) for name, test in tests},
+        test_digests={name: _items_digest(test) for name, test in tests},
     )
     return comparison, models, tests
+
+
+def _items_digest(test: TestSet) -> str:
+    """Returns a digest of the test's questions or rated pairs, which does not depend on their order."""
+    if isinstance(test, SimilaritySet):
+        return digest(sorted(zip(test.pairs, test.ratings, strict=True)))
+    return digest(sorted(test.questions))
 
 
 def _make_page(comparison: Comparison, models: list[System], tests: Tests, flags: CompareFlags) -> str:

@@ -31,7 +31,7 @@ PAIRS: Rule = {
     "sub": {51_800: 1e-2, FULL_SIZE: 1e-5},  # It falls as the size to the power 0.7.
 }
 # Small corpora get higher rates, which learn as much as more epochs do and take no time.
-# SGNS's stays under half of the one at which training diverges.
+# The rate of SGNS stays under half of the one at which training diverges.
 SGNS: Rule = {
     "iter": {1e5: 15, 1e6: 10, 16e6: 4, FULL_SIZE: 3},
     "lr": {1e6: 0.075, 16e6: 0.05, FULL_SIZE: 0.025},

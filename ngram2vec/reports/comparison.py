@@ -91,7 +91,7 @@ class Comparison(Tabular):
     `models` has each model's files, and `settings` the flags that those files record. `is_sweep` says that
     the same commands made all the models, and that the user did not name them. `baseline` is "first" or
     "best". `signature` records all that could change a score. `test_sources` has the path or the published
-    name of each test, and `test_digests` a digest of its contents. `table` is the layout that the user asked
+    name of each test, and `test_digests` a digest of its items. `table` is the layout that the user asked
     for.
     """
 
@@ -117,6 +117,11 @@ class Comparison(Tabular):
             signature="; ".join(group.signature for group in groups),
             settings={name: settings for group in groups for name, settings in group.settings.items()},
         )
+
+    @property
+    def shares_items(self) -> bool:
+        """Whether all models were scored on the same items and candidates, as without --own_items."""
+        return "items:own" not in self.signature
 
     def tables(self) -> list[Table]:
         return [self.table or long_table(self)]
@@ -356,10 +361,11 @@ def _rule_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
             candidates = CANDIDATES.get(_common_rule(groups, task, "candidates"))
             titles.setdefault(f"{protocol}, with {candidates} as candidates", {})[task.title] = None
     notes = [f"Scores on {listed(list(own))} follow the protocol {rule}." for rule, own in titles.items()]
-    sharing = [group for group in groups if len(group.models) > 1 and "items:own" not in group.signature]
-    if notes and sharing:
-        within = " of its group" if groups[1:] else ""
-        notes.append(f"A model's candidates are limited to the words that all models{within} know.")
+    on_analogies = (group for group in groups if any(score.measure != "spearman" for score in group.scores))
+    if notes and any(
+        group.shares_items and sum(map(len, group.models.values())) > 1 for group in on_analogies
+    ):
+        notes.append("Of the candidates, only those count that all models of a comparison know.")
     return notes
 
 
@@ -385,9 +391,9 @@ def _wide_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
         level = max(group.significance for group in groups)
         notes.append(f"{marks} (p ≤ {level:g} after Holm's correction).")
     if any(score.no_verdict == "too few runs" for score in scores):
-        notes.append(f"Significance is not tested for a randomised model with fewer than {MIN_RUNS} runs.")
+        notes.append(f"Significance is not tested for a model with a seed and fewer than {MIN_RUNS} runs.")
     shared = "all in their group know" if groups[1:] else "all of them know"
-    rules = sorted({"each knows" if "items:own" in group.signature else shared for group in groups})
+    rules = sorted({shared if group.shares_items else "each knows" for group in groups})
     coverage: dict[str, float] = {}
     for score in scores:
         coverage[score.task.title] = min(coverage.get(score.task.title, 1), score.seen / score.total)

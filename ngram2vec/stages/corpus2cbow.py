@@ -31,6 +31,7 @@ class CbowFlags(WindowFlags, WordNgramFlags):
         ),
     ] = 1
 
+    revision: ClassVar[int] = WindowFlags.revision + 1
     presets: ClassVar = {
         "cbow": {**_PAPERS, "iter": 5, "maxn": 0, "stop_at": 0.6},
         "cbow-char": {**_PAPERS, **PAPERS_CHARACTERS, "stop_at": 0.75},

@@ -108,7 +108,7 @@ def test_every_format_names_the_protocol_and_the_candidates_of_each_analogy_test
 def test_a_note_says_when_the_candidates_are_only_the_words_that_the_models_share(run, layout):
     Path("v").write_text("".join(f"w{i} {i} {i * i % 7 + 1}\n" for i in range(30)))
     Path("own").write_text("".join(f"w{i} w{i + 1} w{i + 2} w{i + 3}\n" for i in range(20)))
-    line, note = f"compare --test_file own --layout {layout} a=v", "limited to the words that all models know"
+    line, note = f"compare --test_file own --layout {layout} a=v", "that all models of a comparison know"
     assert note in run(f"{line} b=v").out
     for printed in (run(line).out, run(f"{line} b=v --own_items").out):
         assert "protocol zhao, with all words as candidates" in printed
@@ -118,7 +118,8 @@ def test_a_note_says_when_the_candidates_are_only_the_words_that_the_models_shar
 def test_a_column_never_mixes_two_test_sets_of_one_name(run, refused):
     Path("v").write_text("".join(f"w{i} {i} {i * i % 7 + 1}\n" for i in range(30)))
     for name, period in {"first": 5, "copy": 5, "revised": 4}.items():
-        Path(name).write_text("".join(f"w{i} w{i + 1} {i % period}\n" for i in range(29)))
+        lines = [f"w{i} w{i + 1} {i % period}\n" for i in range(29)]
+        Path(name).write_text("".join(reversed(lines) if name == "copy" else lines))
         run(f"compare {name}=v --test_file bruni_men={name} --output_file {name}.json")
     assert run("compare first.json copy.json").out.split()[:2] == ["Model", "MEN"]
     assert "MEN would mix different test sets" in refused("compare first.json revised.json", 1)

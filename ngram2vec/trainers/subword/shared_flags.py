@@ -46,7 +46,7 @@ class SubwordFlags(CorpusTrainingFlags):
         bool, Option("Make the result the same, byte for byte, on any number of threads. It is slower.")
     ] = False
 
-    revision: ClassVar[int] = 6
+    revision: ClassVar[int] = 5
 
     def reused_result(self) -> Vectors | None:
         path = self.model_file or self.input_vector_file
