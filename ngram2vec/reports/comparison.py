@@ -365,7 +365,7 @@ def _rule_notes(groups: list[Comparison], tasks: list[Task]) -> list[str]:
     if notes and any(
         group.shares_items and sum(map(len, group.models.values())) > 1 for group in on_analogies
     ):
-        notes.append("Of the candidates, only those count that all models of a comparison know.")
+        notes.append("A word is a candidate only if all models of its comparison know it.")
     return notes
 
 

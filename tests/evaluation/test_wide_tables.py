@@ -108,7 +108,7 @@ def test_every_format_names_the_protocol_and_the_candidates_of_each_analogy_test
 def test_a_note_says_when_the_candidates_are_only_the_words_that_the_models_share(run, layout):
     Path("v").write_text("".join(f"w{i} {i} {i * i % 7 + 1}\n" for i in range(30)))
     Path("own").write_text("".join(f"w{i} w{i + 1} w{i + 2} w{i + 3}\n" for i in range(20)))
-    line, note = f"compare --test_file own --layout {layout} a=v", "that all models of a comparison know"
+    line, note = f"compare --test_file own --layout {layout} a=v", "only if all models of its comparison"
     assert note in run(f"{line} b=v").out
     for printed in (run(line).out, run(f"{line} b=v --own_items").out):
         assert "protocol zhao, with all words as candidates" in printed
